@@ -1,0 +1,1 @@
+"""How many are there, given that I saw only some?"""

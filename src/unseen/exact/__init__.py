@@ -1,0 +1,1 @@
+"""The exact engine. It knows priors and observations only through their protocols."""

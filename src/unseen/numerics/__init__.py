@@ -1,0 +1,1 @@
+"""Log-space sums, accurate factorial ratios and sums over huge ranges."""
