@@ -1,0 +1,264 @@
+"""A distribution over whole numbers: the verbs that every answer shares."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from unseen.errors import InputError
+from unseen.exact.values import whole_number
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import in_blocks, log, log_sum
+from unseen.numerics.search import first_true, highest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_DRAWS = 10**7
+MOST_ROWS = 2000
+_TIE = 2e-12  # a cdf this close to q is equal to it but for rounding
+
+
+class Distribution(ABC):
+    """Subclasses work on float arrays of whole numbers; the public methods check and convert."""
+
+    @property
+    @abstractmethod
+    def ends(self) -> tuple[float, float]:
+        """The smallest and largest possible value; the largest may be `math.inf`."""
+
+    @abstractmethod
+    def mean(self) -> float:
+        """The mean, or `math.inf` where it does not exist."""
+
+    @abstractmethod
+    def std(self) -> float:
+        """The standard deviation, or `math.inf` where it does not exist."""
+
+    @abstractmethod
+    def mode(self) -> int:
+        """The most probable value; the smallest of them in a tie."""
+
+    @abstractmethod
+    def log_mass(self, values: Array) -> Array: ...
+
+    @abstractmethod
+    def mass_up_to(self, values: Array) -> Array: ...
+
+    @abstractmethod
+    def mass_above(self, values: Array) -> Array: ...
+
+    @abstractmethod
+    def quantiles(self, levels: Array) -> Array: ...
+
+    def quantile(self, q: float) -> int:
+        """The smallest n with cdf(n) ≥ q."""
+        if not isinstance(q, Real) or not 0 <= q <= 1:
+            raise InputError(f"A quantile's level must be a number between 0 and 1, such as 0.975, not {q!r}.")
+        value = self.ends[int(q)] if q in (0, 1) else self.quantiles(np.array([q * (1 - _TIE)], dtype=float))[0]
+        if math.isinf(value):
+            raise InputError(f"The {q} quantile is larger than any number that can be held. Give a firmer prior.")
+        return int(value)
+
+    def median(self) -> int:
+        return self.quantile(0.5)
+
+    def interval(self, level: float = 0.95) -> tuple[int, int]:
+        """The equal-tailed interval that holds at least `level` of the probability."""
+        tail = (1 - checked_level(level)) / 2
+        return self.quantile(tail), self.quantile(1 - tail)
+
+    def logpmf(self, n: Any) -> Any:
+        def at(values: Array) -> Array:
+            possible = np.isfinite(values) & (values == np.floor(values)) & (values >= self.ends[0])
+            logs = np.full(len(values), -np.inf)
+            if possible.any():
+                logs[possible] = self.log_mass(values[possible])
+            return logs
+
+        return _elementwise(at, n)
+
+    def pmf(self, n: Any) -> Any:
+        logs = self.logpmf(n)
+        return math.exp(logs) if isinstance(logs, float) else np.exp(logs)
+
+    def cdf(self, n: Any) -> Any:
+        """P(N ≤ n)."""
+        return _elementwise(lambda values: np.clip(self.mass_up_to(np.floor(values)), 0, 1), n)
+
+    def sf(self, n: Any) -> Any:
+        """P(N > n)."""
+        return _elementwise(lambda values: np.clip(self.mass_above(np.floor(values)), 0, 1), n)
+
+    def sample(self, size: int = 1, seed: int | np.random.Generator | None = None) -> Array:
+        """Independent draws: integers, or floats if a draw is beyond the reach of int64."""
+        size = whole_number(size, "The number of draws", most=MOST_DRAWS)
+        levels = 1 - np.random.default_rng(seed).random(size)
+        draws = in_blocks(self.quantiles, levels, cost=4) if size else levels
+        return draws.astype(np.int64) if np.all(draws < 2**63) else draws
+
+    def ranges(self, count: int) -> tuple[Array, Array]:
+        """The first and last values of at most `count` ranges that cover all but 2e-9, finest in the tails."""
+        cuts = self.quantiles(ndtr(np.linspace(-6, 6, count)))
+        lasts = np.unique(cuts[np.isfinite(cuts)])
+        return np.concatenate([lasts[:1], lasts[:-1] + 1]), lasts
+
+    def atoms(self, count: int = 256) -> tuple[Array, Array]:
+        """Values and masses that stand in for the distribution, to about three digits, in a smooth average."""
+        firsts, lasts = self.ranges(count)
+        masses = np.maximum(np.diff(self.mass_up_to(lasts), prepend=0.0), 0)
+        return np.round((firsts + lasts) / 2), masses / masses.sum()
+
+    def rows(self) -> tuple[Array, Array]:
+        """The first and last value of each row of a table: single values where they are few, or else ranges."""
+        low, high = self.ends
+        if high - low >= MOST_ROWS // 10:
+            low, high = self.quantiles(np.array([1e-13, 1 - 1e-12]))
+        if high - low >= MOST_ROWS:
+            return self.ranges(MOST_ROWS // 10)
+        values = np.arange(low, high + 1, dtype=float)
+        return values, values
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Each value with its probability. In a wide distribution a row covers the values `from` to `value`."""
+        firsts, lasts = self.rows()
+        cumulative = self.cdf(lasts)
+        masses = np.diff(cumulative, prepend=self.cdf(firsts[0] - 1))
+        return ranged_frame("value", firsts, lasts, {"probability": masses, "cumulative": cumulative})
+
+    def __repr__(self) -> str:
+        low, high = self.interval()
+        return f"<{type(self).__name__}: median {self.median()}, 95% between {low} and {high}>"
+
+
+class Tabulated(Distribution):
+    """A distribution given by sorted, distinct values and their log weights, which need not sum to one."""
+
+    def __init__(self, values: Array, log_weights: Array) -> None:
+        possible = log_weights > -np.inf
+        self.log_weight = float(log_sum(log_weights))
+        self._values = np.asarray(values, dtype=float)[possible]
+        self._logs = log_weights[possible] - self.log_weight
+        masses = np.exp(self._logs)
+        self._masses = masses / masses.sum()
+        self._up_to = np.concatenate([[0.0], np.cumsum(self._masses)])
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return float(self._values[0]), float(self._values[-1])
+
+    def mean(self) -> float:
+        centre = self.mode()
+        return centre + float(self._masses @ (self._values - centre))
+
+    def std(self) -> float:
+        return math.sqrt(self._masses @ (self._values - self.mean()) ** 2)
+
+    def mode(self) -> int:
+        return int(self._values[np.argmax(self._logs >= self._logs.max() - _TIE)])
+
+    def log_mass(self, values: Array) -> Array:
+        at = np.minimum(np.searchsorted(self._values, values), len(self._values) - 1)
+        return np.where(self._values[at] == values, self._logs[at], -np.inf)
+
+    def mass_up_to(self, values: Array) -> Array:
+        return np.asarray(self._up_to[np.searchsorted(self._values, values, side="right")])
+
+    def mass_above(self, values: Array) -> Array:
+        return np.asarray(self._from[np.searchsorted(self._values, values, side="right")])
+
+    def quantiles(self, levels: Array) -> Array:
+        return np.asarray(self._values[np.minimum(np.searchsorted(self._up_to[1:], levels), len(self._values) - 1)])
+
+    @cached_property
+    def _from(self) -> Array:
+        return np.append(np.cumsum(self._masses[::-1])[::-1], 0.0)
+
+
+class Mixture(Distribution):
+    """An average of distributions, with weights that need not sum to one."""
+
+    def __init__(self, parts: Sequence[Distribution], log_weights: Sequence[float]) -> None:
+        self.log_weight = float(log_sum(log_weights))
+        self._parts = parts
+        self._log_shares = np.array(log_weights) - self.log_weight
+        self._shares = np.exp(self._log_shares)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return min(part.ends[0] for part in self._parts), max(part.ends[1] for part in self._parts)
+
+    def mean(self) -> float:
+        means = np.array([part.mean() for part in self._parts])
+        return float(self._shares @ means) if np.isfinite(means).all() else math.inf
+
+    def std(self) -> float:
+        means, stds = np.array([(part.mean(), part.std()) for part in self._parts]).T
+        if np.isinf(stds).any():
+            return math.inf
+        return math.sqrt(self._shares @ (stds**2 + (means - self.mean()) ** 2))
+
+    def mode(self) -> int:
+        modes = sorted(float(part.mode()) for part in self._parts)
+        between = [highest(self.log_mass, [pair], 64)[0][0][0] for pair in zip(modes, modes[1:], strict=False)]
+        candidates = np.unique(modes + between)
+        return Tabulated(candidates, self.log_mass(candidates)).mode()
+
+    def log_mass(self, values: Array) -> Array:
+        logs = np.array([part.log_mass(values) for part in self._parts])
+        return np.asarray(log_sum(logs + self._log_shares[:, None], axis=0))
+
+    def mass_up_to(self, values: Array) -> Array:
+        return np.tensordot(self._shares, [part.mass_up_to(values) for part in self._parts], axes=1)
+
+    def mass_above(self, values: Array) -> Array:
+        return np.tensordot(self._shares, [part.mass_above(values) for part in self._parts], axes=1)
+
+    def quantiles(self, levels: Array) -> Array:
+        # Bracket by powers of two: one part's quantile can be astronomical though its share is nil.
+        ladder = np.concatenate([[self.ends[0] - 1], self.ends[0] - 1 + 2.0 ** np.arange(1000)])
+        reached = np.maximum.accumulate(self.mass_up_to(ladder))
+        at = np.clip(np.searchsorted(reached, np.minimum(levels, 1 - 1e-15)), 1, len(ladder) - 1)
+        found = first_true(lambda probes: self.mass_up_to(probes) >= levels[:, None], ladder[at - 1] + 1, ladder[at])
+        return np.minimum(np.where(reached[-1] < levels - 1e-14, np.inf, found), self.ends[1])
+
+
+def tabulate(values: Array, masses: Array) -> Tabulated:
+    """The distribution of whole-number values that repeat, each with a mass."""
+    low = values.min()
+    if values.max() - low < 4 * values.size:
+        sums = np.bincount((values - low).astype(np.intp).ravel(), masses.ravel())
+        return Tabulated(low + np.arange(len(sums)), log(sums))
+    distinct, groups = np.unique(values, return_inverse=True)
+    return Tabulated(distinct, log(np.bincount(groups.ravel(), masses.ravel())))
+
+
+def checked_level(level: float) -> float:
+    if not isinstance(level, Real) or not 0 < level < 1:
+        raise InputError(f"The level must be a number between 0 and 1, such as 0.95, not {level!r}.")
+    return float(level)
+
+
+def ranged_frame(name: str, firsts: Array, lasts: Array, columns: dict[str, Array]) -> "pd.DataFrame":
+    """A table with one row per value or, under an extra `from` column, per range of values."""
+    import pandas as pd
+
+    kind = np.int64 if lasts[-1] < 2**63 else float
+    start = {} if np.array_equal(firsts, lasts) else {"from": firsts.astype(kind)}
+    return pd.DataFrame({**start, name: lasts.astype(kind), **columns})
+
+
+def _elementwise(function: Callable[[Array], Array], n: Any) -> Any:
+    try:
+        values = np.asarray(n, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"Expected a number or an array of numbers, not {n!r}.") from None
+    if np.isnan(values).any():
+        raise InputError("Expected a number or an array of numbers, but found NaN or None.")
+    results = function(values.ravel()).reshape(values.shape)
+    return results if values.ndim else float(results)

@@ -1,0 +1,84 @@
+"""Checks on the numbers that users give, with errors that name the value and its place."""
+
+import math
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from unseen.errors import InputError
+
+LARGEST = 10**15  # whole numbers are still exact as floats here
+MOST_VALUES = 10**7
+
+
+def shown(value: Any) -> str:
+    """A user's value, short and safe to print."""
+    return reprlib.repr(value.item() if getattr(value, "ndim", None) == 0 else value)
+
+
+def number(value: Any, what: str) -> float:
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not math.isfinite(result):
+        raise InputError(f"{what} is {shown(value)}, which is not a number. Give a finite number.")
+    return result
+
+
+def positive(value: Any, what: str) -> float:
+    result = number(value, what)
+    if not 1e-15 <= result <= LARGEST:
+        raise InputError(f"{what} is {shown(value)}. Give a number above 0 (from 1e-15 to 1e15).")
+    return result
+
+
+def whole_number(value: Any, what: str, *, least: int = 0, most: int = LARGEST) -> int:
+    result = number(value, what)
+    if result < least or not result.is_integer():
+        raise InputError(f"{what} is {shown(value)}. Give a whole number, {least} or more.")
+    if result > most:
+        raise InputError(f"{what} is {shown(value)}, above the limit of {most:,}. Check it for a typing slip.")
+    return int(result)
+
+
+def probability(value: Any, what: str) -> float:
+    result = number(value, what)
+    if not 0 <= result <= 1:
+        hint = f" For {result:g}%, write {result / 100:g}." if 1 < result <= 100 else ""
+        raise InputError(f"{what} is {shown(value)}. Give a probability, from 0 to 1.{hint}")
+    return result
+
+
+def listed(values: Any, what: str, most: int = MOST_VALUES) -> list[Any]:
+    """A flat list from a sequence, an array, a series or a single value."""
+    if hasattr(values, "__len__") and getattr(values, "ndim", 1) and len(values) > most:
+        raise InputError(f"{what} has {len(values):,} values, above the limit of {most:,}.")
+    if isinstance(values, Mapping | set) or getattr(values, "ndim", 1) > 1:
+        raise InputError(f"{what} must be a flat list of numbers, not {shown(values)}.")
+    values = values.tolist() if hasattr(values, "tolist") else values
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
+
+
+def whole_numbers(values: Any, what: str, *, least: int = 0, most_values: int = MOST_VALUES) -> tuple[int, ...]:
+    """Check each value; `what` names one of them, as in "The catch on pass"."""
+    return tuple(
+        value if type(value) is int and least <= value <= LARGEST else whole_number(value, f"{what} {at}", least=least)
+        for at, value in enumerate(listed(values, "The list", most_values), 1)
+    )
+
+
+def same_length(name: str, values: Any, other_name: str, others: Any) -> None:
+    if len(values) != len(others):
+        raise InputError(f"`{name}` has {len(values)} values but `{other_name}` has {len(others)}. Give one for each.")
+
+
+def plural(count: float, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,.0f} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """A share, never rounded to a flat 0% or 100% unless it is one."""
+    if 0.9995 <= share < 1:
+        return "over 99.9%"
+    return f"{share:.1%}".replace(".0%", "%") if share >= 0.01 else f"{100 * share:.2g}%"
