@@ -1,0 +1,114 @@
+"""What one cell can mean.
+
+`1,234` and `01/02/2024` each have two readings. A cell reports both, and its column chooses.
+"""
+
+import datetime
+import math
+import re
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+
+MISSING, TEXT, NUMBER, DATE, TIME = range(5)
+BLANKS = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "."])
+
+# The kind, the reading with a decimal point or the day first, and the one with a decimal comma or the month first.
+Readings = tuple[int, float, float]
+
+
+def _number_pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+"
+    return re.compile(rf"[+-]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?", re.ASCII)
+
+
+_NUMBERS = (
+    (_number_pattern(".", ","), str.maketrans("", "", ", '")),
+    (_number_pattern(",", "."), str.maketrans(",", ".", ". '")),
+)
+_TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+_CLOCK = r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
+_TIME = re.compile(_CLOCK)
+_DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/. ]+(\d\d?|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(\d{1,4})"
+    rf"(?:(?:t|,? ){_CLOCK} ?(?:z|utc|[+-]\d\d:?\d\d)?)?"
+)
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_EPOCH = datetime.date(1970, 1, 1)
+
+
+def spell(value: object) -> str:
+    """A cell as text, the same whether it came from a text file, a workbook or a data frame."""
+    if isinstance(value, str):
+        return value.strip()
+    if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
+        return ""
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return value.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def read_cell(value: object) -> Readings:
+    """Both readings of a cell, NaN where one is impossible. Dates are days since 1970, and times are hours.
+
+    >>> read_cell("1,234")[1:], read_cell("1,5")[1:], read_cell("13/01/1970")[1:]
+    ((1234.0, 1.234), (nan, 1.5), (12.0, nan))
+    """
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool) and -1e300 < float(value) < 1e300:
+        return NUMBER, float(value), float(value)
+    text = spell(value).lower().translate(_TYPOGRAPHY)
+    if text in BLANKS:
+        return MISSING, math.nan, math.nan
+    if len(text) <= 60:
+        for kind, read in ((NUMBER, _numbers), (DATE, _days), (TIME, _times)):
+            first, second = read(text)
+            if math.isfinite(first) or math.isfinite(second):
+                return kind, first, second
+    return TEXT, math.nan, math.nan
+
+
+def _numbers(text: str) -> list[float]:
+    scale = 100 if text.endswith("%") else 1
+    text = text.removesuffix("%").rstrip()
+    return [float(text.translate(tidy)) / scale if form.fullmatch(text) else math.nan for form, tidy in _NUMBERS]
+
+
+def _times(text: str) -> list[float]:
+    match = _TIME.fullmatch(text)
+    return [_hours(*match.groups()) if match else math.nan] * 2
+
+
+def _hours(hour: str, minute: str, second: str | None, half: str | None) -> float:
+    whole = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
+    return whole + int(minute) / 60 + float(second or 0) / 3600
+
+
+def _days(text: str) -> list[float]:
+    if not (match := _DATE.fullmatch(text)):
+        return [math.nan] * 2
+    first, second, third, *clock = match.groups()
+    if first.isdigit() and len(first) == 4:
+        orders = [(first, second, third)] * 2
+    elif first.isalpha():
+        orders = [(third, first, second)] * 2
+    elif second.isalpha():
+        orders = [(third, second, first)] * 2
+    else:
+        orders = [(third, second, first), (third, first, second)]
+    return [_day(*order) + (_hours(*clock) / 24 if clock[0] else 0) for order in orders]
+
+
+def _day(year: str, month: str, day: str) -> float:
+    if len(year) not in (2, 4):
+        return math.nan
+    # Two-digit years turn over where POSIX has them do so.
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+    named = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(month)]
+    try:
+        return (datetime.date(century + int(year), named[0] if named else int(month), int(day)) - _EPOCH).days
+    except ValueError:
+        return math.nan

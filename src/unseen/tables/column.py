@@ -1,0 +1,216 @@
+"""A column of cells, read as numbers, dates or text only when asked.
+
+Each distinct cell is read once, so a million rows cost little more than their different values.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.tables import limits
+from unseen.tables.cells import BLANKS, DATE, MISSING, NUMBER, TEXT, TIME, read_cell, spell
+from unseen.tables.names import fold, quoted
+from unseen.tables.options import ReadOptions, option
+
+_KINDS = {NUMBER: "number", DATE: "date", TIME: "time"}
+_CONVENTIONS = {NUMBER: (".", ","), DATE: ("day-first", "month-first")}
+MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromkeys(
+    ["no", "n", "false", "f", "absent"], 0
+)
+_MISSING_CODES = (-999, -9999, -99999, -999.9, -999.99)
+
+
+def factorize(values: Array) -> tuple[Array, Array]:
+    """A code for each value, and the distinct values in order of first appearance."""
+    import pandas as pd
+
+    codes, distinct = pd.factorize(values)
+    if (codes < 0).any():
+        # pandas leaves missing values out, with the code -1.
+        return np.where(codes < 0, len(distinct), codes), np.append(distinct, np.nan)
+    return codes, distinct
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: Array
+    rows: Array
+    source: str
+    # Semicolons between cells come from countries where 1.234 is over a thousand.
+    semicolons: bool = False
+    # What the whole column, or the whole series of columns, shows about how it is written.
+    shared_clues: frozenset[str] | None = None
+
+    def take(self, index: Array) -> "Column":
+        return replace(self, cells=self.cells[index], rows=self.rows[index])
+
+    def place(self, position: int) -> str:
+        return f"{self.source}, row {self.rows[position]}, column {quoted(self.name)}"
+
+    def cell(self, position: int) -> str:
+        return spell(self.cells[position])
+
+    def refuse(self, wrong: Array, problem: str) -> None:
+        """Stop at the first wrong cell, if there is one."""
+        if wrong.any():
+            self._fail(int(wrong.argmax()), problem)
+
+    def _fail(self, position: int, problem: str) -> NoReturn:
+        cell = self.cell(position)
+        raise InputError(f"{self.place(position)}: {quoted(cell) if cell else 'an empty cell'} {problem}")
+
+    def _refuse_unless_missing(self, wrong: Array, problem: str, otherwise: str = "") -> None:
+        if wrong.any():
+            position = int(wrong.argmax())
+            remedy = option("missing", self.cell(position)[:60])
+            self._fail(position, f"{problem}. Correct it or, if it means missing, give {remedy}.{otherwise}")
+
+    @cached_property
+    def _coded(self) -> tuple[Array, Array]:
+        return factorize(self.cells)
+
+    @cached_property
+    def _readings(self) -> Array:
+        """The kind and both readings of each distinct cell."""
+        distinct = self._coded[1]
+        if distinct.dtype.kind in "iuf":
+            kinds = np.select([np.isnan(distinct), np.isinf(distinct)], [MISSING, TEXT], NUMBER)
+            return np.array([kinds, distinct, distinct], dtype=float)
+        return np.array([read_cell(value) for value in distinct], dtype=float).reshape(-1, 3).T
+
+    @cached_property
+    def categories(self) -> tuple[Array, Array]:
+        """A code for each cell, and the labels. Spellings that differ in case or spaces take the first one's label."""
+        codes, distinct = self._coded
+        labels = np.array([spell(value) for value in distinct], dtype=object)
+        merged, kept = factorize(np.array([fold(label) for label in labels], dtype=object))
+        if len(kept) == len(labels):
+            return codes, labels
+        return merged[codes], labels[np.unique(merged, return_index=True)[1]]
+
+    def identifiers(self, what: str) -> tuple[Array, Array]:
+        """The categories of a column in which every row must say which site, visit or animal it is about."""
+        codes, labels = self.categories
+        blank = np.array([label.lower() in BLANKS for label in labels], dtype=bool)
+        self.refuse(blank[codes], f"does not say which {what} this is. Fill it in on every row, or delete the row.")
+        return codes, labels
+
+    def matches(self, pattern: re.Pattern[str]) -> Array:
+        codes, labels = self.categories
+        found: Array = np.array([pattern.match(label) is not None for label in labels], dtype=bool)[codes]
+        return found
+
+    @cached_property
+    def clues(self) -> frozenset[str]:
+        """The kind of most cells, and the conventions that some cell can only be read by."""
+        if self.shared_clues is not None:
+            return self.shared_clues
+        codes, distinct = self._coded
+        kinds, first, second = self._readings
+        tally = np.bincount(kinds.astype(int)[codes], minlength=5)
+        found = {name for kind, name in _KINDS.items() if 0 < 2 * tally[kind] >= len(codes) - tally[MISSING]}
+        for kind, conventions in _CONVENTIONS.items():
+            for convention, other in zip(conventions, (second, first), strict=True):
+                if np.isnan(other[kinds == kind]).any():
+                    found.add(convention)
+        # Beside 950, the cell 1.234 may well be over a thousand.
+        hundreds = distinct[(kinds == NUMBER) & (first == second) & (abs(first) >= 100) & (abs(first) < 1000)]
+        if self.semicolons or any(isinstance(cell, str) for cell in hundreds):
+            found.add("thousands")
+        return frozenset(found)
+
+    @property
+    def kind(self) -> int:
+        return next((kind for kind, name in _KINDS.items() if name in self.clues), TEXT)
+
+    def missing(self, options: ReadOptions) -> Array:
+        codes, distinct = self._coded
+        kinds, first, second = self._readings
+        absent = kinds == MISSING
+        for word in options.missing:
+            kind, *numbers = read_cell(word)
+            if kind == NUMBER:
+                absent |= (kinds == NUMBER) & (np.where(np.isnan(first), second, first) == np.fmax(*numbers))
+            absent |= np.array([fold(spell(value)) == fold(word) for value in distinct], dtype=bool)
+        result: Array = absent[codes]
+        return result
+
+    def rough_numbers(self) -> Array:
+        """Whatever reads as a number, else NaN: for recognising a layout, never for an answer."""
+        kinds, first, second = self._readings
+        numbers: Array = np.where(kinds == NUMBER, np.fmax(first, second), np.nan)[self._coded[0]]
+        return numbers
+
+    def numbers(self, options: ReadOptions, kind: int = NUMBER, otherwise: str = "") -> Array:
+        """The cells as numbers of one kind, NaN where missing."""
+        codes = self._coded[0]
+        kinds, first, second = self._readings
+        present = ~self.missing(options)
+        self._refuse_unless_missing((kinds != kind)[codes] & present, f"is not a {_KINDS[kind]}", otherwise)
+        values = np.where(np.isnan(first), second, first)
+        if kind in _CONVENTIONS:
+            values = self._choose(options, kind, values, present)
+        return np.where(present, values[codes], np.nan)
+
+    def _choose(self, options: ReadOptions, kind: int, values: Array, present: Array) -> Array:
+        """Settle the cells that have two readings, by the user's word or else by the rest of the column."""
+        codes, distinct = self._coded
+        _, first, second = self._readings
+        name, given = ("decimal", options.decimal) if kind == NUMBER else ("dates", options.dates)
+        conventions = _CONVENTIONS[kind]
+        if given:
+            values = (first, second)[conventions.index(given)]
+            self.refuse(np.isnan(values)[codes] & present, f"does not agree with {option(name, given)}.")
+            return values
+        doubtful = (first < second) | (first > second)
+        shown = [convention for convention in conventions if convention in self.clues]
+        if len(shown) == 1:
+            return np.where(doubtful, (first, second)[conventions.index(shown[0])], values)
+        if kind == NUMBER and not shown and "thousands" not in self.clues:
+            doubtful[doubtful] = ["," in cell for cell in distinct[doubtful]]
+        what = "which mark is the decimal one" if kind == NUMBER else "whether the day or the month comes first"
+        self.refuse(
+            doubtful[codes] & present,
+            f"can be read in two ways. Say {what} with {option(name, conventions[0])} or `--{name}={conventions[1]}`.",
+        )
+        return values
+
+    def counts(self, options: ReadOptions, marks: bool = False) -> Array:
+        """Whole numbers from 0 up, NaN where missing. With `marks`, yes and no stand for 1 and 0."""
+        if marks:
+            codes, distinct = self._coded
+            cells = [MARKS.get(fold(spell(cell)), cell) for cell in distinct]
+            return replace(self, cells=np.array(cells, dtype=object)[codes]).counts(options)
+        values = self.numbers(options)
+        self._refuse_unless_missing(values < 0, "is negative")
+        self._refuse_unless_missing(np.floor(values) < values, "is not a whole number")
+        self.refuse(values > limits.COUNT, f"is too large: the limit is {limits.COUNT:,}.")
+        return values
+
+    def covariate(self, options: ReadOptions, as_text: bool = False) -> Array:
+        """Numbers with NaN for missing or, if most cells are not numbers, dates or times, text with None."""
+        self._refuse_unless_missing(
+            np.isin(self.rough_numbers(), _MISSING_CODES) & ~self.missing(options),
+            "looks like a code for a missing value",
+        )
+        if as_text or self.kind == TEXT:
+            codes, labels = self.categories
+            return np.where(self.missing(options), np.array(None), labels[codes])
+        values = self.numbers(options, self.kind, f" If the column holds categories, give {option('text', self.name)}.")
+        codes, distinct = self._coded
+        percent = np.array([isinstance(cell, str) and "%" in cell for cell in distinct], dtype=bool)[codes]
+        if percent.any():
+            self.refuse(~percent & (abs(values) > 0), "has no % sign, but other cells do. Write them all alike.")
+        return values
+
+
+def alike(columns: list[Column]) -> list[Column]:
+    """Columns of one series, each read by the clues of all: date.1 may not show its order where date.2 does."""
+    clues = frozenset().union(*(column.clues for column in columns))
+    return [column if column.clues == clues else replace(column, shared_clues=clues) for column in columns]

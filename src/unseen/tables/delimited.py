@@ -1,0 +1,91 @@
+"""Text files with commas, semicolons, tabs, bars or spaces between their cells."""
+
+import csv
+import io
+import re
+from itertools import islice
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.tables import limits
+from unseen.tables.cells import TEXT, read_cell
+from unseen.tables.grid import SAMPLE, table_from_grid
+from unseen.tables.options import ReadOptions, option
+from unseen.tables.table import Table
+
+_SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
+
+
+def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
+    import pandas as pd
+
+    lines = [line[0] for line in islice(re.finditer(r"[^\n]*\n|[^\n]+", text), 100 * SAMPLE) if line[0].strip()]
+    if not lines:
+        raise InputError(f"{source} is empty.")
+    lines = lines[:SAMPLE]
+    if len(lines) == 1 and not options.separator and re.fullmatch(r"[1-9]\d{0,2},\d{3}", lines[0].strip()):
+        raise InputError(
+            f"{source}: {lines[0].strip()!r} could be one number or two. "
+            f"For one, leave out the comma; for two, give {option('separator', ',')}."
+        )
+    try:
+        separator = _SEPARATORS[options.separator] if options.separator else _find_separator(lines)
+        width = max(map(len, _split(lines, separator)))
+    except csv.Error:
+        raise InputError(f"{source} has a cell too long for a table. Check that its quotes are closed.") from None
+    height = text.count("\n") + (not text.endswith("\n"))
+    limits.check_size(source, width, limits.COLUMNS, "columns", "A long list can go down one column.")
+    limits.check_size(source, width * height, limits.CELLS, "cells")
+    try:
+        # A first row of full width stops pandas from taking the width from a title.
+        frame = pd.read_csv(
+            io.BytesIO((separator.join("x" * (width + 1)) + "\n" + text).encode()),
+            sep=separator,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            header=None,
+        )
+    except pd.errors.ParserError as error:
+        raise InputError(_explain(source, str(error))) from None
+    grid = [frame[name].to_numpy()[1:] for name in frame]
+    if len(grid[0]) < height:
+        _refuse_swallowed_rows(source, grid, separator, width)
+    return table_from_grid(source, grid, options, separator)
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The separator that yields the most numbers and dates, if it splits more rows than it leaves as one number."""
+    scores = {}
+    for separator in _SEPARATORS.values():
+        if separator == " " and scores:
+            break
+        rows = _split([line.strip(" \n") + "\n" for line in lines], separator)
+        values = [sum(bool(cell) and read_cell(cell)[0] != TEXT for cell in row[:50]) for row in rows]
+        divided = [count for row, count in zip(rows, values, strict=True) if len(row) > 1]
+        if len(divided) > sum(values) - sum(divided):
+            scores[separator] = (sum(divided), len(divided))
+    return max(scores, key=lambda separator: scores[separator], default="\t")
+
+
+def _explain(source: str, complaint: str) -> str:
+    if match := re.search(r"Expected \d+ fields in line (\d+)", complaint):
+        return f"{source}, row {int(match[1]) - 1} has more cells than the rows above. Quote any cell with a separator."
+    if match := re.search(r"EOF inside string starting at row (\d+)", complaint):
+        return f'{source}, row {match[1]} opens a quote (") that is never closed. Close it or delete it.'
+    return f"{source} cannot be read as a table. Save it again as CSV or as an Excel workbook."
+
+
+def _refuse_swallowed_rows(source: str, grid: list[Array], separator: str, width: int) -> None:
+    """A remark may run over two lines, but two stray quotes, such as ditto marks, hide all the rows between them."""
+    for cells in grid:
+        for row, cell in enumerate(cells, 1):
+            if "\n" in cell and cell.count(separator) >= width - 1:
+                raise InputError(
+                    f'{source}, row {row} opens a quote (") that takes in the next row. Close it or delete it.'
+                )

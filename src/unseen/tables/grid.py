@@ -1,0 +1,115 @@
+"""Find the table in a grid of cells: below any title, without empty rows and remarks."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.tables.cells import MISSING, TEXT, read_cell, spell
+from unseen.tables.column import Column
+from unseen.tables.names import is_known, quoted
+from unseen.tables.options import ReadOptions, option
+from unseen.tables.table import Table
+from unseen.tables.totals import LABEL, without_labelled_totals
+
+# How many rows from the top decide the separator and the header.
+SAMPLE = 100
+_REMARK = re.compile(r"#(?!\d)|\*|[^:]*[^\W\d]:\s|(?:\S+\s+){5}")
+
+
+def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separator: str | None = None) -> Table:
+    """`grid` holds the file's columns from its first row on, with "" in empty cells."""
+    filled = np.delete(np.arange(len(grid[0])), _empty_rows(grid)) if grid else np.arange(0)
+    if not len(filled):
+        raise InputError(f"{source} is empty.")
+    if options.header is None:
+        top, headed = _find_top([[cell for cells in grid if (cell := spell(cells[row]))] for row in filled[:SAMPLE]])
+    elif options.header and options.header - 1 not in filled:
+        raise InputError(f"{source}, row {options.header} is empty, but the `header` option says it names the columns.")
+    else:
+        top, headed = int(np.searchsorted(filled, options.header - 1)), options.header > 0
+    body = filled[top + headed :]
+    if not len(body):
+        raise InputError(f"{source} has no data below its header, which seems to be row {filled[top] + 1}.")
+
+    names = [" ".join(spell(cells[filled[top]]).split()) if headed else "" for cells in grid]
+    rows = body + 1
+    columns = [
+        Column(name or f"column {position + 1}", cells[body], rows, source, separator == ";")
+        for position, (name, cells) in enumerate(zip(names, grid, strict=True))
+    ]
+    if headed and separator in (",", " ") and any(names):
+        _refuse_overflow(columns[max(position for position, name in enumerate(names) if name) + 1 :])
+    kept = [column for name, column in zip(names, columns, strict=True) if name or (column.cells != "").any()]
+    # An empty cell within a bare row of counts is a missed visit.
+    kept = kept if headed or len(body) > 1 else columns[columns.index(kept[0]) : columns.index(kept[-1]) + 1]
+    table = Table(source, tuple(kept), "named" if headed else "bare")
+    if top and options.header is None:
+        table = table.noting(f"Skipped as a title: everything above row {filled[top] + 1} of {source}.")
+    return _without_footer(_without_remarks(table), options)
+
+
+def _empty_rows(grid: list[Array]) -> Array:
+    rows = np.flatnonzero(grid[0] == "")
+    for cells in grid[1:]:
+        rows = rows[cells[rows] == ""]
+    return rows
+
+
+def _find_top(rows: list[list[str]]) -> tuple[int, bool]:
+    """Which row starts the table, and whether it is a header. Each row lists its filled cells."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    usual = max(widths, key=lambda width: (widths[width], width), default=1)
+    words = [sum(read_cell(cell)[0] == TEXT for cell in row) for row in rows]
+    wordy = [count == len(row) for count, row in zip(words, rows, strict=True)] + [False, False]
+    known = [sum(is_known(cell) and not cell.endswith(":") for cell in row) for row in rows] + [0]
+    for top, row in enumerate(rows):
+        if not words[top]:
+            return top, False
+        if row[0].endswith(":") or (row[0].startswith("#") and not known[top]):
+            continue
+        if known[top] == len(row) and not wordy[top + 1]:
+            return top, True
+        if len(row) < usual and not (wordy[top] and 2 * len(row) > usual):
+            continue
+        # Of two rows of words, the first is a title if the second is the better header.
+        if wordy[top + 1] and (known[top + 1], len(rows[top + 1])) > (known[top], len(row)):
+            continue
+        if usual == 1 and wordy[top + 1] and not known[top]:
+            continue
+        return top, bool(known[top]) or (read_cell(row[0])[0] == TEXT and top + 1 < len(rows)) or wordy[top]
+    return 0, True
+
+
+def _refuse_overflow(unnamed: list[Column]) -> None:
+    """A stray comma pushes the rest of its row to the right, under the wrong names."""
+    for column in unnamed:
+        column.refuse(
+            column.cells != "",
+            "lies beyond the last named column. If a cell in this row holds a comma or a space, as in 1,5, put it in "
+            f"quotes; otherwise name the column, or give the right row of names with {option('header', 'ROW')}.",
+        )
+
+
+def _without_remarks(table: Table) -> Table:
+    """Leave out rows that hold only a comment, such as "Source: field notebook"."""
+    first, *others = table.columns
+    alone = _empty_rows([column.cells for column in others]) if others else np.arange(0)
+    remarks = [row for row in alone if _REMARK.match(first.cell(row))]
+    if not remarks or len(remarks) == len(table):
+        return table
+    more = f" and {len(remarks) - 1:,} more" if len(remarks) > 1 else ""
+    note = f"Skipped as a remark: {table.source}, row {table.rows[remarks[0]]}, {quoted(first.cell(remarks[0]))}{more}."
+    return table.take(np.delete(np.arange(len(table)), remarks)).noting(note)
+
+
+def _without_footer(table: Table, options: ReadOptions) -> Table:
+    """Deal with labelled totals now, before they could be split off as a group of their own."""
+    for column in table.columns:
+        if LABEL.match(column.cell(-1)):
+            return without_labelled_totals(table, column, options)
+        if read_cell(column.cells[-1])[0] != MISSING:
+            break
+    return table

@@ -1,0 +1,144 @@
+"""Which columns hold the counts, and in what order the visits come."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.tables.cells import DATE, NUMBER, TEXT
+from unseen.tables.column import Column, alike
+from unseen.tables.names import COUNT_STEMS, is_known, listed, numbered, plain, same_name
+from unseen.tables.options import ReadOptions, option
+from unseen.tables.table import Table
+from unseen.tables.totals import has_sum_column, without_labelled_totals, without_sum_row
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table without its totals, and its count columns: one for each visit if wide, else a single one."""
+
+    table: Table
+    columns: list[Column]
+    # The visit that each column of a wide table stands for.
+    numbers: list[int] | None
+
+    @property
+    def named(self) -> str:
+        names = [column.name for column in self.columns]
+        return ", ".join(names) if len(names) <= 4 else f"{names[0]} to {names[-1]}"
+
+
+def find_layout(table: Table, options: ReadOptions, labels: list[Column]) -> Layout:
+    """`labels` are the columns in which a row of totals would say so."""
+    for name in [column.name for column in labels]:
+        table = without_labelled_totals(table, table.column(name), options)
+    layout = _find_counts(table, options)
+    if (trimmed := without_sum_row(table, layout.columns, options)) is not table:
+        layout = _find_counts(trimmed, options)
+    if layout.numbers and has_sum_column(trimmed, layout.columns, options):
+        note = f"Left out as a total: {table.source}, column {layout.columns[-1].name!r}."
+        return Layout(trimmed.noting(note), layout.columns[:-1], layout.numbers[:-1])
+    return layout
+
+
+def _find_counts(table: Table, options: ReadOptions) -> Layout:
+    if (name := options.named("count")) is not None:
+        return _named_counts(table, name)
+    if not table.has_header:
+        return _listed(table, list(table.columns))
+    singles = table.candidates("count", options)
+    stems = [stem for stem in table.stems if _is_count_stem(stem) and _could_be_counts(table, stem)]
+    # Beside numbered counts, a column such as "n" is their summary, unless the rows are visits too.
+    if stems and not table.candidates("visit", options):
+        singles = []
+    if not stems and not singles:
+        stems = [stem for stem, members in table.stems.items() if len(members) > 1 and _could_be_counts(table, stem)]
+        numeric = [column for column in table.columns if column.kind == NUMBER and not is_known(column.name)]
+        # An unfamiliar name, such as that of a species, is trusted only where nothing else could be the count.
+        if len(stems) == 1 and len(numeric) > len(table.stems[stems[0]]):
+            raise InputError(
+                f"{table.source} has no column that is named like a count. "
+                f"If the columns that start with {stems[0]!r} hold the counts, give {option('count', stems[0])}."
+            )
+        if len(table.columns) == 1 and table.names[0][:1].isalpha() and not is_known(table.names[0]):
+            return Layout(table, list(table.columns), None)
+    names = [stem or ",".join(column.name for _, column in table.stems[stem]) for stem in stems]
+    names += [column.name for column in singles]
+    if len(names) != 1:
+        raise table.undecided("count", names) if names else table.lacks("count")
+    return _series(table, stems[0]) if stems else Layout(table, singles, None)
+
+
+def _is_count_stem(stem: str) -> bool:
+    return plain(stem) in COUNT_STEMS or all(plain(word) in COUNT_STEMS for word in stem.replace(" ", "_").split("_"))
+
+
+def _could_be_counts(table: Table, stem: str) -> bool:
+    """Not a series of dates or observers, and not a lone column such as "2024" or "P50"."""
+    members = table.stems[stem]
+    if len(members) == 1 and members[0][0] != 1:
+        return False
+    kinds = {column.kind for _, column in members}
+    return NUMBER in kinds or (kinds == {TEXT} and _is_count_stem(stem))
+
+
+def _named_counts(table: Table, name: str) -> Layout:
+    if same_name(name, table.names):
+        return Layout(table, [table.column(name)], None)
+    if stems := [stem for stem in table.stems if plain(stem) == plain(name)]:
+        return _series(table, stems[0])
+    columns = [table.column(part.strip()) for part in name.split(",")]
+    if len(set(columns)) < len(columns):
+        raise InputError(f"The `count` option names a column twice: {name!r}.")
+    return _listed(table, columns)
+
+
+def _series(table: Table, stem: str) -> Layout:
+    series = table.series(stem)
+    return Layout(table, list(series.values()), list(series))
+
+
+def _listed(table: Table, columns: list[Column]) -> Layout:
+    """Columns keep their own numbers, if they have them, so that y.2 and y.3 still pair with wind.2 and wind.3."""
+    numbers = [parts[1] for column in columns if (parts := numbered(column.name))]
+    in_order = len(set(numbers)) == len(columns) and numbers == sorted(numbers)
+    return Layout(table, alike(columns), numbers if in_order else list(range(1, len(columns) + 1)))
+
+
+def visit_order(column: Column, options: ReadOptions, needed: bool) -> tuple[Array, list[str], Array]:
+    """Each row's visit, counted from 0 in the order of time, with the visits' labels and their numbers or dates.
+
+    Labels that show no order keep that of the file, unless the order is `needed`.
+    """
+    codes, labels = column.identifiers("visit")
+    parts = [numbered(label) for label in labels]
+    if column.kind != TEXT:
+        times = column.take(np.unique(codes, return_index=True)[1]) if len(labels) < len(codes) else column
+        times = alike([column, times])[1].numbers(
+            ReadOptions(dates=options.dates, decimal=options.decimal), column.kind
+        )
+    elif all(parts) and len({plain(part[0]) for part in parts if part}) == 1:
+        times = np.array([part[1] for part in parts if part], dtype=float)
+    elif needed and list(labels) != sorted(labels):
+        raise InputError(f"{column.place(0)}: the order of {listed(labels)} is not clear. Number them 1, 2, 3.")
+    else:
+        times = np.arange(1.0, len(labels) + 1)
+    times, first, rank = np.unique(times, return_index=True, return_inverse=True)
+    return rank[codes], list(labels[first]), times
+
+
+def check_passes(source: str, numbers: Array, kind: int = NUMBER) -> None:
+    """Every pass removes animals, so none can be left out."""
+    if kind != DATE and (len(gaps := np.flatnonzero(np.diff(numbers) != 1)) or 1 < numbers[0] < 10):
+        skipped = numbers[gaps[0]] + 1 if len(gaps) else 1
+        raise InputError(
+            f"{source} has no pass {skipped:g}. Give every pass, with 0 if it caught nothing, numbered 1, 2, 3."
+        )
+
+
+def first_repeat(keys: Array) -> tuple[int, int] | None:
+    """The positions of the first key that comes twice."""
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    again = np.flatnonzero(first[inverse] != np.arange(len(keys)))
+    return (int(first[inverse[again[0]]]), int(again[0])) if len(again) else None

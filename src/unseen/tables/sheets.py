@@ -1,0 +1,205 @@
+"""The layouts that describe one population, each read into the arguments of its design."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.tables.cells import NUMBER
+from unseen.tables.column import Column, alike
+from unseen.tables.layout import Layout, check_passes, find_layout, first_repeat, visit_order
+from unseen.tables.names import counted, listed, plain, quoted
+from unseen.tables.options import ReadOptions, option
+from unseen.tables.table import Table
+from unseen.tables.totals import without_sum_row
+
+# In a table about one population, these number the rows rather than name sites.
+_ROW_NAMES = ("id", "name", "sample")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Keyword arguments for a design, with one line on what was read."""
+
+    arguments: dict[str, Any]
+    description: str
+    notes: tuple[str, ...] = ()
+
+
+def make_sheet(table: Table, arguments: dict[str, Any], size: str, used: dict[str, str]) -> Sheet:
+    columns = [f"{role} in {name}" for role, name in used.items() if table.has_header]
+    return Sheet(arguments, "; ".join([f"{table.source}: {size}", *columns]), table.notes)
+
+
+def check_one_population(table: Table, options: ReadOptions, roles: tuple[str, ...]) -> None:
+    for role in roles:
+        for column in table.candidates(role, options):
+            labels = [label for label in column.categories[1] if label]
+            if len(labels) > 1 and (plain(column.name) not in _ROW_NAMES or options.named(role)):
+                raise InputError(
+                    f"{table.source}, column {quoted(column.name)} names several populations: {listed(labels)}. Use "
+                    f"`--by {column.name}` for an answer each or, if they are one, {option(role, '')}."
+                )
+
+
+def complete_counts(column: Column, options: ReadOptions) -> list[int]:
+    values = column.counts(options)
+    column.refuse(np.isnan(values), "is not a number. Fill it in, with 0 if there were none.")
+    return _integers(values)
+
+
+def _integers(values: Array) -> list[Any]:
+    return [None if value != value else int(value) for value in values.tolist()]
+
+
+@dataclass(frozen=True)
+class _Series:
+    """One number for each visit, whether they run along a row or down a column."""
+
+    layout: Layout
+    # The rows in the order of time.
+    order: Array
+    options: ReadOptions
+
+    def counts(self) -> Array:
+        return np.concatenate([column.counts(self.options)[self.order] for column in self.layout.columns])
+
+    def refuse(self, wrong: Array, problem: str, columns: list[Column] | None = None) -> None:
+        for column, part in zip(columns or self.layout.columns, wrong.reshape(-1, len(self.order)), strict=True):
+            column.take(self.order).refuse(part, problem)
+
+    def beside(self, role: str, made: Array) -> tuple[Array, str] | None:
+        """Another number for each visit that was made, and the name of its column or stem."""
+        table, numbers = self.layout.table, self.layout.numbers
+        name = self.options.named(role)
+        stems = [stem for stem in table.stems if plain(stem) == plain(role if name is None else name)]
+        if numbers and stems and name != "":
+            name, series = stems[0], table.series(stems[0])
+            if lacking := [
+                number for number, wanted in zip(numbers, made, strict=False) if wanted and number not in series
+            ]:
+                raise InputError(f"{table.source} has no column of {name} for number {lacking[0]}. Add one.")
+            columns = alike([series.get(number, next(iter(series.values()))) for number in numbers])
+        elif column := table.find(role, self.options):
+            # A single effort beside a row of passes may be their sum, and says nothing of how they differ.
+            if numbers and role == "effort":
+                return None
+            name, columns = column.name, [column] * len(self.layout.columns)
+        else:
+            return None
+        values = np.concatenate([column.numbers(self.options)[self.order] for column in columns])
+        top, bounds = (1, "from 0 to 1") if role == "detection" else (np.inf, "of 0 or more")
+        self.refuse(
+            made & ~((values >= 0) & (values <= top)), f"cannot be the {role}. Give a number {bounds}.", columns
+        )
+        return values, name
+
+
+def _read_series(table: Table, options: ReadOptions, removal: bool) -> _Series:
+    layout = find_layout(table, options, [])
+    table = layout.table
+    if not table.has_header and len(layout.columns) == 1:
+        layout = replace(layout, numbers=None)
+    if layout.numbers:
+        if len(table) > 1:
+            _refuse_samples(layout)
+        if removal:
+            check_passes(table.source, np.array(layout.numbers))
+        return _Series(layout, np.arange(1), options)
+    check_one_population(table, options, ("site", "species", "year"))
+    visit = table.find("visit", options)
+    if visit is None:
+        return _Series(layout, np.arange(len(table)), options)
+    # The order of counts does not matter, so their dates need not be understood.
+    order, _, times = visit_order(visit, options, needed=True) if removal else (visit.identifiers("visit")[0], [], None)
+    if pair := first_repeat(order):
+        raise InputError(
+            f"{table.source}, rows {table.rows[pair[0]]} and {table.rows[pair[1]]} both give {visit.name} "
+            f"{quoted(visit.cell(pair[0]))}. Correct one or, if they are different samples, use `--by COLUMN` with the "
+            f"column that tells them apart. If they are separate visits, give {option('visit', '')}."
+        )
+    if times is not None:
+        check_passes(table.source, times, visit.kind)
+    return _Series(layout, np.argsort(order), options)
+
+
+def _refuse_samples(layout: Layout) -> None:
+    table = layout.table
+    if not table.has_header:
+        raise InputError(
+            f"{table.source} has several rows and columns but no header. Give one row or one column of numbers, "
+            "with no commas inside a number, or add a first row that names the columns."
+        )
+    names = [column.name for column in table.columns if column.name not in {each.name for each in layout.columns}]
+    raise InputError(
+        f"{table.source} has {len(table):,} samples, one in each row. For an answer each, use `--by COLUMN` with the "
+        f"column that names them{f' (one of {listed(names)})' if names else ''}; for their total, use `unseen sites`."
+    )
+
+
+def read_counts(table: Table, options: ReadOptions | None = None) -> Sheet:
+    """Repeated counts of one population, with None for a missed visit, and the detection rates if given."""
+    series = _read_series(table, options or ReadOptions(), removal=False)
+    counts = series.counts()
+    made = ~np.isnan(counts)
+    if not made.any():
+        raise InputError(f"{table.source}: every count is missing. Write 0 for a visit on which nothing was seen.")
+    arguments: dict[str, Any] = {"counts": _integers(counts)}
+    used = {"counts": series.layout.named}
+    if detection := series.beside("detection", made):
+        rates, used["detection"] = detection
+        # A missed visit needs no rate, and any will do in its place.
+        arguments["detection"] = np.where(made, rates, rates[made][0]).tolist()
+    size = f"{counted(len(counts), 'visit')}, {(~made).sum():,} missing"
+    return make_sheet(series.layout.table, arguments, size, used)
+
+
+def read_removals(table: Table, options: ReadOptions | None = None) -> Sheet:
+    """The catch of each pass, and its effort if given. Passes left empty at the end were not made."""
+    series = _read_series(table, options or ReadOptions(), removal=True)
+    catches = series.counts()
+    made = ~np.isnan(catches)
+    needed = np.arange(len(made)) <= np.flatnonzero(made).max(initial=0)
+    series.refuse(needed & ~made, "is not a catch. Only the last passes can be missing; write 0 if nothing was caught.")
+    arguments = {"catches": _integers(catches[made])}
+    used = {"catches": series.layout.named}
+    if effort := series.beside("effort", made):
+        arguments["effort"], used["effort"] = effort[0][made].tolist(), effort[1]
+    return make_sheet(series.layout.table, arguments, counted(int(made.sum()), "pass", "passes"), used)
+
+
+def read_serials(table: Table, options: ReadOptions | None = None) -> Sheet:
+    """Serial numbers, down a column or along a bare row."""
+    options = options or ReadOptions()
+    bare = not table.has_header and len(table) == 1
+    columns = list(table.columns) if bare else [_only_column(table, "serial", options)]
+    values = np.concatenate([column.counts(options) for column in columns])
+    serials = _integers(values[~np.isnan(values)])
+    if not serials:
+        raise InputError(f"{table.source} has no serial numbers.")
+    size = f"{counted(len(serials), 'serial number')}, {len(values) - len(serials):,} missing"
+    return make_sheet(table, {"serials": serials}, size, {"serials": columns[0].name})
+
+
+def _only_column(table: Table, role: str, options: ReadOptions) -> Column:
+    if len(table.columns) == 1 and table.names[0][:1].isalpha() and table.columns[0].kind == NUMBER:
+        return table.find(role, options) or table.columns[0]
+    return table.require(role, options)
+
+
+def read_socks(table: Table, options: ReadOptions | None = None) -> Sheet:
+    """The odd socks and the pairs of each wash, one to a row."""
+    options = options or ReadOptions()
+
+    def find(table: Table) -> dict[str, Column]:
+        pairs = table.find("pairs", options)
+        return {"odd": table.require("odd", options)} | ({"pairs": pairs} if pairs else {})
+
+    table = without_sum_row(table, list(find(table).values()), options)
+    columns = find(table)
+    arguments = {"odd": [], "pairs": [0] * len(table)}
+    arguments |= {role: complete_counts(column, options) for role, column in columns.items()}
+    used = {role: column.name for role, column in columns.items()}
+    return make_sheet(table, arguments, counted(len(table), "wash", "washes"), used)

@@ -1,0 +1,265 @@
+"""Counts at many sites, from a wide or a long table, with covariates read on demand."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.tables import limits
+from unseen.tables.cells import DATE
+from unseen.tables.column import Column
+from unseen.tables.layout import Layout, check_passes, find_layout, visit_order
+from unseen.tables.names import counted, listed, quoted, same_name
+from unseen.tables.options import ReadOptions, option
+from unseen.tables.sources import read_table
+from unseen.tables.table import Table
+from unseen.tables.units import find_units, join, site_columns
+
+# With this many rows and never a 0, a long table probably lists only what was seen.
+_ROWS_WITHOUT_ZERO = 20
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """Where one variable is written: in a single column, or in one column (or none) for each visit."""
+
+    columns: list[Column | None]
+    # The position in the column for each site, or for each site and visit; -1 where the table has no row.
+    index: Array
+    as_text: bool = False
+
+    def read(self, options: ReadOptions, as_text: bool) -> Array:
+        parsed = [column.covariate(options, as_text or self.as_text) if column else None for column in self.columns]
+        blank = np.array([None if any(part is not None and part.dtype == object for part in parsed) else np.nan])
+        parts = [blank if part is None else np.append(part, blank)[self.index] for part in parsed]
+        return parts[0] if len(parts) == 1 else np.column_stack(np.broadcast_arrays(*parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A checked survey. `counts` is sites × visits, with NaN for a visit that was not made."""
+
+    ids: tuple[str, ...]
+    visits: tuple[str, ...]
+    counts: Array
+    description: str
+    notes: tuple[str, ...]
+    _counts: _Cells = field(repr=False)
+    _covariates: dict[str, list[_Cells]] = field(repr=False)
+    _options: ReadOptions = field(repr=False)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The covariates on offer."""
+        return tuple(self._covariates)
+
+    def covariate(self, name: str) -> Array:
+        """Values by site if they never change within one, else by site and visit.
+
+        Numbers are floats with NaN for missing, and text is objects with None. Dates are days since 1970-01-01,
+        and times of day are hours.
+        """
+        values = [self._read(name, cells) for cells in self._find(name)]
+        if any(not np.array_equal(values[0].astype(str), other.astype(str)) for other in values[1:]):
+            places = " and ".join(self._place(cells, 0, None) for cells in self._find(name))
+            raise InputError(f"{quoted(name)} could be either of two columns that differ ({places}). Rename one.")
+        return values[0]
+
+    def place(self, site: int, visit: int | None = None, name: str | None = None) -> str:
+        """The file, row and column of a count, or of the covariate `name`. Sites and visits count from 0."""
+        return self._place(self._counts if name is None else self._find(name)[0], site, visit)
+
+    def _find(self, name: str) -> list[_Cells]:
+        if not (matches := same_name(name, self.names)):
+            raise InputError(f"There is no covariate {quoted(name)}. The choices are: {listed(self.names) or 'none'}.")
+        return [cells for match in matches for cells in self._covariates[match]]
+
+    def _read(self, name: str, cells: _Cells) -> Array:
+        if not cells.columns:
+            return np.tile(np.array(self.visits, dtype=object), (len(self.ids), 1))
+        values = cells.read(self._options, as_text=bool(same_name(name, self._options.text)))
+        if values.ndim == 1:
+            return values
+        known = np.not_equal(values, np.array(None)) if values.dtype == object else ~np.isnan(values)
+        first: Array = values[np.arange(len(values)), known.argmax(axis=1)]
+        # A gap at a visit that was made stays a gap, rather than being filled from another visit.
+        matters = (known | ~np.isnan(self.counts)) & known.any(axis=1, keepdims=True)
+        return values if (matters & (values != first[:, None])).any() else first
+
+    def _place(self, cells: _Cells, site: int, visit: int | None) -> str:
+        columns = cells.columns or self._counts.columns
+        some = next(filter(None, columns))
+        column = some if len(columns) == 1 else None if visit is None else columns[visit]
+        positions = np.atleast_1d(cells.index[site])
+        position = positions[(positions >= 0).argmax() if visit is None or len(positions) == 1 else visit]
+        at_visit = "" if visit is None else f", visit {self.visits[visit]}"
+        if position < 0:
+            return f"{some.source}, which has no row for site {quoted(self.ids[site])}{at_visit}"
+        return column.place(position) if column else f"{some.source}, row {some.rows[position]}{at_visit}"
+
+
+def read_survey(
+    table: Table, options: ReadOptions | None = None, design: str = "counts", keys: Iterable[str] = ()
+) -> Survey:
+    """Read counts, removal passes or presences. `keys` are columns that, with the site, identify a unit.
+
+    >>> survey = read_survey(read_table([[3, 0, 2], [1, None, 2]]))
+    >>> survey.description
+    'the array: wide, 2 sites, 3 visits, 1 missing'
+    """
+    options = options or ReadOptions()
+    if table.form == "bare" and options.header is None:
+        raise InputError(
+            f"{table.source} has no header. Add a first row such as site,y.1,y.2 or, "
+            f"if every column is a visit, give {option('header', 0)}."
+        )
+    layout = find_layout(table, options, site_columns(table, options))
+    table = layout.table
+    visit = None if layout.numbers else _visit_column(table, options, design)
+    if visit:
+        order, labels, times = visit_order(visit, options, needed=design == "removal")
+    else:
+        times = np.array(layout.numbers or [1])
+        order, labels = np.zeros(len(table), dtype=int), [str(number) for number in times]
+    units, parts = find_units(table, options, (keys,) if isinstance(keys, str) else tuple(keys), visit, order)
+    if not parts and not layout.numbers and len(table.columns) > 1:
+        raise table.lacks("site")
+    first_rows = np.unique(units, return_index=True)[1]
+    notes = list(table.notes)
+    if visit and visit.kind == DATE:
+        notes += _long_seasons(units, times[order], first_rows)
+        order = _rank_within(units, order)
+        labels = [str(number + 1) for number in range(order.max() + 1)]
+    elif design == "removal":
+        check_passes(table.source, times)
+    advice = "Number the visits 1, 2, 3 within each site."
+    limits.check_size(table.source, len(first_rows) * len(labels), limits.SITE_VISITS, "sites × visits", advice)
+
+    index = first_rows
+    values = np.column_stack([column.counts(options, marks=design == "presence") for column in layout.columns])
+    if visit:
+        index = np.full((len(first_rows), len(labels)), -1)
+        index[units, order] = np.arange(len(table))
+        values = np.append(values, _absent_count(table, values, index, options, notes))[index]
+    elif parts:
+        _refuse_headings(table, parts[0], values)
+    values.flags.writeable = False
+
+    covariates = _own_covariates(layout, index, parts, visit)
+    used = [f"counts in {layout.named}"] * table.has_header + [
+        f"visits in {column.name}" for column in [visit] if column
+    ]
+    if parts:
+        used.append(("sites in " if len(parts) == 1 else "one site for each ") + " + ".join(p.name for p in parts))
+    if options.covariates is not None:
+        used.append(f"covariates in {_add_joined(covariates, parts, first_rows, options, notes)}")
+    size = [
+        counted(len(first_rows), "site"),
+        counted(len(labels), *("pass", "passes") if design == "removal" else ("visit",)),
+    ]
+    shape = ", ".join(["long" if visit else "wide", *size, f"{np.isnan(values).sum():,} missing"])
+    return Survey(
+        _ids(parts, first_rows),
+        tuple(labels),
+        values,
+        "; ".join([f"{table.source}: {shape}", *used]),
+        tuple(notes),
+        _Cells(list(layout.columns), index),
+        covariates,
+        options,
+    )
+
+
+def _visit_column(table: Table, options: ReadOptions, design: str) -> Column | None:
+    if design == "removal" and options.named("visit") is None and same_name("pass", table.names):
+        return table.column("pass")
+    return table.find("visit", options)
+
+
+def _ids(parts: list[Column], first_rows: Array) -> tuple[str, ...]:
+    if not parts:
+        return tuple(map(str, range(1, len(first_rows) + 1)))
+    pieces = [labels[codes[first_rows]] for codes, labels in (part.categories for part in parts)]
+    return tuple(pieces[0] if len(pieces) == 1 else map(" / ".join, zip(*pieces, strict=True)))
+
+
+def _rank_within(units: Array, order: Array) -> Array:
+    """Sites are visited on different days, so dates become each site's first, second and third visit."""
+    by_time = np.lexsort((order, units))
+    rank = np.empty_like(order)
+    rank[by_time] = np.arange(len(units)) - np.searchsorted(units[by_time], units[by_time])
+    return rank
+
+
+def _long_seasons(units: Array, days: Array, first_rows: Array) -> list[str]:
+    if abs(days - days[first_rows][units]).max() < 300:
+        return []
+    return [
+        "Some sites have visits 300 days or more apart, and are taken to hold the same animals throughout. "
+        "Add a column named year to give each year its own."
+    ]
+
+
+def _absent_count(table: Table, values: Array, index: Array, options: ReadOptions, notes: list[str]) -> float:
+    if options.absent == "zero":
+        notes.append("A visit with no row counts as 0. A site with no row at all is not part of the survey.")
+        return 0
+    only_sightings = len(values) >= _ROWS_WITHOUT_ZERO and (values == 1).any() and (values > 0).all()
+    if options.absent is None and only_sightings and (index < 0).any():
+        raise InputError(
+            f"{table.source} has no count of 0, and no row for {counted(int((index < 0).sum()), 'visit')}. If nothing "
+            f"was seen on those, add rows of 0, also for sites where nothing was ever seen, or give "
+            f"{option('absent', 'zero')}. If they were not made, use `--absent=missing`."
+        )
+    return np.nan
+
+
+def _refuse_headings(table: Table, site: Column, values: Array) -> None:
+    """A heading or footnote alone on its row would pass for a site that was never visited, and add to the total."""
+    rows = [
+        row
+        for row in np.flatnonzero(np.isnan(values).all(axis=1))
+        if not any(column.cell(row) for column in table.columns if column is not site)
+    ]
+    if rows:
+        words = np.array([len(site.cell(row).split()) for row in range(len(table))])
+        site.refuse(
+            words > np.delete(words, rows).max(initial=1),
+            "stands alone on its row. If it is a remark, delete it; if a site never visited, write NA for its counts.",
+        )
+
+
+def _own_covariates(layout: Layout, index: Array, parts: list[Column], visit: Column | None) -> dict[str, list[_Cells]]:
+    table = layout.table
+    counts = {column.name for column in layout.columns}
+    found: dict[str, list[_Cells]] = {}
+    for stem, members in table.stems.items():
+        numbers = [number for number, column in members if column.name not in counts]
+        if stem and layout.numbers and set(numbers) & set(layout.numbers) and len(set(numbers)) == len(members):
+            series = table.series(stem)
+            found[stem] = [_Cells([series.get(number) for number in layout.numbers], index)]
+    for column in table.columns:
+        if column.name not in counts:
+            as_text = column in parts[:1] or (column is visit and column.kind != DATE)
+            found.setdefault(column.name, []).append(_Cells([column], index, as_text))
+    if not same_name("visit", found):
+        found["visit"] = [_Cells([], index)]
+    return found
+
+
+def _add_joined(
+    covariates: dict[str, list[_Cells]], parts: list[Column], first_rows: Array, options: ReadOptions, notes: list[str]
+) -> str:
+    """Add the columns of the second file, and give its name."""
+    its_options = replace(options, sheet=options.covariate_sheet, header=None, separator=None)
+    other = read_table(options.covariates, its_options, sheet_option="covariate_sheet")
+    index = join(parts, first_rows, other)
+    for column in other.columns:
+        if not same_name(column.name, [part.name for part in parts]):
+            covariates.setdefault(column.name, []).append(_Cells([column], index))
+    notes += other.notes
+    if unused := len(other) - len(np.unique(index[index >= 0])):
+        notes.append(f"Not in the survey, and so not in the total: {counted(unused, 'site')} of {other.source}.")
+    return other.source

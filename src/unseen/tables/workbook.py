@@ -1,0 +1,70 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+import zlib
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.tables import limits
+from unseen.tables.grid import table_from_grid
+from unseen.tables.names import listed, quoted, same_name
+from unseen.tables.options import ReadOptions, option
+from unseen.tables.table import Table
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_STRAY = "Delete any stray cell far from the table."
+
+
+def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: str) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        if data.startswith(SIGNATURES[0]):
+            _check_unpacked_size(source, data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        if options.sheet is None:
+            wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+            names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
+        elif not (names := same_name(options.sheet, book.sheet_names)):
+            raise InputError(f"{source} has no sheet {quoted(options.sheet)}, only {listed(book.sheet_names)}.")
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        raise InputError(
+            f"{source} cannot be opened as a workbook ({error}). Save it again as .xlsx, with no password, or as CSV."
+        ) from None
+    if not sheets:
+        raise InputError(f"{source} is empty.")
+    if len(sheets) > 1:
+        names = [sheet.name for sheet in sheets]
+        raise InputError(f"{source} has data in sheets {listed(names)}. Choose with {option(sheet_option, names[0])}.")
+    sheet = sheets[0]
+    height, width = (last + 1 for last in sheet.end or (0, 0))
+    limits.check_size(source, width, limits.COLUMNS, "columns", _STRAY)
+    limits.check_size(source, height * width, limits.CELLS, "cells", _STRAY)
+    grid = [
+        np.array([cell.strip() if isinstance(cell, str) else cell for cell in cells], dtype=object)
+        for cells in zip(*sheet.to_python(skip_empty_area=False), strict=True)
+    ]
+    return table_from_grid(source if len(book.sheet_names) == 1 else f"{source} [{sheet.name}]", grid, options)
+
+
+def _check_unpacked_size(source: str, data: bytes) -> None:
+    """The workbook library sets aside memory for the whole rectangle around a sheet's cells, so measure it first."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_size(source, sum(part.file_size for part in archive.infolist()), limits.BYTES, "bytes, unpacked")
+        for name in archive.namelist():
+            if "worksheets/" in name and name.endswith(".xml"):
+                sheet = archive.read(name)
+                # Cells that hold only formatting close themselves with "/>", and take no memory.
+                filled = rb'"(?: \w+="\w*")*>'
+                letters = set(re.findall(rb' r="([A-Z]{2,3})\d+' + filled, sheet))
+                width = max((_column_number(each) for each in letters), default=26)
+                rows = re.findall(rb' r="[A-Z]{1,3}(\d{4,10})' + filled, sheet)
+                limits.check_size(source, width * max(map(int, rows), default=999), limits.CELLS, "cells", _STRAY)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
