@@ -48,11 +48,15 @@ def log_falling(total: Any, drawn: Any) -> Array:
     return np.asarray(log_falling_ratio(total, drawn) + xlogy(drawn, total))
 
 
+def log_rising_ratio(start: Any, steps: Any) -> Array:
+    """log [Γ(start + steps) / (Γ(start) start^steps)], for start > 0."""
+    end = start + steps
+    return np.asarray((end - 1) * np.log1p(steps / start) - steps + _remainder(end) - _remainder(start))
+
+
 def log_rising(start: Any, steps: Any) -> Array:
     """log [Γ(start + steps) / Γ(start)], for start > 0."""
-    end = start + steps
-    leading = (start - 1) * np.log1p(steps / start) + steps * (np.log(end) - 1)
-    return np.asarray(leading + _remainder(end) - _remainder(start))
+    return np.asarray(log_rising_ratio(start, steps) + steps * np.log(start))
 
 
 def log_choose(total: Any, chosen: Any) -> Array:

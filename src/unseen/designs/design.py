@@ -1,0 +1,81 @@
+"""What the built-in designs share: reading a file, and being built from other observations."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from unseen import tables
+from unseen.exact.distribution import Distribution
+from unseen.exact.protocols import Observation
+from unseen.exact.rates import Rate
+from unseen.numerics.arrays import Array
+
+Seed = int | np.random.Generator | None
+
+
+class Design(Observation):
+    """An observation that users make, by hand or from a file."""
+
+    noun = "in all"  # follows the number in "Probably 44 socks"
+    method: str  # the likelihood, as a sentence for a paper
+    sheet: tables.Sheet | None = None  # what was read, if it came from a file
+
+    @staticmethod
+    @abstractmethod
+    def layout(table: tables.Table, options: tables.ReadOptions) -> tables.Sheet:
+        """Find this design's data in a table."""
+
+    @classmethod
+    def read(cls, source: Any, **options: Any) -> Self:
+        """Read a file or data frame. The options are the design's own, and those of `ReadOptions`."""
+        reading = {field.name: options.pop(field.name) for field in fields(tables.ReadOptions) if field.name in options}
+        how = tables.ReadOptions(**reading)
+        sheet = cls.layout(tables.read_table(source, how), how)
+        design = cls(**{**sheet.arguments, **{name: value for name, value in options.items() if value is not None}})
+        design.sheet = sheet
+        return design
+
+
+class Product(Observation):
+    """An observation whose likelihood is a constant times those of its parts."""
+
+    log_constant = 0.0
+
+    @property
+    @abstractmethod
+    def parts(self) -> Sequence[Observation]: ...
+
+    @cached_property
+    def low(self) -> float:  # type: ignore[override]
+        return max((part.low for part in self.parts), default=0)
+
+    @cached_property
+    def high(self) -> float:  # type: ignore[override]
+        return min((part.high for part in self.parts), default=np.inf)
+
+    @cached_property
+    def tail(self) -> float:  # type: ignore[override]
+        return sum(part.tail for part in self.parts)
+
+    @property
+    def landmarks(self) -> Iterable[float]:
+        return [mark for part in self.parts for mark in part.landmarks]
+
+    def log_likelihood(self, total: Array) -> Array:
+        return sum((part.log_likelihood(total) for part in self.parts), np.full(total.shape, self.log_constant))
+
+    def rates(self, total: Distribution) -> Mapping[str, Rate]:
+        return {name: rate for part in self.parts for name, rate in part.rates(total).items()}
+
+    def notes(self, total: Distribution) -> Iterable[str]:
+        return [note for part in self.parts for note in part.notes(total)]
+
+
+def listing(values: Sequence[Any], most: int = 8) -> str:
+    """A few numbers in full, or the first of many."""
+    shown = ", ".join("missing" if value is None else f"{value:.15g}" for value in values[:most])
+    return shown + (", ..." if len(values) > most else "")

@@ -1,0 +1,63 @@
+"""A likelihood of the user's own."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from unseen.errors import InputError
+from unseen.exact import values as check
+from unseen.exact.functions import UserFunction
+from unseen.exact.protocols import Observation, Prior, Vague
+from unseen.numerics.arrays import Array
+from unseen.priors.adapters import Independent
+from unseen.priors.socks import SOCKS
+
+
+class Likelihood(Observation):
+    """The log probability of your data, as a vectorised function whose arguments name the unknowns.
+
+    The function gets float arrays of whole numbers, and returns −inf where the data are impossible.
+
+    Parameters
+    ----------
+    total
+        How much each of several unknowns adds to the total. By default each counts once, and `pairs` beside
+        `singletons` twice.
+
+    >>> import numpy as np, unseen
+    >>> ticket = Likelihood(lambda sold: np.where(sold >= 60, -np.log(sold), -np.inf))
+    >>> unseen.estimate(ticket, prior="uniform(1, 1000)").median()
+    244
+    """
+
+    opaque = True
+    if_impossible = "Check where the likelihood returns -inf, or widen the prior."
+    if_improper = "The likelihood does not fall off fast enough as the unknowns grow."
+
+    def __init__(self, function: Callable[..., Any], *, total: Mapping[str, int] | None = None) -> None:
+        self._function = UserFunction(function, "likelihood")
+        self.unknowns = self._function.names
+        self._total = SOCKS if set(self.unknowns) == set(SOCKS) else None
+        if total is not None:
+            if not isinstance(total, Mapping) or not set(total) <= set(self.unknowns) or not any(total.values()):
+                raise InputError(f"`total` must give a whole-number weight to some of: {', '.join(self.unknowns)}.")
+            self._total = {name: check.whole_number(n, f"The weight of {name}", most=1000) for name, n in total.items()}
+
+    @property
+    def total_weights(self) -> Mapping[str, int] | None:
+        return self._total
+
+    def adapt(self, prior: Prior | None) -> Prior | None:
+        if len(self.unknowns) == 1:
+            return prior
+        if prior is None or isinstance(prior, Vague):
+            return Independent(dict.fromkeys(self.unknowns, prior or Vague()))
+        if not set(prior.unknowns) >= set(self.unknowns) and not (prior.opaque and len(prior.unknowns) > 1):
+            example = ", ".join(f'"{name}": "poisson(20)"' for name in self.unknowns)
+            raise InputError(f"The likelihood has several unknowns. Give a prior for each: prior={{{example}}}.")
+        return prior
+
+    def log_likelihood(self, *values: Array) -> Array:
+        return self._function(*values)
+
+    def __str__(self) -> str:
+        return f"your own likelihood of {' and '.join(self.unknowns)}"

@@ -1,0 +1,173 @@
+"""Removal, or depletion: animals are taken out pass by pass, and the catches dwindle."""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import betaln
+
+from unseen import tables
+from unseen.designs.design import Design, Seed, listing
+from unseen.errors import InputError
+from unseen.exact import values as check
+from unseen.exact.distribution import Distribution
+from unseen.exact.protocols import Observation
+from unseen.exact.rates import Rate
+from unseen.numerics.arrays import Array
+from unseen.numerics.factorials import log_binomial
+from unseen.numerics.integration import LogDensity, log_integral
+from unseen.numerics.logspace import in_blocks
+from unseen.priors.beta import Beta, as_detection
+
+MOST_PASSES = 1000
+
+
+class Removals(Design):
+    """Each catch ~ Binomial(N − earlier catches, 1 − (1 − p)^effort), where p is the catchability per unit of effort.
+
+    Nothing enters or leaves but the catch, and every animal is equally catchable on every pass.
+
+    Parameters
+    ----------
+    catches
+        The number removed on each pass.
+    detection
+        The catchability p: a probability, one per pass, or a prior such as "beta(2, 5)". Left out: beta(1, 1).
+    effort
+        The effort of each pass; by default 1.
+
+    >>> import unseen
+    >>> unseen.estimate(Removals([38, 26, 12]), prior="uniform(0, 2000)").median()
+    99
+    """
+
+    layout = staticmethod(tables.read_removals)
+    method = "Each catch was modelled as binomial among the individuals not yet removed from a closed population."
+    if_improper = "With catchability unknown, any large total fits the catches."
+
+    def __init__(self, catches: Any, detection: Any = None, effort: Any = None) -> None:
+        self.catches = check.whole_numbers(catches, "The catch on pass", most_values=MOST_PASSES)
+        given = as_detection(detection, "pass")
+        self.detection = Beta() if given is None else given
+        efforts = [1] * len(self.catches) if effort is None else check.listed(effort, "`effort`")
+        check.same_length("effort", efforts, "catches", self.catches)
+        self.effort = tuple(
+            0.0 if not catch and str(each) in ("0", "0.0") else check.positive(each, f"The effort on pass {at}")
+            for at, (each, catch) in enumerate(zip(efforts, self.catches, strict=True), 1)
+        )
+        made = np.array(self.effort) > 0
+        self._catches, self._effort = np.array(self.catches, dtype=float)[made], np.array(self.effort)[made]
+        self._removed = np.cumsum(self._catches)
+        self.low = self.seen = sum(self.catches)
+        self.steps = len(self.catches)
+
+        if isinstance(self.detection, Beta):
+            self.tail = self.detection.a if made.any() else 0
+            return
+        if isinstance(self.detection, tuple):
+            check.same_length("detection", self.detection, "catches", self.catches)
+            if None in self.detection:
+                raise InputError(f"Pass {self.detection.index(None) + 1} has no detection. Give one, from 0 to 1.")
+        rates = np.broadcast_to(np.array(self.detection, dtype=float), made.shape)[made]
+        with np.errstate(divide="ignore"):
+            self._hazards = -np.log1p(-rates)
+        self.tail = math.inf if rates.any() else 0
+        self.high = -1 if self._catches[rates == 0].any() else self._removed[rates == 1].min(initial=math.inf)
+        self.if_improper = "With catchability 0, the catches say nothing."
+
+    @property
+    def data(self) -> Hashable:
+        return Removals, self.catches
+
+    @property
+    def variants(self) -> Mapping[str, Observation]:
+        if not isinstance(self.detection, Beta) or self.detection == Beta():
+            return {}
+        return {f"detection {Beta()}": Removals(self.catches, None, self.effort)}
+
+    def first(self, steps: int) -> "Removals":
+        detection = self.detection[:steps] if isinstance(self.detection, tuple) else self.detection
+        return Removals(self.catches[:steps], detection, self.effort[:steps])
+
+    def log_likelihood(self, total: Array) -> Array:
+        integrated = isinstance(self.detection, Beta) and np.any(self._effort != 1)
+        return in_blocks(self._log_likelihood, total, cost=len(self._catches) * (20 if integrated else 1))
+
+    def _log_likelihood(self, total: Array) -> Array:
+        prior = self.detection
+        if not isinstance(prior, Beta):
+            hazards = self._hazards * self._effort
+            return self._log_passes(total, -np.expm1(-hazards), np.exp(-hazards))
+        if np.any(self._effort != 1):
+            return log_integral(*self._over_hazard(total, prior))
+        return prior.log_average(
+            lambda *rates: self._log_passes(total, *(rate[:, None] for rate in rates)), self.low, self._misses(total)
+        )
+
+    def _log_passes(self, total: Array, rates: Array, miss_rates: Array) -> Array:
+        return np.asarray(log_binomial(self._catches, total[..., None] - self._removed, rates, miss_rates).sum(axis=-1))
+
+    def _misses(self, total: Array) -> Array:
+        return np.asarray((total[:, None] - self._removed) @ self._effort)
+
+    def _over_hazard(self, total: Array, prior: Beta) -> tuple[LogDensity, Array]:
+        """Prior × likelihood as a density of log h, where h = −log(1 − p), and a guess at its peak."""
+        guess = (prior.a + self.low) / (prior.b + self._misses(total) + (prior.a + self._catches @ self._effort) / 2)
+        # The passes are costly, so they are evaluated at the guess alone; the change from there is simple.
+        hazards = guess[:, None] * self._effort
+        caught = -np.expm1(-hazards)
+        at_guess = self._log_passes(total, caught, np.exp(-hazards)) - betaln(prior.a, prior.b)
+        misses = self._misses(total)
+
+        def log_density(log_hazard: Array) -> Array:
+            hazard = np.exp(np.clip(log_hazard, -600, 100))
+            hits = np.log(-np.expm1(-hazard[..., None] * self._effort) / caught[:, None]) @ self._catches
+            log_prior = (prior.a - 1) * np.log(-np.expm1(-hazard) / hazard) + prior.a * log_hazard - prior.b * hazard
+            hits += self.low * np.minimum(log_hazard + 600, 0)
+            return np.asarray(at_guess[:, None] + hits - misses[:, None] * (hazard - guess[:, None]) + log_prior)
+
+        return log_density, np.log(guess)
+
+    def rates(self, total: Distribution) -> Mapping[str, Rate]:
+        if not isinstance(self.detection, Beta):
+            return {}
+        if np.all(self._effort == 1):
+            return {"detection": self.detection.posterior(self.low, self._misses, total)}
+        totals, masses = total.atoms()
+        return {"detection per unit of effort": Rate.given(*self._over_hazard(totals, self.detection), masses, _logit)}
+
+    def notes(self, total: Distribution) -> Iterator[str]:
+        if not isinstance(self.detection, Beta) or not self.low:
+            return
+        passes = np.arange(len(self._catches))
+        if len(passes) == 1:
+            yield "One pass cannot show how catchable the animals are, so the priors decide the top of the interval."
+        elif (passes - passes.mean()) @ (self._catches / self._effort) >= 0:
+            yield (
+                "The catches are not falling, so the prior decides the top of the interval. "
+                "Trust the lower end, and make more passes if you can."
+            )
+
+    @classmethod
+    def simulate(cls, total: int, *, passes: int, detection: Any, effort: Any = None, seed: Seed = None) -> "Removals":
+        """Catches from a known total. A Beta prior on detection is drawn from once, and stays unknown in the result."""
+        random = np.random.default_rng(seed)
+        plan = cls([0] * check.whole_number(passes, "The number of passes", most=MOST_PASSES), detection, effort)
+        rate = random.beta(plan.detection.a, plan.detection.b) if isinstance(plan.detection, Beta) else plan.detection
+        left, catches = check.whole_number(total, "The total"), []
+        for chance in 1 - (1 - np.array(rate)) ** np.array(plan.effort):
+            catches.append(int(random.binomial(left, chance)))
+            left -= catches[-1]
+        return cls(catches, plan.detection, plan.effort)
+
+    def __str__(self) -> str:
+        effort = f"; effort {listing(self.effort)}" if set(self.effort) - {1} else ""
+        if isinstance(self.detection, Beta):
+            return f"catches {listing(self.catches)}{effort}; detection unknown, with prior {self.detection}"
+        return f"catches {listing(self.catches)}{effort}; detection {listing(np.ravel(self.detection).tolist())}"
+
+
+def _logit(log_hazard: Array) -> Array:
+    hazard = np.exp(np.clip(log_hazard, -600, 100))
+    return np.asarray(log_hazard + hazard + np.log(-np.expm1(-hazard) / hazard))

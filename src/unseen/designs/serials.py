@@ -1,0 +1,75 @@
+"""Serial numbers: the German tank problem."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from unseen import tables
+from unseen.designs.design import Design, Seed
+from unseen.errors import InputError
+from unseen.exact import values as check
+from unseen.numerics.arrays import Array
+from unseen.numerics.factorials import log_falling
+
+
+class Serials(Design):
+    """Items are numbered 1..N, and k of them are seen at random.
+
+    The numbers, in the order seen, have probability 1/(N (N−1) ··· (N−k+1)), or 1/N^k if an item can be seen again.
+
+    Parameters
+    ----------
+    serials
+        The numbers seen.
+    replace
+        Whether the same item can be seen more than once.
+
+    >>> import unseen
+    >>> unseen.estimate(Serials([2, 6, 7, 14]), prior="flat").interval()
+    (14, 42)
+    """
+
+    layout = staticmethod(tables.read_serials)
+    method = "The serial numbers were modelled as drawn at random from 1 to the total."
+
+    def __init__(self, serials: Any, replace: bool = False) -> None:
+        self.serials = check.whole_numbers(serials, "The serial number in place", least=1)
+        self.replace = bool(replace)
+        self.low, self.tail = max(self.serials, default=0), len(self.serials)
+        self.steps, self.seen = len(self.serials), len(set(self.serials))
+        if not self.replace and self.seen < self.steps:
+            repeated = Counter(self.serials).most_common(1)[0][0]
+            first = self.serials.index(repeated)
+            raise InputError(
+                f"The serial number {repeated} is in places {first + 1} and {self.serials.index(repeated, first + 1) + 1}. "
+                "Remove one or, if an item can be seen twice, use `replace` (--replace)."
+            )
+        self.pool_key = Serials if self.replace or self.steps < 2 else None
+        self.if_improper = f"{check.plural(self.steps, 'serial number')} cannot rule out a huge total."
+
+    @property
+    def data(self) -> Hashable:
+        return Serials, tuple(sorted(self.serials))
+
+    def pool(self, others: Sequence["Serials"]) -> "Serials":
+        return Serials([serial for sample in (self, *others) for serial in sample.serials], replace=True)
+
+    def first(self, steps: int) -> "Serials":
+        return Serials(self.serials[:steps], self.replace)
+
+    def log_likelihood(self, total: Array) -> Array:
+        return -self.steps * np.log(np.maximum(total, 1)) if self.replace else -log_falling(total, self.steps)
+
+    @classmethod
+    def simulate(cls, total: int, *, size: int, replace: bool = False, seed: Seed = None) -> "Serials":
+        """A sample of this size from a known total."""
+        total = check.whole_number(total, "The total", least=1)
+        size = check.whole_number(
+            size, "The size", most=check.MOST_VALUES if replace else min(total, check.MOST_VALUES)
+        )
+        return cls(1 + np.random.default_rng(seed).choice(total, size, replace=replace), replace)
+
+    def __str__(self) -> str:
+        return f"{check.plural(self.steps, 'serial number')}, up to {self.low:,}" + "; with replacement" * self.replace

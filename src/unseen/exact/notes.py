@@ -1,0 +1,109 @@
+"""Say, unasked, when a limit or a prior rather than the data decides the answer."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from unseen.errors import ImproperPosteriorError, UnseenError
+from unseen.exact.average import solve
+from unseen.exact.model import Model
+from unseen.exact.protocols import TOTAL, Observation, Prior, Vague
+from unseen.exact.solution import Solution
+from unseen.exact.values import percent
+from unseen.numerics.arrays import Array
+
+_LEVELS = np.array([0.025, 0.5, 0.975])
+_REAL_MASS = 1e-6
+_DECISIVE_MASS = 0.025  # as much as the interval leaves in one tail
+_DECISIVE_SHIFT = 1 / 3  # of the interval's width, on a log scale
+_DECISIVE_STRETCH = 2.0
+
+
+def about(solution: Solution) -> Iterator[str]:
+    model = solution.model
+    for observation in model.observations:
+        yield from observation.notes(solution.marginal(TOTAL))
+    if model.limits:
+        yield from _limits(solution)
+    if model.observations:
+        try:
+            yield from _prior(solution)
+        except UnseenError:
+            yield "The prior may decide the answer: under a vague prior the posterior cannot be summed."
+        yield from _detection(solution)
+
+
+def moved(answer: Array, other: Array) -> bool:
+    """Whether two answers, each as (low, median, high), differ by enough to matter."""
+    logs, other_logs = np.log1p(np.minimum([answer, other], 1e300))
+    width = min(logs[2] - logs[0], other_logs[2] - other_logs[0])
+    return bool(np.any((np.abs(logs - other_logs) > _DECISIVE_SHIFT * width) & (np.abs(answer - other) > 2)))
+
+
+def _answer(solution: Solution) -> Array:
+    return np.minimum(solution.marginal(TOTAL).quantiles(_LEVELS), 1e300)
+
+
+def _span(answer: Array) -> str:
+    low, _, high = (f"{value:,.0f}" if value < 1e12 else f"{value:.2g}" for value in answer)
+    return f"{low}–{high}"
+
+
+def _other(model: Model, prior: Prior | None, observations: Sequence[Observation] = ()) -> Array | None:
+    """The answer under another prior or other observations; None if it has no upper end."""
+    try:
+        return _answer(solve(Model(prior, observations or model.observations, model.limits)))
+    except ImproperPosteriorError:
+        return None
+
+
+def _limits(solution: Solution) -> Iterator[str]:
+    model = solution.model
+    stated = ", ".join(f"{name} at most {limit:,}" for name, limit in model.limits.items())
+    subject, it = ("The limit", "it") if len(model.limits) == 1 else ("The limits", "them")
+    decides = f"{subject} ({stated}) {'decides' if it == 'it' else 'decide'} the answer"
+    try:
+        free = solve(Model(model.prior, model.observations, {}))
+    except ImproperPosteriorError:
+        loose = solve(Model(model.prior, model.observations, {name: 10 * (n + 1) for name, n in model.limits.items()}))
+        if moved(_answer(solution), _answer(loose)):
+            yield f"{decides}: without {it} there is no upper end. Give a prior that says what is plausible."
+        return
+    except UnseenError:
+        yield f"{subject} ({stated}) may decide the answer: without {it} the posterior is too wide to sum."
+        return
+    cut = -math.expm1(min(solution.log_weight - free.log_weight, 0))
+    if cut > _DECISIVE_MASS:
+        yield f"{decides}, cutting off {percent(cut)} of the probability. Without {it}: {_span(_answer(free))}."
+    elif cut > _REAL_MASS:
+        yield f"{subject} ({stated}) cut{'s' * (it == 'it')} off {percent(cut)} of the probability."
+
+
+def _prior(solution: Solution) -> Iterator[str]:
+    model, answer = solution.model, _answer(solution)
+    if len(model.unknowns) > 1 and not any(len(observation.unknowns) > 1 for observation in model.observations):
+        model = Model(None, model.observations, {name: n for name, n in model.limits.items() if name == TOTAL})
+    vague = answer if model.prior == Vague() and model is solution.model else _other(model, Vague())
+    if vague is None:
+        yield "The prior decides the answer: the data alone put no upper end on the total."
+    elif moved(answer, vague):
+        yield f"The prior decides the answer: the 95% interval is {_span(answer)}, but {_span(vague)} with a vague prior."
+    else:
+        looser = _other(model, Vague(0.5))
+        if looser is None or looser[2] + 1 > _DECISIVE_STRETCH * (vague[2] + 1):
+            yield (
+                "The prior decides the top of the interval: the data hardly rule out much larger totals. "
+                "Trust the lower end, or give a prior that says what is plausible."
+            )
+
+
+def _detection(solution: Solution) -> Iterator[str]:
+    model = solution.model
+    for index, observation in enumerate(model.observations):
+        for name, variant in observation.variants.items():
+            others = [*model.observations[:index], variant, *model.observations[index + 1 :]]
+            other = _other(model, model.prior, others)
+            if other is None or moved(_answer(solution), other):
+                result = "there is no upper end" if other is None else f"the 95% interval is {_span(other)}"
+                yield f"The prior on detection decides the answer: with {name} {result}."

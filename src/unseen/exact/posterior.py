@@ -1,0 +1,207 @@
+"""The answer: a prior and observations, with the sums over them as a cache."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from unseen.display import Displayed
+from unseen.errors import ImproperPosteriorError, InputError
+from unseen.exact import frames, notes
+from unseen.exact.average import Average, solve
+from unseen.exact.distribution import Distribution, tabulate
+from unseen.exact.functions import UserFunction
+from unseen.exact.likeliest import Likeliest, joint_mode, maximum_likelihood
+from unseen.exact.model import Model
+from unseen.exact.protocols import TOTAL, Observation, Prior, pooled
+from unseen.exact.rates import Rate
+from unseen.exact.solution import LeftOut, Solution
+from unseen.exact.values import shown
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import scaled
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A linked list, newest first, so that an update copies nothing.
+Chain = tuple[tuple[Observation, ...], "Chain"] | None
+
+
+class RelativeEvidence(float):
+    """A log evidence under an improper prior. Only differences between models with that same prior mean anything."""
+
+    def __repr__(self) -> str:
+        return f"{float(self)!r} (up to the improper prior's constant)"
+
+
+class Posterior(Distribution, Displayed):
+    """The distribution of the total, given the data. It never changes; `update` returns a new one."""
+
+    def __init__(self, prior: Prior | None, observations: Sequence[Observation], limits: Mapping[str, int]) -> None:
+        self.given_prior, self.limits = prior, limits
+        self._history: Chain = (_checked(observations), None)
+        self._unpooled: Chain = self._history
+
+    def update(self, *observations: Observation) -> "Posterior":
+        """The posterior after these data too. It is summed when first asked for a number."""
+        later = Posterior(self.given_prior, (), self.limits)
+        later._history = (_checked(observations), self._history)
+        later._unpooled = (observations, (self.model.observations, None) if "model" in vars(self) else self._unpooled)
+        return later
+
+    @property
+    def observations(self) -> tuple[Observation, ...]:
+        return _flattened(self._history)
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.given_prior, pooled(_flattened(self._unpooled)), self.limits)
+
+    @cached_property
+    def solution(self) -> Solution:
+        return solve(self.model)
+
+    @property
+    def prior(self) -> Prior:
+        return self.model.prior
+
+    @property
+    def unknowns(self) -> tuple[str, ...]:
+        return self.model.unknowns
+
+    @property
+    def left_out(self) -> LeftOut:
+        return self.solution.left_out
+
+    @cached_property
+    def before(self) -> "Posterior | None":
+        """The prior within the limits, as a distribution; None if it is improper."""
+        model = self.model
+        before = Posterior(model.prior, [Shape(model)] if len(model.unknowns) > 1 else [], model.limits)
+        try:
+            before.solution  # noqa: B018
+        except ImproperPosteriorError:
+            return None
+        return before
+
+    @cached_property
+    def log_prior_mass(self) -> float:
+        """The log of the prior's weights summed; taken as 0 for an improper prior."""
+        if self.prior.normalised and not self.limits:
+            return 0.0
+        return self.before.solution.log_weight if self.before else 0.0
+
+    @property
+    def log_evidence(self) -> float:
+        """The log probability of the data. Under an improper prior it holds up to a constant, and prints so."""
+        value = self.solution.log_weight - self.log_prior_mass
+        return value if self.prior.normalised or self.before else RelativeEvidence(value)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(notes.about(self.solution))
+
+    @cached_property
+    def detection(self) -> dict[str, Rate]:
+        """The posterior of each detection rate that was unknown, by name."""
+        return self.solution.rates()
+
+    @property
+    def models(self) -> dict[str, tuple[float, Distribution]]:
+        """Where models were averaged, each one's weight and its own answer."""
+        solution = self.solution
+        if not isinstance(solution, Average):
+            return {}
+        return {name: (solution.weights[name], part.marginal(TOTAL)) for name, part in solution.parts.items()}
+
+    def __getitem__(self, name: str) -> Distribution:
+        """The marginal distribution of one unknown."""
+        return self.solution.marginal(self.model.name(name))
+
+    def derive(self, function: Callable[..., Any]) -> Distribution:
+        """The distribution of a whole-number function of the unknowns, which its arguments name."""
+        axes, logs = self.solution.table()
+        grid = np.ix_(*axes)
+        cells = {TOTAL: self.model.total(*grid), **dict(zip(self.unknowns, grid, strict=True))}
+        derived = UserFunction(function, "function")
+        masses = scaled(logs)[0]
+        arguments = (np.broadcast_to(cells[self.model.name(name)], logs.shape)[masses > 0] for name in derived.names)
+        values = derived(*arguments)
+        if not np.all(np.isfinite(values) & (values == np.round(values))):
+            raise InputError("A derived quantity must be a whole number. Round it, as in np.round(100 * a / b).")
+        return tabulate(values, masses[masses > 0])
+
+    def joint_mode(self) -> dict[str, int]:
+        """The most probable combination of the unknowns."""
+        return joint_mode(self.solution)
+
+    def maximum_likelihood(self) -> Likeliest:
+        """The values, among those that the prior and limits leave in play, that make the data most probable."""
+        return maximum_likelihood(self.solution)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The unknowns and their total, with the prior, likelihood and posterior, and the log of each."""
+        return frames.whole_table(self.solution, self.log_prior_mass)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return self[TOTAL].ends
+
+    def mean(self) -> float:
+        return self[TOTAL].mean()
+
+    def std(self) -> float:
+        return self[TOTAL].std()
+
+    def mode(self) -> int:
+        return self[TOTAL].mode()
+
+    def log_mass(self, values: Array) -> Array:
+        return self[TOTAL].log_mass(values)
+
+    def mass_up_to(self, values: Array) -> Array:
+        return self[TOTAL].mass_up_to(values)
+
+    def mass_above(self, values: Array) -> Array:
+        return self[TOTAL].mass_above(values)
+
+    def quantiles(self, levels: Array) -> Array:
+        return self[TOTAL].quantiles(levels)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Posterior, (self.given_prior, self.observations, self.limits)
+
+
+class Shape(Observation):
+    """No data: it only carries a model's unknowns, and how they add up to the total."""
+
+    tail = 0
+
+    def __init__(self, model: Model) -> None:
+        self.unknowns, self._weights = model.unknowns, model.total_weights
+
+    @property
+    def total_weights(self) -> Mapping[str, int]:
+        return self._weights
+
+    def log_likelihood(self, *values: Array) -> Array:
+        return np.zeros(())
+
+
+def _checked(observations: Sequence[Any]) -> tuple[Observation, ...]:
+    for observation in observations:
+        if not isinstance(observation, Observation):
+            raise InputError(
+                f"Expected an observation, such as Counts([2], detection=0.3), but got {shown(observation)}. "
+                "Give a prior by name, as prior=..."
+            )
+    return tuple(observations)
+
+
+def _flattened(chain: Chain) -> tuple[Observation, ...]:
+    batches = []
+    while chain:
+        batch, chain = chain
+        batches.append(batch)
+    return tuple(observation for batch in reversed(batches) for observation in batch)

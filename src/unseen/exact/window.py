@@ -1,0 +1,81 @@
+"""Find the box of whole numbers that holds the mass of a function about which nothing is known."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.exact.solution import LOG_LEFT_OUT, MOST_CELLS, evaluate
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import scaled
+from unseen.numerics.search import Range, spaced
+
+_SCOUTING_CELLS = 2**16
+_FARTHEST = 1e11
+_NEGLIGIBLE = math.exp(LOG_LEFT_OUT) / 10
+
+
+class Endless(Exception):
+    """The mass runs off to infinity."""
+
+
+def size(box: Sequence[Range]) -> float:
+    return math.prod(max(float(high - low + 1), 0.0) for low, high in box)
+
+
+def enclose(
+    log_weight: Callable[..., Array], ranges: Sequence[Range], start: Sequence[float]
+) -> tuple[list[Array], Array, float]:
+    """Axes and log weights of a full grid, and an estimate of the share that it leaves out.
+
+    Coarse grids scout from the upper ends in `start`: a side grows while mass touches it and shrinks while it is empty.
+    """
+    side = int(_SCOUTING_CELLS ** (1 / max(len(ranges), 2)))
+    box = [(low, min(high, max(first, low + side - 1))) for (low, high), first in zip(ranges, start, strict=True)]
+    scouting = True
+    for _ in range(200):
+        if not scouting and size(box) > MOST_CELLS:
+            break
+        full = not scouting or size(box) <= 16 * _SCOUTING_CELLS
+        axes = [spaced(low, high, MOST_CELLS if full else side) for low, high in box]
+        logs = evaluate(log_weight, axes)
+        weights = scaled(logs)[0]
+        if not weights.any():
+            wider = [(low, min(high, 4 * last)) for (low, high), (_, last) in zip(ranges, box, strict=True)]
+            if full and wider == box:
+                return axes, logs, 0.0
+            scouting = wider != box and max(last for _, last in box) < _FARTHEST
+            if not scouting and size(box) > MOST_CELLS:
+                return axes, logs, 0.0
+            box = wider if scouting else box
+            continue
+        fits = [_fit(axis, weights, index, ranges[index]) for index, axis in enumerate(axes)]
+        closer, spill = [ends for ends, _ in fits], sum(spill for _, spill in fits)
+        contained = all(spill <= _NEGLIGIBLE for _, spill in fits)
+        if contained and full:
+            return axes, logs, spill
+        if max(high for _, high in closer) > _FARTHEST:
+            raise Endless
+        scouting = scouting and not (contained and size(closer) > 0.7 * size(box))
+        if not scouting:
+            closer = [_fit(axis, weights, index, ranges[index], 0.25)[0] for index, axis in enumerate(axes)]
+        box = closer
+    raise InputError(
+        f"The posterior spreads over more than {MOST_CELLS:,} combinations of the unknowns, the limit for a model of "
+        "your own. Give a firmer prior, or `limits`."
+    )
+
+
+def _fit(axis: Array, weights: Array, index: int, allowed: Range, growth: float = 2.0) -> tuple[Range, float]:
+    """Better ends for one axis, and the share that lies beyond its present ones."""
+    masses = weights.sum(axis=tuple(other for other in range(weights.ndim) if other != index))
+    # As if the mass on a face went on undiminished for the length of the axis again.
+    spills = masses / masses.sum() * len(axis)
+    below = spills[:2].max() if axis[0] > allowed[0] else 0.0
+    above = spills[-2:].max() if axis[-1] < allowed[1] else 0.0
+    kept = np.flatnonzero(spills > _NEGLIGIBLE / 10)
+    step = math.ceil(growth * (axis[-1] - axis[0] + 1))
+    low = axis[0] - step if below > _NEGLIGIBLE else axis[max(kept[0] - 2, 0)]
+    high = axis[-1] + step if above > _NEGLIGIBLE else axis[min(kept[-1] + 2, len(axis) - 1)]
+    return (max(low, allowed[0]), min(high, allowed[1])), float(max(below, above))

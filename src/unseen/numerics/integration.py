@@ -1,0 +1,53 @@
+"""Integrals of single-peaked functions over the real line, many at once, in log space."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import log_sum
+
+LogDensity = Callable[[Array], Array]  # the last axis holds several points for each integral
+
+_WIDEST = 1.5  # on a logit scale, features are never much broader than this
+_STRETCH = 3.0
+_REACH = 9.0  # stretched to 30 widths each way, enough for tails that are only exponential
+_STENCIL = np.array([-1.0, 0.0, 1.0])
+
+
+def find_peak(log_density: LogDensity, start: Array) -> tuple[Array, Array]:
+    """Roughly where each density peaks and how wide it is, by Newton steps on finite differences."""
+    centre, width = np.asarray(start, dtype=float), np.full(np.shape(start), 0.5)
+    for _ in range(100):
+        left, middle, right = np.moveaxis(log_density(centre[..., None] + width[..., None] * _STENCIL), -1, 0)
+        bend = np.maximum(2 * middle - left - right, (width / _WIDEST) ** 2)
+        step = np.clip(width * (right - left) / (2 * bend), -3, 3)
+        previous, width = width, width / np.sqrt(bend)
+        centre = centre + step
+        if np.all((np.abs(step) < width) & (width > previous / 4) & (width < previous * 4)):
+            break
+    return centre, width
+
+
+def nodes(centre: Array, width: Array, spacing: float, reach: float = _REACH) -> tuple[Array, Array]:
+    """Points and log weights of a trapezoid rule that spreads out away from the peak."""
+    even = np.arange(-reach, reach + spacing / 2, spacing) / _STRETCH
+    points = centre[..., None] + width[..., None] * (_STRETCH * np.sinh(even))
+    return points, np.log(width[..., None] * (spacing * np.cosh(even)))
+
+
+def log_integral(log_density: LogDensity, start: Array) -> Array:
+    """log ∫ exp(log_density), to about eight digits. The rule is refined until every other node gives four."""
+    centre, width = find_peak(log_density, start)
+    spacing, reach = 0.5, _REACH
+    for _ in range(5):
+        points, log_weights = nodes(centre, width, spacing, reach)
+        logs = log_density(points) + log_weights
+        result = log_sum(logs, -1)
+        if np.max(logs[..., [0, -1]] - result[..., None]) > -18:
+            reach += _STRETCH
+        elif np.max(np.abs(log_sum(logs[..., ::2], -1) + np.log(2) - result)) > 3e-4:
+            spacing /= 2
+        else:
+            break
+    return np.asarray(result)

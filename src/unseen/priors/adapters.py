@@ -1,0 +1,116 @@
+"""Priors made from Python objects: a table, a SciPy distribution, a function, or one prior per unknown."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.exact import values as check
+from unseen.exact.distribution import Tabulated
+from unseen.exact.functions import UserFunction
+from unseen.exact.protocols import TOTAL, Prior
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import by_table, log
+from unseen.numerics.search import Range
+
+
+class WeightTable(Prior):
+    """A weight for each possible value; the weights need not sum to one."""
+
+    def __init__(self, weights: Mapping[Any, Any]) -> None:
+        table = {
+            check.whole_number(value, "A value in the prior's table"): check.number(weight, f"The weight of {value}")
+            for value, weight in weights.items()
+        }
+        if not any(table.values()) or min(table.values()) < 0:
+            raise InputError("A prior's table needs weights of 0 or more, and at least one above 0.")
+        self._values = np.array(sorted(table), dtype=float)
+        self._table = Tabulated(self._values, log([table[value] for value in sorted(table)]))
+        self.low, self.high = self._table.ends
+
+    @property
+    def support(self) -> Array:
+        return self._values
+
+    def log_weight(self, total: Array) -> Array:
+        return self._table.log_mass(total)
+
+    def __str__(self) -> str:
+        return f"a table of {check.plural(len(self._values), 'value')} from {self.low:,.0f} to {self.high:,.0f}"
+
+
+class LogWeights(Prior):
+    """A vectorised function that gives log weights, known up to a constant."""
+
+    opaque = True
+    normalised = False
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = UserFunction(function, "prior")
+        self.unknowns = self._function.names
+
+    def log_weight(self, *values: Array) -> Array:
+        return self._function(*values)
+
+    def __str__(self) -> str:
+        return f"a function of {' and '.join(self.unknowns)}"
+
+
+class SciPyPrior(Prior):
+    """A discrete SciPy distribution. Only `logpmf` and `support` are used: its tail functions lose all digits."""
+
+    opaque = True
+
+    def __init__(self, distribution: Any) -> None:
+        try:
+            self.low, self.high = (float(end) for end in distribution.support())
+        except TypeError:
+            raise InputError("Give a SciPy prior with its parameters, as in scipy.stats.poisson(30).") from None
+        if not 0 <= self.low <= self.high:
+            raise InputError(
+                f"The SciPy prior covers {self.low:g} to {self.high:g}. Check its parameters: a total cannot be negative."
+            )
+        self._function = UserFunction(lambda total: distribution.logpmf(total), "SciPy prior")
+        self._name = getattr(getattr(distribution, "dist", None), "name", type(distribution).__name__)
+
+    def log_weight(self, total: Array) -> Array:
+        return self._function(total)
+
+    def __str__(self) -> str:
+        return f"SciPy's {self._name}"
+
+
+class Independent(Prior):
+    """One prior for each named unknown."""
+
+    def __init__(self, priors: Mapping[str, Prior]) -> None:
+        for name, prior in priors.items():
+            if len(prior.unknowns) > 1:
+                raise InputError(f"The prior for {check.shown(name)} must be on one number, but it is {prior}.")
+        self.priors = dict(priors)
+        self.unknowns = tuple(priors)
+        self.normalised = all(prior.normalised for prior in priors.values())
+        self.opaque = any(prior.opaque or prior.support is not None for prior in priors.values())
+
+    @property
+    def bounds(self) -> Mapping[str, Range]:
+        return {name: (prior.low, prior.high) for name, prior in self.priors.items()}
+
+    def tail_along(self, growing: frozenset[str]) -> float:
+        tails = [prior.tail for name, prior in self.priors.items() if name in growing or len(self.priors) == 1]
+        return sum(tails) - (len(tails) - 1)
+
+    def reach(self, log_mass: float) -> dict[str, float]:
+        if not self.normalised:
+            return {}
+        share = log_mass - math.log(len(self.priors))
+        return {name: prior.reach(share).get(TOTAL, math.inf) for name, prior in self.priors.items()}
+
+    def log_weight(self, *values: Array) -> Array:
+        pairs = zip(self.priors.values(), values, strict=True)
+        return np.asarray(sum(by_table(prior.log_weight, value) for prior, value in pairs))
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}: {prior}" for name, prior in self.priors.items())

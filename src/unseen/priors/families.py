@@ -1,0 +1,189 @@
+"""The named priors on one whole number."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from scipy.special import log_ndtr, ndtri, ndtri_exp
+
+from unseen.errors import InputError
+from unseen.exact import values as check
+from unseen.exact.protocols import TOTAL, Prior, Vague
+from unseen.numerics.arrays import Array
+from unseen.numerics.factorials import log_binomial, log_poisson
+from unseen.numerics.logspace import log
+
+_LADDER = np.ceil(2 ** (np.arange(16, 640) / 16))
+
+
+@dataclass(frozen=True, repr=False)
+class Family(Prior):
+    """A prior that has a text form. Its fields are checked, then stored, by `settle`."""
+
+    def settle(self, **checked: Any) -> None:
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def __str__(self) -> str:
+        numbers = ", ".join(f"{getattr(self, field.name):.15g}" for field in fields(self))
+        return f"{type(self).__name__.lower()}({numbers})"
+
+
+@dataclass(frozen=True, repr=False)
+class LightTailed(Family):
+    """A family whose ratio of neighbouring weights tends steadily to a limit below one."""
+
+    @property
+    def last_ratio(self) -> float:
+        return 0.0
+
+    def reach(self, log_mass: float) -> dict[str, float]:
+        # Beyond any value the weights fall at least as fast as a geometric series.
+        values = _LADDER[self.high - 1 > _LADDER]
+        here, following = self.log_weight(np.array([values, values + 1]))
+        with np.errstate(invalid="ignore"):
+            ratios = np.fmax(np.exp(np.minimum(following - here, 0)), self.last_ratio)
+            enough = (here - log(1 - ratios) <= log_mass) & np.isfinite(here)
+        return {TOTAL: float(values[enough][0])} if enough.any() else {}
+
+
+@dataclass(frozen=True, repr=False)
+class Binomial(LightTailed):
+    """Each of `n` possible individuals is there with probability `p`."""
+
+    n: int
+    p: float
+
+    def __post_init__(self) -> None:
+        n, p = check.whole_number(self.n, "The binomial prior's n"), check.probability(self.p, "The binomial prior's p")
+        self.settle(n=n, p=p, low=n if p == 1 else 0, high=0 if p == 0 else n)
+
+    def log_weight(self, total: Array) -> Array:
+        return log_binomial(total, self.n - total, self.p, 1 - self.p)
+
+
+@dataclass(frozen=True, repr=False)
+class Poisson(LightTailed):
+    """Individuals arrive independently, `mean` of them on average."""
+
+    mean: float
+
+    def __post_init__(self) -> None:
+        mean = check.positive(self.mean, "The Poisson prior's mean") if self.mean != 0 else 0.0
+        self.settle(mean=mean, high=math.inf if mean else 0)
+
+    def log_weight(self, total: Array) -> Array:
+        return log_poisson(total, self.mean)
+
+
+@dataclass(frozen=True, repr=False)
+class NegBinomial(LightTailed):
+    """About `mean`, give or take `sd`; more spread than a Poisson."""
+
+    mean: float
+    sd: float
+
+    def __post_init__(self) -> None:
+        mean, sd = check.positive(self.mean, "The prior's mean"), check.positive(self.sd, "The prior's sd")
+        if sd**2 <= mean:
+            raise InputError(
+                f"A negative binomial with mean {mean:g} needs an sd above {math.sqrt(mean):.4g}, not {sd:g}. "
+                f"Raise the sd, or use poisson({mean:g}) or between(low, high)."
+            )
+        self.settle(mean=mean, sd=sd)
+
+    @property
+    def last_ratio(self) -> float:
+        return (self.sd**2 - self.mean) / self.sd**2
+
+    def log_weight(self, total: Array) -> Array:
+        size = self.mean**2 / (self.sd**2 - self.mean)
+        return log_binomial(size, total, self.mean / self.sd**2, self.last_ratio) - np.log1p(total / size)
+
+
+@dataclass(frozen=True, repr=False)
+class Uniform(Family):
+    """Every value from `low` to `high`, both included, is equally probable."""
+
+    low: int
+    high: int
+
+    def __init__(self, low: int, high: int) -> None:
+        low = check.whole_number(low, "The uniform prior's low")
+        self.settle(low=low, high=check.whole_number(high, "The uniform prior's high", least=low))
+
+    def log_weight(self, total: Array) -> Array:
+        return np.full(total.shape, -math.log(self.high - self.low + 1))
+
+
+@dataclass(frozen=True, repr=False)
+class Power(Family):
+    """Weight N^−exponent from 1 to `high`, or without end."""
+
+    exponent: float
+    high: float = math.inf
+    low = 1
+    normalised = False
+
+    def __post_init__(self) -> None:
+        exponent = check.number(self.exponent, "The power prior's exponent")
+        if abs(exponent) > 1000:
+            raise InputError(f"The power prior's exponent is {exponent:g}. Give one near 1, and at most 1,000.")
+        high = self.high if self.high == math.inf else check.whole_number(self.high, "The power prior's high", least=1)
+        self.settle(exponent=exponent, high=high, tail=exponent)
+
+    def log_weight(self, total: Array) -> Array:
+        return np.asarray(-self.exponent * np.log(total))
+
+    def __str__(self) -> str:
+        return super().__str__().replace(", inf", "")
+
+
+@dataclass(frozen=True, repr=False)
+class Between(Family):
+    """A rounded log-normal that lies between `lower` and `upper` with the given probability."""
+
+    lower: float
+    upper: float
+    probability: float
+
+    def __init__(self, low: float, high: float, probability: float = 0.9) -> None:
+        low, high = check.positive(low, "The prior's low"), check.positive(high, "The prior's high")
+        probability = check.probability(probability, "The prior's probability")
+        if high <= low or not 1e-6 <= probability < 1:
+            raise InputError(
+                f"Cannot use between({low:g}, {high:g}, {probability:g}). Give a low below the high, and a probability "
+                "strictly between 0 and 1; for certain limits use uniform(low, high)."
+            )
+        self.settle(lower=low, upper=high, probability=probability)
+
+    @property
+    def _shape(self) -> tuple[float, float]:
+        """The median, and the sd on the log scale."""
+        spread = math.log(self.upper / self.lower) / (2 * ndtri((1 + self.probability) / 2))
+        return math.sqrt(self.lower * self.upper), spread
+
+    def log_weight(self, total: Array) -> Array:
+        median, spread = self._shape
+        start, end = log(np.maximum(total - 0.5, 0) / median) / spread, np.log((total + 0.5) / median) / spread
+        near, far = np.where(start > 0, (-start, -end), (end, start))  # in the lower tail, by symmetry
+        log_near = log_ndtr(near)
+        by_difference = log_near + log(-np.expm1(np.minimum(log_ndtr(far) - log_near, 0)))
+        # A narrow cell's two cdfs cancel; there the midpoint rule with one correction is exact to rounding.
+        width = np.log1p(1 / np.maximum(total - 0.5, 0.5)) / spread
+        middle = end - width / 2
+        narrow = (width * (1 + np.abs(middle)) < 3e-3) & (total > 0)
+        by_midpoint = np.log(width * (1 + np.where(narrow, width**2 * (middle**2 - 1) / 24, 0))) - middle**2 / 2
+        return np.where(narrow, by_midpoint - 0.5 * math.log(2 * math.pi), by_difference)
+
+    def reach(self, log_mass: float) -> dict[str, float]:
+        median, spread = self._shape
+        return {TOTAL: float(np.ceil(median * math.exp(min(-spread * ndtri_exp(log_mass), 600))))}
+
+
+class Flat(Vague):
+    """Weight 1 on every value."""
+
+    def __init__(self) -> None:
+        super().__init__(0)
