@@ -71,6 +71,14 @@ def read_cell(value: object) -> Readings:
     return TEXT, math.nan, math.nan
 
 
+def date_from_number(number: float) -> float:
+    """The day that a number in a column of dates stands for, as 20240422 or as a spreadsheet's 45404, or NaN."""
+    if 30_000 <= number <= 60_000:
+        return number - (_EPOCH - datetime.date(1899, 12, 30)).days
+    digits = spell(number)
+    return _day(digits[:4], digits[4:6], digits[6:]) if 19e6 < number < 21e6 else math.nan
+
+
 def _numbers(text: str) -> list[float]:
     scale = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()

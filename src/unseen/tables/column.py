@@ -13,7 +13,7 @@ import numpy as np
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import BLANKS, DATE, MISSING, NUMBER, TEXT, TIME, read_cell, spell
+from unseen.tables.cells import BLANKS, DATE, MISSING, NUMBER, TEXT, TIME, date_from_number, read_cell, spell
 from unseen.tables.names import fold, quoted
 from unseen.tables.options import ReadOptions, option
 
@@ -34,6 +34,28 @@ def factorize(values: Array) -> tuple[Array, Array]:
         # pandas leaves missing values out, with the code -1.
         return np.where(codes < 0, len(distinct), codes), np.append(distinct, np.nan)
     return codes, distinct
+
+
+def first_positions(codes: Array) -> Array:
+    """Where each code first appears."""
+    first = np.full(codes.max() + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
+def _are_tidy(cells: Array) -> bool:
+    """Whether all are single words in one case, such as A12, so that no two can be spellings of the same."""
+    try:
+        text = ",".join(cells.tolist()) + ","
+    except TypeError:
+        return False
+    return (
+        text.isascii()
+        and text.isprintable()
+        and " " not in text
+        and ".," not in text
+        and text in (text.lower(), text.upper())
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,29 +103,42 @@ class Column:
         distinct = self._coded[1]
         if distinct.dtype.kind in "iuf":
             kinds = np.select([np.isnan(distinct), np.isinf(distinct)], [MISSING, TEXT], NUMBER)
-            return np.array([kinds, distinct, distinct], dtype=float)
-        return np.array([read_cell(value) for value in distinct], dtype=float).reshape(-1, 3).T
+            readings = np.array([kinds, distinct, distinct], dtype=float)
+        else:
+            readings = np.array([read_cell(value) for value in distinct], dtype=float).reshape(-1, 3).T
+        if "date" in self.name.lower():
+            for position in np.flatnonzero((readings[0] == NUMBER) & (readings[1] == readings[2])):
+                if np.isfinite(day := date_from_number(readings[1, position])):
+                    readings[:, position] = DATE, day, day
+        return readings
 
     @cached_property
     def categories(self) -> tuple[Array, Array]:
         """A code for each cell, and the labels. Spellings that differ in case or spaces take the first one's label."""
         codes, distinct = self._coded
-        labels = np.array([spell(value) for value in distinct], dtype=object)
+        if _are_tidy(distinct):
+            return codes, distinct
+        labels = np.array([spell(value) for value in distinct.tolist()], dtype=object)
         merged, kept = factorize(np.array([fold(label) for label in labels], dtype=object))
         if len(kept) == len(labels):
             return codes, labels
-        return merged[codes], labels[np.unique(merged, return_index=True)[1]]
+        return merged[codes], labels[first_positions(merged)]
 
     def identifiers(self, what: str) -> tuple[Array, Array]:
         """The categories of a column in which every row must say which site, visit or animal it is about."""
+        problem = f"does not say which {what} this is. Fill it in on every row, or delete the row."
+        self.refuse(self.among(BLANKS), problem)
+        return self.categories
+
+    def among(self, words: frozenset[str]) -> Array:
+        """Which cells are one of these lower-case words."""
         codes, labels = self.categories
-        blank = np.array([label.lower() in BLANKS for label in labels], dtype=bool)
-        self.refuse(blank[codes], f"does not say which {what} this is. Fill it in on every row, or delete the row.")
-        return codes, labels
+        found: Array = np.fromiter(map(words.__contains__, map(str.lower, labels)), bool, len(labels))[codes]
+        return found
 
     def matches(self, pattern: re.Pattern[str]) -> Array:
         codes, labels = self.categories
-        found: Array = np.array([pattern.match(label) is not None for label in labels], dtype=bool)[codes]
+        found: Array = np.fromiter(map(pattern.match, labels), bool, len(labels))[codes]
         return found
 
     @cached_property
@@ -136,7 +171,7 @@ class Column:
         for word in options.missing:
             kind, *numbers = read_cell(word)
             if kind == NUMBER:
-                absent |= (kinds == NUMBER) & (np.where(np.isnan(first), second, first) == np.fmax(*numbers))
+                absent |= (kinds == NUMBER) & (np.where(np.isnan(first), second, first) == np.nanmax(numbers))
             absent |= np.array([fold(spell(value)) == fold(word) for value in distinct], dtype=bool)
         result: Array = absent[codes]
         return result
@@ -165,9 +200,9 @@ class Column:
         name, given = ("decimal", options.decimal) if kind == NUMBER else ("dates", options.dates)
         conventions = _CONVENTIONS[kind]
         if given:
-            values = (first, second)[conventions.index(given)]
+            values = self._readings[1 + conventions.index(given)]
             self.refuse(np.isnan(values)[codes] & present, f"does not agree with {option(name, given)}.")
-            return values
+            return np.asarray(values)
         doubtful = (first < second) | (first > second)
         shown = [convention for convention in conventions if convention in self.clues]
         if len(shown) == 1:
@@ -195,10 +230,8 @@ class Column:
 
     def covariate(self, options: ReadOptions, as_text: bool = False) -> Array:
         """Numbers with NaN for missing or, if most cells are not numbers, dates or times, text with None."""
-        self._refuse_unless_missing(
-            np.isin(self.rough_numbers(), _MISSING_CODES) & ~self.missing(options),
-            "looks like a code for a missing value",
-        )
+        placeholders = np.isin(self.rough_numbers(), _MISSING_CODES) & ~self.missing(options)
+        self._refuse_unless_missing(placeholders, "looks like a code for a missing value")
         if as_text or self.kind == TEXT:
             codes, labels = self.categories
             return np.where(self.missing(options), np.array(None), labels[codes])

@@ -39,13 +39,14 @@ def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
     try:
         # A first row of full width stops pandas from taking the width from a title.
         frame = pd.read_csv(
-            io.BytesIO((separator.join("x" * (width + 1)) + "\n" + text).encode()),
+            io.BytesIO((separator.join("x" * width) + "\n" + text).encode()),
             sep=separator,
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
             header=None,
+            low_memory=False,
         )
     except pd.errors.ParserError as error:
         raise InputError(_explain(source, str(error))) from None
@@ -61,7 +62,7 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
 
 def _find_separator(lines: list[str]) -> str:
     """The separator that yields the most numbers and dates, if it splits more rows than it leaves as one number."""
-    scores = {}
+    scores: dict[str, tuple[int, int]] = {}
     for separator in _SEPARATORS.values():
         if separator == " " and scores:
             break

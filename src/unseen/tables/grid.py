@@ -16,7 +16,7 @@ from unseen.tables.totals import LABEL, without_labelled_totals
 
 # How many rows from the top decide the separator and the header.
 SAMPLE = 100
-_REMARK = re.compile(r"#(?!\d)|\*|[^:]*[^\W\d]:\s|(?:\S+\s+){5}")
+_REMARK = re.compile(r"#(?!\d)|\*|[^:]*[^\W\d]:\s|(?:\S+\s+){5}|\W{3,}\w*$")
 
 
 def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separator: str | None = None) -> Table:
@@ -36,8 +36,10 @@ def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separa
 
     names = [" ".join(spell(cells[filled[top]]).split()) if headed else "" for cells in grid]
     rows = body + 1
+    # A slice spares a large file the copying of every column.
+    unbroken = slice(body[0], body[-1] + 1) if body[-1] - body[0] < len(body) else body
     columns = [
-        Column(name or f"column {position + 1}", cells[body], rows, source, separator == ";")
+        Column(name or f"column {position + 1}", cells[unbroken], rows, source, separator == ";")
         for position, (name, cells) in enumerate(zip(names, grid, strict=True))
     ]
     if headed and separator in (",", " ") and any(names):
@@ -97,7 +99,7 @@ def _without_remarks(table: Table) -> Table:
     """Leave out rows that hold only a comment, such as "Source: field notebook"."""
     first, *others = table.columns
     alone = _empty_rows([column.cells for column in others]) if others else np.arange(0)
-    remarks = [row for row in alone if _REMARK.match(first.cell(row))]
+    remarks = [row for row in alone.tolist() if _REMARK.match(first.cell(row))]
     if not remarks or len(remarks) == len(table):
         return table
     more = f" and {len(remarks) - 1:,} more" if len(remarks) > 1 else ""

@@ -32,12 +32,8 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
             f"of the numbers after each history to add up as frequencies with {option('groups', len(groups))}."
         )
     frequency = table.find("frequency", options) if table.has_header else None
-    if frequency:
-        table = (
-            without_sum_row(table, [frequency], options)
-            if table.form != "mark" and not table.columns[0].cell(-1)
-            else table
-        )
+    if frequency and not table.columns[0].cell(-1):
+        table = without_sum_row(table, [frequency], options)
         frequency = table.find("frequency", options)
     animal = table.find("animal", options)
     used = {}
@@ -143,7 +139,8 @@ def _occasion_columns(table: Table, options: ReadOptions, others: list[Column | 
     # Any other column of numbers might be the frequencies, or a list with too many slips to be recognised.
     spare = [column for column in table.columns if column.kind == NUMBER and column not in [*flags, *others]]
     spare = [column for column in spare if plain(column.name) not in _TRAITS and len(column.categories[1]) > 1]
-    if stems or (spare and not any(others) and options.named("frequency") is None):
+    unexplained = not any(others) and options.named("frequency") is None
+    if stems or any(unexplained or (column.rough_numbers() == 0).any() for column in spare):
         raise InputError(
             f"{table.source}: it is not clear which of {listed(names + [column.name for column in spare])} are the "
             f"occasions or lists. Name those with {option('count', ','.join(names))}, and any column of frequencies "
@@ -164,9 +161,9 @@ def _flags(columns: list[Column], options: ReadOptions) -> Array:
     # On a sheet of ticks, with no 0 anywhere, an empty cell means not seen.
     ticks = not (seen == 0).any()
     for column, values in zip(columns, seen.T, strict=True):
-        empty = column.matches(re.compile("$")) & ticks
+        empty = column.among(frozenset([""])) & ticks
         column.refuse(~(np.isin(values, (0, 1)) | empty), "is neither 0 nor 1. Write 1 for seen and 0 for not seen.")
-    return seen == 1
+    return np.asarray(seen == 1)
 
 
 def _adds_up(frequency: Column, seen: Array, options: ReadOptions) -> bool:

@@ -1,13 +1,13 @@
 """Which columns hold the counts, and in what order the visits come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import DATE, NUMBER, TEXT
-from unseen.tables.column import Column, alike
+from unseen.tables.cells import DATE, NUMBER, TEXT, spell
+from unseen.tables.column import Column, alike, first_positions
 from unseen.tables.names import COUNT_STEMS, is_known, listed, numbered, plain, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
@@ -114,10 +114,10 @@ def visit_order(column: Column, options: ReadOptions, needed: bool) -> tuple[Arr
     codes, labels = column.identifiers("visit")
     parts = [numbered(label) for label in labels]
     if column.kind != TEXT:
-        times = column.take(np.unique(codes, return_index=True)[1]) if len(labels) < len(codes) else column
-        times = alike([column, times])[1].numbers(
-            ReadOptions(dates=options.dates, decimal=options.decimal), column.kind
-        )
+        # A visit's number is a label, which the `missing` option does not touch.
+        each_once = replace(column.take(first_positions(codes)), shared_clues=column.clues)
+        times = each_once.numbers(replace(options, missing=()), column.kind)
+        labels = np.array([spell(time) for time in times], dtype=object) if column.kind == NUMBER else labels
     elif all(parts) and len({plain(part[0]) for part in parts if part}) == 1:
         times = np.array([part[1] for part in parts if part], dtype=float)
     elif needed and list(labels) != sorted(labels):

@@ -1,6 +1,7 @@
 """What people call their columns."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -30,7 +31,7 @@ ROLES = {
     "effort": _tiers("effort"),
     "caught": _tiers("caught catch captured captures totalcaught totalcatch totalcaptured examined samplesize"),
     "recaptured": _tiers("recaptured recaptures recapture recaps recap withmarks markedinsample"),
-    "released": _tiers("released releases returned releasedalive"),
+    "released": _tiers("released releases returned releasedalive retmarks"),
     "deaths": _tiers("deaths dead died losses lost removed killed mortalities mortality morts"),
     "serial": _tiers("serial serials", "number"),
     "odd": _tiers("odd odds oddsocks single singles singletons unmatched"),
@@ -42,18 +43,23 @@ ROLES = {
 # The stems of numbered columns that hold counts. The empty stem is that of "first, second" and "1, 2".
 COUNT_STEMS = frozenset().union(*ROLES["count"], *ROLES["visit"][:2], ["", "c", "p", "v", "det", "sample", "removal"])
 
+DAY_NAMES = ROLES["visit"][2]
+
 _KNOWN = frozenset().union(*(tier for tiers in ROLES.values() for tier in tiers))
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _NUMBER = re.compile(
     rf"(\d{{1,9}})(?:st|nd|rd|th)?|(?<![a-z])({'|'.join(_ORDINALS)})(?![a-z])", re.IGNORECASE | re.ASCII
 )
 _UNITS = re.compile(r"(?<=\S)\s*[(\[][^()\[\]\d][^()\[\]]*[)\]]$")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _FILLER = re.compile(r"^(?:numberof|number|num|noof|no|n)|(?:id|name|code|number|num|no|nr)$")
 
 
 def fold(text: str) -> str:
-    """Text without its letter case and stray spaces."""
-    return " ".join(text.casefold().split())
+    """Text without the differences that a reader does not see or mean: case, stray spaces, a final full stop."""
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    return " ".join(text.casefold().split()).removesuffix(".") or text
 
 
 def plain(name: str) -> str:
@@ -62,7 +68,7 @@ def plain(name: str) -> str:
     >>> plain("Site_ID"), plain("No. caught"), plain("Effort (s)")
     ('site', 'caught', 'effort')
     """
-    letters = re.sub(r"[\W_]", "", _UNITS.sub("", name).casefold())
+    letters = re.sub(r"[\W_]", "", fold(_UNITS.sub("", name)))
     core = _FILLER.sub("", letters)
     return core if core in _KNOWN and letters not in _KNOWN else letters
 

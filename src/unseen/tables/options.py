@@ -85,7 +85,7 @@ class ReadOptions:
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"The `{name}` option is {value!r}. Use one of {', '.join(map(repr, choices))}.")
         for name, least in (("header", 0), ("groups", 1)):
-            if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and value >= least):
+            if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(f"The `{name}` option is {value!r}. Give a whole number, {least} or more.")
         if not isinstance(self.columns, Mapping) or not set(self.columns) <= set(ROLES):
             raise InputError(
@@ -106,7 +106,11 @@ def option(name: str, value: object) -> str:
     """
     if name in ROLES and name not in ReadOptions.__dataclass_fields__:
         name = f"columns.{name}"
-    shown = str(value) if all(letter.isalnum() or letter in "-_.," for letter in str(value)) else f'"{value}"'
+    shown = (
+        str(value)
+        if str(value) and all(letter.isalnum() or letter in "-_.," for letter in str(value))
+        else f'"{value}"'
+    )
     return f"the `{name.partition('.')[0]}` option (`--{name.replace('_', '-')}={shown}`)"
 
 

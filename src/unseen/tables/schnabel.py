@@ -19,7 +19,7 @@ _LETTERS = (
     {"caught": "C", "recaptured": "R", "marked": "M"},
     {"caught": "n", "recaptured": "m", "released": "R", "marked": "M"},
 )
-_MARKED = ("marked", "markedatlarge", "atlarge", "marksatlarge")
+_MARKED = ("marked", "markedatlarge", "atlarge", "marksatlarge", "newlymarked", "newmarks", "nm")
 
 
 def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:

@@ -83,7 +83,10 @@ def _pandas_name(name: object) -> str:
 
 def _pandas_cells(series: Any) -> Array:
     numeric = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf"
-    return _scalars(series.to_numpy(copy=True) if numeric else np.where(series.isna(), None, series.astype(object)))
+    cells = np.array(series, dtype=None if numeric else object)
+    if not numeric:
+        cells[np.asarray(series.isna())] = None
+    return _scalars(cells)
 
 
 def _polars_cells(series: Any) -> Array:

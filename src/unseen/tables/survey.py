@@ -9,9 +9,9 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import DATE
-from unseen.tables.column import Column
+from unseen.tables.column import Column, first_positions
 from unseen.tables.layout import Layout, check_passes, find_layout, visit_order
-from unseen.tables.names import counted, listed, quoted, same_name
+from unseen.tables.names import DAY_NAMES, counted, listed, plain, quoted, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sources import read_table
 from unseen.tables.table import Table
@@ -19,6 +19,7 @@ from unseen.tables.units import find_units, join, site_columns
 
 # With this many rows and never a 0, a long table probably lists only what was seen.
 _ROWS_WITHOUT_ZERO = 20
+_SEASON_DAYS = 300
 
 
 @dataclass(frozen=True)
@@ -126,10 +127,11 @@ def read_survey(
     units, parts = find_units(table, options, (keys,) if isinstance(keys, str) else tuple(keys), visit, order)
     if not parts and not layout.numbers and len(table.columns) > 1:
         raise table.lacks("site")
-    first_rows = np.unique(units, return_index=True)[1]
+    first_rows = first_positions(units)
     notes = list(table.notes)
-    if visit and visit.kind == DATE:
-        notes += _long_seasons(units, times[order], first_rows)
+    if visit and _gives_days(visit):
+        if visit.kind == DATE and options.named("year") != "":
+            _refuse_long_seasons(visit, times[order], first_rows[units])
         order = _rank_within(units, order)
         labels = [str(number + 1) for number in range(order.max() + 1)]
     elif design == "removal":
@@ -193,13 +195,16 @@ def _rank_within(units: Array, order: Array) -> Array:
     return rank
 
 
-def _long_seasons(units: Array, days: Array, first_rows: Array) -> list[str]:
-    if abs(days - days[first_rows][units]).max() < 300:
-        return []
-    return [
-        "Some sites have visits 300 days or more apart, and are taken to hold the same animals throughout. "
-        "Add a column named year to give each year its own."
-    ]
+def _gives_days(visit: Column) -> bool:
+    return visit.kind == DATE or plain(visit.name) in DAY_NAMES
+
+
+def _refuse_long_seasons(visit: Column, days: Array, first_visits: Array) -> None:
+    visit.refuse(
+        abs(days - days[first_visits]) >= _SEASON_DAYS,
+        f"is {_SEASON_DAYS} days or more from another visit to this site. Add a column 'year' so that each year has "
+        f"its own animals or, if the same ones were there throughout, give {option('year', '')}.",
+    )
 
 
 def _absent_count(table: Table, values: Array, index: Array, options: ReadOptions, notes: list[str]) -> float:
@@ -220,7 +225,7 @@ def _refuse_headings(table: Table, site: Column, values: Array) -> None:
     """A heading or footnote alone on its row would pass for a site that was never visited, and add to the total."""
     rows = [
         row
-        for row in np.flatnonzero(np.isnan(values).all(axis=1))
+        for row in np.flatnonzero(np.isnan(values).all(axis=1)).tolist()
         if not any(column.cell(row) for column in table.columns if column is not site)
     ]
     if rows:
@@ -242,7 +247,7 @@ def _own_covariates(layout: Layout, index: Array, parts: list[Column], visit: Co
             found[stem] = [_Cells([series.get(number) for number in layout.numbers], index)]
     for column in table.columns:
         if column.name not in counts:
-            as_text = column in parts[:1] or (column is visit and column.kind != DATE)
+            as_text = column in parts[:1] or (column is visit and not _gives_days(column))
             found.setdefault(column.name, []).append(_Cells([column], index, as_text))
     if not same_name("visit", found):
         found["visit"] = [_Cells([], index)]

@@ -56,6 +56,8 @@ class Table:
         if (name := options.named(role)) is not None:
             return [self.column(name)] if name else []
         taken = {fold(name) for other in ROLES if (name := options.named(other))}
+        # Beside x, y is a coordinate.
+        taken |= {"y"} if same_name("x", self.names) else set()
         free = [column for column in self.columns if fold(column.name) not in taken]
         tiers = ([column for column in free if plain(column.name) in tier] for tier in ROLES[role])
         return next(filter(None, tiers), [])
@@ -75,7 +77,8 @@ class Table:
         if len(set(names)) == 1:
             return InputError(f"{self.source} has {len(names)} columns named {quoted(names[0])}. Rename all but one.")
         return InputError(
-            f"{self.source}: any of {listed(names)} could be the {role} column. Say which with {option(role, names[0])}."
+            f"{self.source}: any of {listed(names)} could be the {role} column. "
+            f"Say which with {option(role, names[0])}."
         )
 
     def lacks(self, role: str) -> InputError:
