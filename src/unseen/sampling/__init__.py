@@ -1,0 +1,1 @@
+"""Mode finding and self-checking importance sampling. Nothing here sees more than a log density."""

@@ -1,0 +1,60 @@
+"""Independent weighted draws, and the check that they must pass."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import log_sum
+from unseen.sampling.weights import HEAVIEST_SOUND_TAIL, effective_size, normalise, pareto_smooth
+
+# The tail's shape ignores scale: among nearly equal weights it can look heavy while no draw matters.
+_HARMLESS_WEIGHT = 4
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Points, one a row, whose weights average to the integral of the density."""
+
+    points: Array
+    log_weights: Array
+    method: str
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __add__(self, other: "Draws") -> "Draws":
+        return Draws(
+            np.vstack([self.points, other.points]), np.append(self.log_weights, other.log_weights), self.method
+        )
+
+    @cached_property
+    def weights(self) -> Array:
+        return normalise(self.log_weights)
+
+    @property
+    def effective(self) -> float:
+        return effective_size(self.weights)
+
+    @property
+    def efficiency(self) -> float:
+        return self.effective / len(self)
+
+    @cached_property
+    def pareto_k(self) -> float:
+        return float(pareto_smooth(self.log_weights)[1])
+
+    @property
+    def log_evidence(self) -> float:
+        return float(log_sum(self.log_weights) - np.log(len(self)))
+
+    def trimmed(self) -> "Draws":
+        """Without the draws of no weight, which may lie where nothing else can be computed."""
+        keep = self.weights > 1e-12
+        return Draws(self.points[keep], self.log_weights[keep] + np.log(keep.mean()), self.method)
+
+    def is_sound(self, effective: float) -> bool:
+        """Are there enough draws, with no sign that rare ones of great weight were missed?"""
+        even = self.weights.max() * len(self) < _HARMLESS_WEIGHT
+        return self.effective >= effective and bool(even or self.pareto_k < HEAVIEST_SOUND_TAIL)

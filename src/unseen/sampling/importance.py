@@ -1,0 +1,72 @@
+"""Sampling that checks itself: try the quickest method, and move on to sturdier ones until the draws pass."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import ceil
+
+import numpy as np
+
+from unseen.errors import UnseenError
+from unseen.sampling.annealing import LEAPS, anneal
+from unseen.sampling.density import Density
+from unseen.sampling.draws import Draws
+from unseen.sampling.mode import Mode
+from unseen.sampling.proposals import Mixture, StudentT, refit
+
+# The share of its draws that each successive proposal must be worth; patience grows as refitting stops helping.
+_EFFICIENCIES = (0.6, 0.5, 0.4, 0.25, 0.15, 0.1, 0.05)
+_ANNEALING_STAGES = (8, 24, 72, 216)
+_PILOT = 1200
+
+
+class SamplingError(UnseenError):
+    """No method gave draws that passed the check."""
+
+
+def sample(
+    density: Density, mode: Mode, effective: float, rng: np.random.Generator, *, ridges: Sequence[int], budget: float
+) -> Draws:
+    """Weighted draws worth at least `effective` independent ones.
+
+    `ridges` are the coordinates along which the density may stretch much further than its peak suggests.
+    `budget` is the most gradient evaluations that one attempt at annealing may cost.
+    """
+    dimension = mode.point.size
+    overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
+    mixture = Mixture((overall,), np.ones(1))
+    pilot = ceil(max(min(1.2 * effective, _PILOT), 40 * dimension))
+    for attempt, efficiency in enumerate(_EFFICIENCIES):
+        method = "adaptive importance sampling" if attempt else "importance sampling"
+        draw = partial(_weigh, density, mixture.with_scouts(overall, ridges), method, rng)
+        draws = _gather(draw, ceil(pilot * 1.4**attempt), effective, efficiency)
+        if draws.is_sound(effective):
+            return draws
+        overall, mixture = refit(overall, draws)
+
+    for stages in _ANNEALING_STAGES:
+        cost = stages * LEAPS
+        if cost * 2 * effective > budget:
+            break
+        draw = partial(anneal, density, overall, stages=stages, rng=rng)
+        draws = _gather(draw, pilot, effective, max(0.1, cost * effective / budget))
+        if draws.is_sound(effective):
+            return draws
+        overall, _ = refit(overall, draws)
+    raise SamplingError(
+        f"the last {len(draws):,} draws were worth only {draws.effective:,.0f}, with Pareto k = {draws.pareto_k:.2f}"
+    )
+
+
+def _weigh(density: Density, proposal: Mixture, method: str, rng: np.random.Generator, size: int) -> Draws:
+    points = proposal.draw(size, rng)
+    return Draws(points, density.log_density(points) - proposal.log_density(points), method)
+
+
+def _gather(draw: Callable[[int], Draws], pilot: int, effective: float, least_efficiency: float) -> Draws:
+    """Keep drawing until there are enough, unless the draws turn out to be worth too little."""
+    draws = draw(pilot)
+    if not np.isfinite(draws.log_weights.max()):
+        raise SamplingError("no draw could have produced the data")
+    while draws.effective < effective and draws.efficiency >= least_efficiency:
+        draws += draw(ceil(1.1 * (effective - draws.effective) / draws.efficiency) + 32)
+    return draws

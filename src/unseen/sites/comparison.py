@@ -1,0 +1,91 @@
+"""Which formulas predict best? Each site is left out in turn, by reweighting the draws."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import in_blocks, log, log_sum
+from unseen.progress import track
+from unseen.sampling.weights import HEAVIEST_SOUND_TAIL, pareto_smooth
+from unseen.sites.likelihood import Parameters
+from unseen.sites.posterior import Posterior
+from unseen.sites.records import Records
+
+
+class _Fitted(Protocol):
+    @property
+    def posterior(self) -> Posterior: ...
+
+
+def compare_sites(*fits: _Fitted | Mapping[str, _Fitted]) -> pd.DataFrame:
+    """Rank fits of the same counts, given one by one or as a dictionary by name. The best comes first.
+
+    `elpd` is the log probability of each site's counts given the other sites, summed. A `difference` within two
+    `difference_se` of 0 is no evidence either way. `unreliable_sites` sway the fit too much to be left out by
+    reweighting, and make `elpd` too high.
+    """
+    named: list[tuple[str, Posterior]] = []
+    for entry in fits:
+        for name, fit in entry.items() if isinstance(entry, Mapping) else [("", entry)]:
+            if not isinstance(getattr(fit, "posterior", None), Posterior):
+                raise InputError("Give compare_sites the results of fit_sites, one by one or in a dictionary by name.")
+            named.append((name or _name(fit.posterior), fit.posterior))
+    if len(named) < 2:
+        raise InputError("Give at least two fits to compare.")
+    first = named[0][1].records
+    for name, posterior in named:
+        records = posterior.records
+        if records.design.name != first.design.name or not np.array_equal(_data(records), _data(first), equal_nan=True):
+            raise InputError(
+                f"The fits {named[0][0]!r} and {name!r} do not use the same counts and design, so they cannot be "
+                "compared. If rows were dropped for missing covariates, delete them from the data for both."
+            )
+
+    scores, shapes = np.array([leave_one_out(posterior) for _, posterior in named]).transpose(1, 0, 2)
+    behind = scores - scores[scores.sum(axis=1).argmax()]
+    table = {
+        "elpd": scores.sum(axis=1),
+        "se": np.sqrt(scores.shape[1]) * scores.std(axis=1),
+        "difference": behind.sum(axis=1),
+        "difference_se": np.sqrt(scores.shape[1]) * behind.std(axis=1),
+        "unreliable_sites": (shapes > HEAVIEST_SOUND_TAIL).sum(axis=1),
+    }
+    frame = pd.DataFrame(table, pd.Index([name for name, _ in named], name="model"))
+    return frame.sort_values("elpd", ascending=False, kind="stable")
+
+
+def leave_one_out(posterior: Posterior) -> tuple[Array, Array]:
+    """For each visited site: the log probability of its data given the other sites', and that estimate's Pareto k."""
+
+    def score(pointwise: Array) -> Array:
+        weights, shapes = pareto_smooth(log(posterior.weights) - pointwise)
+        return np.column_stack([log_sum(log(weights) + pointwise, axis=1), shapes])
+
+    records = posterior.records
+    results = np.empty((len(records.kept), 2))
+    for sites, pointwise in site_log_likelihoods(records, posterior.parameters):
+        results[sites] = in_blocks(score, pointwise, cost=len(posterior.weights))
+    scores, shapes = results[records.visits > 0].T
+    return scores, shapes
+
+
+def site_log_likelihoods(records: Records, families: Sequence[Parameters]) -> Iterator[tuple[Array, Array]]:
+    """Some sites at a time, with their log likelihoods as sites × draws."""
+    for batch in track(records.batches, "Scoring sites"):
+        with np.errstate(all="ignore"):
+            runs = [batch.log_likelihood(run) for run in batch.runs(families)]
+        yield batch.sites, np.hstack(runs)
+
+
+def _data(records: Records) -> Array:
+    return records.counts[records.visits > 0]
+
+
+def _name(posterior: Posterior) -> str:
+    formulas = (predictor.encoding.formula for predictor in (posterior.records.abundance, posterior.records.detection))
+    family = posterior.leading.model.family.name if len(posterior.branches) == 1 else "auto"
+    return "; ".join([*(f"{formula.part} ~ {formula.text.strip(' ~')}" for formula in formulas), family])

@@ -1,0 +1,163 @@
+"""From a user's table to a fit, for one survey or for each group in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from unseen.errors import InputError, UnseenError
+from unseen.exact.distribution import checked_level
+from unseen.exact.values import shown, whole_number
+from unseen.progress import track
+from unseen.sites.designs import DESIGNS, Design
+from unseen.sites.families import FAMILIES, Family
+from unseen.sites.fit import SitesFit, stream
+from unseen.sites.formulas.formula import Formula
+from unseen.sites.posterior import FEWEST_DRAWS, default_draws, infer
+from unseen.sites.priors import CoefficientPrior, parse_prior
+from unseen.sites.records import build_records
+from unseen.sites.totals import describe_total, draw_total, site_groups
+from unseen.tables import ReadOptions, Table, read_survey, read_table
+
+MOST_DRAWS = 100_000
+# Starting worker processes takes about as long as fitting this many small groups.
+_FEW_GROUPS = 24
+
+Choice = TypeVar("Choice")
+
+
+def fit_sites(
+    data: object,
+    abundance: str = "1",
+    detection: str = "1",
+    design: str = "counts",
+    family: str = "auto",
+    coefficient_prior: str | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> SitesFit:
+    """Estimate the number of animals over many sites, each visited several times.
+
+    Parameters
+    ----------
+    data
+        A file, a pandas or polars data frame, or a sites × visits array.
+    abundance, detection
+        Formulas as in R, for the log of a site's mean abundance and the logit of one animal's chance of detection.
+    design
+        "counts", "removal" or "presence".
+    family
+        "poisson", "negbinomial", "zip", or "auto" to weigh all three by their evidence.
+    coefficient_prior
+        Such as "normal(0, 2)", for every coefficient in the covariates' own units. The default is scaled to the data.
+    seed
+        The same seed gives the same result.
+    options
+        `level` (0.95) for the intervals in the tables; `draws`, the least number of effective draws (1,000 to 5,000
+        by the size of the survey); `drop_missing` to leave out visits and sites that lack a covariate; `per`, a column
+        whose groups of sites each get a total; and any of `unseen.tables.ReadOptions`.
+
+    Examples
+    --------
+    >>> fit = fit_sites([[9, 8], [0, 0], [0, 1]])
+    >>> fit.known, fit.total.cdf(9)
+    (10, 0.0)
+    """
+    plan = _plan(abundance, detection, design, family, coefficient_prior, seed, **options)
+    return plan.fit(read_table(data, plan.reading))
+
+
+def fit_groups(data: object, by: str, *settings: Any, jobs: int | None = None, **options: Any) -> pd.DataFrame:
+    """Fit each group of rows, such as each species, on its own. Other arguments are those of `fit_sites`.
+
+    The result has a row for each group. One that cannot be fitted has its reason under `error`, and no numbers.
+    `jobs` is the number of processes, or -1 for all; by default all are used if there are many groups.
+    """
+    from joblib import Parallel, delayed
+
+    plan = _plan(*settings, **options)
+    groups = read_table(data, plan.reading).split(by)
+    if jobs is None:
+        jobs = 1 if len(groups) < _FEW_GROUPS else -1
+    elif jobs != -1:
+        jobs = whole_number(jobs, "The `jobs` option", least=1, most=1024)
+    results = Parallel(jobs, return_as="generator")(delayed(_group_row)(plan, table) for table in groups.values())
+    rows = list(track(results, "Fitting groups", total=len(groups)))
+    whole = dict.fromkeys(["sites", "known", "median", "low", "high", "effective_draws"], "Int64")
+    columns = ["sites", "known", "median", "low", "high", "mean", "sd", "family", "effective_draws", "notes", "error"]
+    return pd.DataFrame(rows, pd.Index(list(groups), name=by), columns).astype(whole)
+
+
+def choose(option: str, name: object, choices: Mapping[str, Choice]) -> Choice:
+    if not isinstance(name, str) or name not in choices:
+        raise InputError(f"The `{option}` option is {shown(name)}. Use one of {', '.join(choices)}.")
+    return choices[name]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Checked settings, ready for any table."""
+
+    formulas: tuple[Formula, Formula]
+    design: Design
+    families: list[Family]
+    prior: CoefficientPrior
+    seed: int
+    level: float
+    draws: int | None
+    drop_missing: bool
+    per: str | None
+    reading: ReadOptions
+
+    def fit(self, table: Table) -> SitesFit:
+        survey = read_survey(table, self.reading, design=self.design.name, keys=[self.per] if self.per else [])
+        records = build_records(survey, self.design, *self.formulas, self.drop_missing)
+        if self.per:
+            site_groups(records, self.per)  # refuse a bad column before the work, not after
+        draws = self.draws or default_draws(records)
+        posterior = infer(records, self.families, self.prior, draws, stream(self.seed, "coefficients"))
+        return SitesFit(posterior, draw_total(posterior, stream(self.seed, "total")), self.level, self.seed, self.per)
+
+
+def _plan(
+    abundance: str = "1",
+    detection: str = "1",
+    design: str = "counts",
+    family: str = "auto",
+    coefficient_prior: str | None = None,
+    seed: int = 0,
+    *,
+    level: float = 0.95,
+    draws: int | None = None,
+    drop_missing: bool = False,
+    per: str | None = None,
+    **reading: Any,
+) -> _Plan:
+    families = {"auto": list(FAMILIES.values())} | {name: [each] for name, each in FAMILIES.items()}
+    return _Plan(
+        (Formula("abundance", abundance), Formula("detection", detection)),
+        choose("design", design, DESIGNS),
+        choose("family", family, families),
+        parse_prior(coefficient_prior),
+        whole_number(seed, "The seed"),
+        checked_level(level),
+        None if draws is None else whole_number(draws, "The `draws` option", least=FEWEST_DRAWS, most=MOST_DRAWS),
+        drop_missing,
+        per,
+        ReadOptions(**reading),
+    )
+
+
+def _group_row(plan: _Plan, table: Table) -> dict[str, Any]:
+    try:
+        fit = plan.fit(table)
+        row = {
+            "sites": fit.site_count,
+            "known": fit.known,
+            "family": fit.family,
+            "effective_draws": fit.effective_draws,
+        }
+        return row | describe_total(fit.total, fit.level) | {"notes": " ".join(fit.notes), "error": ""}
+    except Exception as error:  # whatever goes wrong in one group, the others are kept
+        return {"family": "", "notes": "", "error": str(error) if isinstance(error, UnseenError) else repr(error)}

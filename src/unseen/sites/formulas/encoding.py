@@ -1,0 +1,120 @@
+"""A formula applied to data: the matrix with one column for each coefficient, and a last one for the offset."""
+
+import re
+from collections.abc import Callable
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.sites.formulas.formula import MOST_COEFFICIENTS, Formula
+from unseen.sites.formulas.syntax import Node
+from unseen.sites.formulas.variables import Columns, as_labels, evaluate, is_factor
+from unseen.tables.names import listed, quoted
+
+Place = Callable[[int, str], str]
+"""Where a row's value of a covariate is written."""
+
+_MOST_CELLS = 10**8
+
+
+def offset(formula: Formula, columns: Columns, rows: int, learnt: dict[str, Any]) -> Array:
+    """The sum of the offsets, unchecked."""
+    total = np.zeros(rows)
+    for node in formula.offsets:
+        values = evaluate(node, columns, learnt)
+        if values.dtype == object:
+            raise InputError(f"the offset {quoted(node.text)} is text, but must be a number")
+        with np.errstate(all="ignore"):
+            total = total + values
+    return total
+
+
+class Encoding:
+    """Learns the categories and scales from the survey, and then treats any other data in the same way."""
+
+    def __init__(self, formula: Formula, columns: Columns, rows: int, place: Place) -> None:
+        self.formula = formula
+        self.levels: dict[str, list[str]] = {}
+        self.terms = ["Intercept"]
+        self._learnt: dict[str, Any] = {}
+        self._spec: Any = None
+        if formula.outline != "1":
+            with formula.blamed():
+                self._learn([self._values(node, columns, rows, place) for node in formula.variables], rows)
+
+    def matrix(self, columns: Columns, rows: int, place: Place) -> Array:
+        with self.formula.blamed():
+            for node in self.formula.offsets:
+                self._values(node, columns, rows, place)
+            values = [self._values(node, columns, rows, place) for node in self.formula.variables]
+            terms = np.ones(rows) if self._spec is None else self._encode(self._spec, values, place)
+            matrix = np.column_stack([terms, offset(self.formula, columns, rows, self._learnt)])
+            if not np.abs(matrix).max() < 1e100:
+                raise InputError("its values are too large to work with. Rescale the covariates")
+            return matrix
+
+    def _values(self, node: Node, columns: Columns, rows: int, place: Place) -> Array:
+        values = evaluate(node, columns, self._learnt)
+        if values.dtype != object and not (finite := np.isfinite(values)).all():
+            row = int(np.argwhere(~np.atleast_1d(finite))[0, 0])
+            where = f" at {place(row, node.names[0])}" if node.names else ""
+            raise InputError(f"{quoted(node.text)} is not a finite number{where}. Correct the value, or the formula")
+        if values.dtype == object and self._spec is not None and node.names and node.text not in self.levels:
+            raise InputError(
+                f"{quoted(node.text)} is text at {place(0, node.names[0])}, but was a number in the survey"
+            )
+        return values
+
+    def _learn(self, values: list[Array], rows: int) -> None:
+        import formulaic
+
+        widths = {}
+        for index, (node, value) in enumerate(zip(self.formula.variables, values, strict=True)):
+            widths[f"v{index}"] = value.size // rows
+            if value.dtype == object or is_factor(node):
+                levels = self.levels[node.text] = list(as_labels(np.sort(pd.unique(value))))
+                widths[f"v{index}"] = len(levels)
+                if not 2 <= len(levels) <= MOST_COEFFICIENTS:
+                    raise InputError(
+                        f"{quoted(node.text)} must have from 2 to {MOST_COEFFICIENTS} categories, "
+                        f"but has {len(levels):,}: {listed(levels)}. Merge some, or leave it out"
+                    )
+        outline: Any = formulaic.Formula(self.formula.outline)
+        bound = sum(prod(widths.get(factor.expr, 1) for factor in term.factors) for term in outline)
+        if 0 < bound <= 10 * MOST_COEFFICIENTS:
+            self._spec = self._encode(outline, [value[:1] for value in values], lambda row, name: "").model_spec
+            self.terms = [
+                re.sub(r"v(\d+)(?:\[(?:T\.)?(\d+)\])?", self._label, name) for name in self._spec.column_names
+            ]
+        if self._spec is None or len(self.terms) > min(MOST_COEFFICIENTS, _MOST_CELLS / rows):
+            most = min(MOST_COEFFICIENTS, _MOST_CELLS // rows)
+            raise InputError(f"it must have from 1 to {most} coefficients. Use fewer categories or interactions")
+
+    @np.errstate(all="ignore")
+    def _encode(self, spec: Any, values: list[Array], place: Place) -> Any:
+        variables = {
+            f"v{index}": self._categories(node, value, place) if node.text in self.levels else value
+            for index, (node, value) in enumerate(zip(self.formula.variables, values, strict=True))
+        }
+        frame = pd.DataFrame(index=range(len(values[0])))
+        return spec.get_model_matrix(frame, context=variables, output="numpy", na_action="ignore")
+
+    def _categories(self, node: Node, values: Array, place: Place) -> pd.Series:
+        levels, labels = self.levels[node.text], as_labels(values)
+        codes = pd.Index(levels, dtype=object).get_indexer(labels)
+        if codes[row := int(codes.argmin())] < 0:
+            raise InputError(
+                f"{quoted(labels[row])} at {place(row, node.names[0])} is a category that the survey did not have. "
+                f"Use one of {listed(levels)}"
+            )
+        return pd.Series(pd.Categorical.from_codes(codes, range(len(levels))))
+
+    def _label(self, match: re.Match[str]) -> str:
+        text = self.formula.variables[int(match[1])].text
+        if match[2] is None:
+            return text
+        return f"{text}[{self.levels[text][int(match[2])] if text in self.levels else int(match[2]) + 1}]"

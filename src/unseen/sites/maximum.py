@@ -1,0 +1,51 @@
+"""The maximum-likelihood fit, for comparison with other programs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from unseen.sampling.mode import find_mode
+from unseen.sites.posterior import Branch
+from unseen.sites.priors import ScaledPrior
+from unseen.sites.summaries import coefficient_index, user_coefficients
+
+# The prior is faded out in steps. Where the maximum lies at infinity, the last step comes within about 1e-5 of it.
+_PRIOR_POWERS = (1e-2, 1e-4, 1e-7)
+_RUNAWAY_SD = 20
+_NUDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class MaximumLikelihood:
+    family: str
+    log_likelihood: float
+    aic: float
+    coefficients: pd.DataFrame
+    """`estimate` and `se`, with the same index as the fit's coefficients."""
+    parameters: dict[str, float]
+    """The family's dispersion or zero inflation."""
+    at_boundary: bool
+    """The likelihood has no peak: it is level or still rising as some estimate runs to its limit."""
+
+
+def maximise(branch: Branch) -> MaximumLikelihood:
+    point = branch.mode.point
+    for power in _PRIOR_POWERS:
+        model = replace(branch.model, prior=ScaledPrior(), prior_power=power)
+        mode = find_mode(model, point, tolerance=1e-8, flattest=power / 10)
+        point = mode.point
+    draws = model.parameters(np.vstack([point, point + _NUDGE * np.eye(model.size)]))
+    values = user_coefficients(model.records, draws)
+    jacobian = (values[:, 1:] - values[:, :1]) / _NUDGE
+    errors = np.sqrt(np.vecdot(jacobian @ mode.covariance, jacobian))
+    height = float(model.log_likelihood(point[None])[0])
+    family = model.family
+    return MaximumLikelihood(
+        family.name,
+        height,
+        2 * (model.size - height),
+        pd.DataFrame({"estimate": values[:, 0], "se": errors}, coefficient_index(model.records)),
+        {family.parameter: float(family.from_score(point[-1]))} if family.parameter else {},
+        bool(mode.covariance.diagonal().max() > _RUNAWAY_SD**2),
+    )

@@ -1,0 +1,68 @@
+"""What a reader must know before quoting the total."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from unseen.exact.values import plural
+from unseen.numerics.logspace import log
+from unseen.sampling.weights import normalise
+from unseen.sites.checks import FitCheck
+from unseen.sites.posterior import Posterior
+from unseen.sites.totals import DrawnTotal
+
+# Small changes to the prior can be judged from the draws in hand; large ones would need a new fit.
+_NUDGES = (({"width": 0.85}, {"width": 1.15}), ({"detection_shift": -0.3}, {"detection_shift": 0.3}))
+_SWAY = 1.15
+
+
+def fit_notes(posterior: Posterior, drawn: DrawnTotal, check: FitCheck) -> tuple[str, ...]:
+    records = posterior.records
+    notes = [*records.survey.notes, *records.notes]
+    if unvisited := int((records.visits == 0).sum()):
+        notes.append(f"The total includes {plural(unvisited, 'site')} never visited, predicted from the model.")
+    if reason := _why_the_prior_decides(posterior, drawn):
+        notes.append(
+            f"{reason}, so the prior decides much of the answer, above all its upper end. "
+            "More sites, or more visits to each, would help."
+        )
+    if check.faults:
+        advice = (
+            "Add covariates"
+            if len(posterior.branches) > 1
+            else "Try the `family` option (`--family=auto`) or more covariates"
+        )
+        notes.append(
+            f"The model fits badly: {', and '.join(check.faults)} than it expects. The total may be off by more than "
+            f"its interval says. {advice}, and check that animals neither came nor went between visits."
+        )
+    return tuple(notes)
+
+
+def _why_the_prior_decides(posterior: Posterior, drawn: DrawnTotal) -> str:
+    records = posterior.records
+    if not records.known.any():
+        return "Nothing was seen, and the data cannot tell absent animals from hidden ones"
+    if records.visits.max() == 1:
+        return "With one visit to each site, the data cannot tell few animals from poor detection"
+    if prior_sway(posterior, drawn) > _SWAY:
+        return "The data say too little about how many animals were missed"
+    return ""
+
+
+def prior_sway(posterior: Posterior, drawn: DrawnTotal) -> float:
+    """The largest factor by which the total's upper end differs between two slightly different priors."""
+    sways = []
+    for pair in _NUDGES:
+        low, high = sorted(_upper_end(posterior, drawn, nudge) for nudge in pair)
+        sways.append(high / (low + 1))  # a step of one animal is rounding
+    return max(sways)
+
+
+def _upper_end(posterior: Posterior, drawn: DrawnTotal, nudge: dict[str, float]) -> int:
+    changes = [
+        replace(model, prior=replace(model.prior, **nudge)).log_prior(draws.points) - model.log_prior(draws.points)
+        for model, draws in posterior.sampled
+    ]
+    weights = normalise(log(drawn.weights) + np.concatenate(changes))
+    return DrawnTotal(drawn.values, weights).distribution().quantile(0.975)
