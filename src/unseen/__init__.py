@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from unseen.decisions.comparison import compare
     from unseen.decisions.planning import plan
     from unseen.decisions.sensitivity import sensitivity
+    from unseen.groups import estimate_groups
     from unseen.present.plots import plot
     from unseen.present.report import report
     from unseen.sites import compare_sites, fit_groups, fit_sites, simulate_sites
@@ -39,6 +40,7 @@ _LATER = {
     "compare": "decisions.comparison",
     "plan": "decisions.planning",
     "sensitivity": "decisions.sensitivity",
+    "estimate_groups": "groups",
     "plot": "present.plots",
     "report": "present.report",
     **dict.fromkeys(["compare_sites", "fit_groups", "fit_sites", "simulate_sites"], "sites"),
@@ -48,7 +50,8 @@ __all__ = [
     "Baath", "Beta", "Between", "Binomial", "Counts", "Distribution", "Flat", "Histories", "ImpossibleDataError",
     "ImproperPosteriorError", "InputError", "Likelihood", "NegBinomial", "Observation", "Poisson", "Posterior", "Power",
     "Prior", "Recaptures", "Removals", "Serials", "Socks", "Uniform", "UnseenError", "__version__", "compare",
-    "compare_sites", "estimate", "fit_groups", "fit_sites", "plan", "plot", "report", "sensitivity", "simulate_sites",
+    "compare_sites", "estimate", "estimate_groups", "fit_groups", "fit_sites", "plan", "plot", "report", "sensitivity",
+    "simulate_sites",
 ]  # fmt: skip
 
 

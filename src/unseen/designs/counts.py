@@ -83,7 +83,7 @@ class Counts(Product, Design):
             raise InputError(f"`max_report` only has a meaning together with {MISREPORT}.")
         if (self.floor or self.misreport) and isinstance(self.detection, Beta):
             raise InputError(
-                "`floor` and `misreport` need a known detection, such as 0.3; `misreport` also needs an informative prior."
+                "`floor` and `misreport` need a known detection; `misreport` also needs an informative prior."
             )
 
     def _histogram(self) -> Counter[tuple[int, float]]:
@@ -138,11 +138,11 @@ class Counts(Product, Design):
         return {f"detection {Beta()}": self._like(self.histogram, Beta())}
 
     @property
-    def data(self) -> Hashable:
-        counts: Counter[int] = Counter()
+    def data(self) -> Mapping[Hashable, int]:
+        counts: Counter[Hashable] = Counter()
         for (count, _), repeats in self.histogram.items():
-            counts[count] += repeats
-        return Counts, frozenset(counts.items())
+            counts[Counts, count] += repeats
+        return counts
 
     def pool(self, others: Sequence["Counts"]) -> "Counts":
         histogram = self.histogram.copy()
@@ -174,7 +174,7 @@ class Counts(Product, Design):
         visits = check.whole_number(visits, "The number of visits", most=check.MOST_VALUES)
         rate = cls([0] * visits, detection).detection
         drawn = random.beta(rate.a, rate.b) if isinstance(rate, Beta) else rate
-        return cls(random.binomial(check.whole_number(total, "The total"), drawn, visits), rate)
+        return cls(random.binomial(check.whole_number(total, "The total"), np.array(drawn), visits), rate)
 
     def __str__(self) -> str:
         visits = self.histogram.total()

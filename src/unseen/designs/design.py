@@ -1,5 +1,6 @@
 """What the built-in designs share: reading a file, and being built from other observations."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
@@ -9,9 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from unseen import tables
+from unseen.errors import InputError
 from unseen.exact.distribution import Distribution
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
+from unseen.exact.values import shown
 from unseen.numerics.arrays import Array
 
 Seed = int | np.random.Generator | None
@@ -32,10 +35,11 @@ class Design(Observation):
     @classmethod
     def read(cls, source: Any, **options: Any) -> Self:
         """Read a file or data frame. The options are the design's own, and those of `ReadOptions`."""
-        reading = {field.name: options.pop(field.name) for field in fields(tables.ReadOptions) if field.name in options}
-        how = tables.ReadOptions(**reading)
-        sheet = cls.layout(tables.read_table(source, how), how)
-        design = cls(**{**sheet.arguments, **{name: value for name, value in options.items() if value is not None}})
+        reading, own = split_options(options)
+        sheet = cls.layout(tables.read_table(source, reading), reading)
+        if unknown := own.keys() - inspect.signature(cls).parameters.keys():
+            raise InputError(f"{cls.__name__}.read has no option called {shown(min(unknown))}.")
+        design = cls(**{**sheet.arguments, **own})
         design.sheet = sheet
         return design
 
@@ -75,7 +79,14 @@ class Product(Observation):
         return [note for part in self.parts for note in part.notes(total)]
 
 
+def split_options(options: Mapping[str, Any]) -> tuple[tables.ReadOptions, dict[str, Any]]:
+    """The options on reading a file, and the others that were given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    reading = {field.name: given.pop(field.name) for field in fields(tables.ReadOptions) if field.name in given}
+    return tables.ReadOptions(**reading), given
+
+
 def listing(values: Sequence[Any], most: int = 8) -> str:
     """A few numbers in full, or the first of many."""
-    shown = ", ".join("missing" if value is None else f"{value:.15g}" for value in values[:most])
-    return shown + (", ..." if len(values) > most else "")
+    start = ", ".join("missing" if value is None else f"{value:.15g}" for value in values[:most])
+    return start + (", ..." if len(values) > most else "")

@@ -140,8 +140,8 @@ class Histories(Product, Design):
         return f"The capture histories of a closed population were modelled as multinomial, {under}: {models}."
 
     @property
-    def data(self) -> Hashable:
-        return Histories, frozenset(self.histories.items())
+    def data(self) -> Mapping[Hashable, int]:
+        return {(Histories, frozenset(self.histories.items())): 1}
 
     @cached_property
     def variants(self) -> Mapping[str, Observation]:

@@ -1,7 +1,7 @@
 """Mark and recapture: two samples (Lincoln–Petersen) or many (Schnabel)."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -80,8 +80,8 @@ class Recaptures(Design):
             self.if_improper = "Nothing was recaptured."
 
     @property
-    def data(self) -> Hashable:
-        return Recaptures, self.caught, self.recaptured, self.released
+    def data(self) -> Mapping[Hashable, int]:
+        return {(Recaptures, self.caught, self.recaptured, self.released): 1}
 
     def first(self, steps: int) -> "Recaptures":
         return Recaptures(self.caught[:steps], self.recaptured[:steps], self.released[:steps])

@@ -77,8 +77,8 @@ class Removals(Design):
         self.if_improper = "With catchability 0, the catches say nothing."
 
     @property
-    def data(self) -> Hashable:
-        return Removals, self.catches
+    def data(self) -> Mapping[Hashable, int]:
+        return {(Removals, self.catches): 1}
 
     @property
     def variants(self) -> Mapping[str, Observation]:
@@ -165,7 +165,9 @@ class Removals(Design):
         effort = f"; effort {listing(self.effort)}" if set(self.effort) - {1} else ""
         if isinstance(self.detection, Beta):
             return f"catches {listing(self.catches)}{effort}; detection unknown, with prior {self.detection}"
-        return f"catches {listing(self.catches)}{effort}; detection {listing(np.ravel(self.detection).tolist())}"
+        return (
+            f"catches {listing(self.catches)}{effort}; detection {listing(check.listed(self.detection, 'Detection'))}"
+        )
 
 
 def _logit(log_hazard: Array) -> Array:

@@ -1,7 +1,7 @@
 """Serial numbers: the German tank problem."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,16 +42,17 @@ class Serials(Design):
         if not self.replace and self.seen < self.steps:
             repeated = Counter(self.serials).most_common(1)[0][0]
             first = self.serials.index(repeated)
+            second = self.serials.index(repeated, first + 1)
             raise InputError(
-                f"The serial number {repeated} is in places {first + 1} and {self.serials.index(repeated, first + 1) + 1}. "
+                f"The serial number {repeated} is in places {first + 1} and {second + 1}. "
                 "Remove one or, if an item can be seen twice, use `replace` (--replace)."
             )
         self.pool_key = Serials if self.replace or self.steps < 2 else None
         self.if_improper = f"{check.plural(self.steps, 'serial number')} cannot rule out a huge total."
 
     @property
-    def data(self) -> Hashable:
-        return Serials, tuple(sorted(self.serials))
+    def data(self) -> Mapping[Hashable, int]:
+        return Counter((Serials, serial) for serial in self.serials)
 
     def pool(self, others: Sequence["Serials"]) -> "Serials":
         return Serials([serial for sample in (self, *others) for serial in sample.serials], replace=True)

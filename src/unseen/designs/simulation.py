@@ -16,7 +16,7 @@ def capture_table(total: int, occasions: int, model: str, detection: Detection, 
     if isinstance(detection, float | tuple):
         return np.asarray(luck < np.array(detection))
     prior = detection or (draw_beta(random) if model in ("Mt", "Mh") else Beta())
-    rates = random.beta(prior.a, prior.b, {"Mt": occasions, "Mh": (total, 1)}.get(model))
+    rates = random.beta(prior.a, prior.b, (total if model == "Mh" else 1, occasions if model == "Mt" else 1))
     caught = luck < rates
     if model != "Mb":
         return np.asarray(caught)

@@ -11,7 +11,7 @@ from unseen.exact import values as check
 from unseen.exact.protocols import Prior, Vague
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_choose
-from unseen.numerics.logspace import by_table, in_blocks, log, log_dot
+from unseen.numerics.logspace import by_table, in_blocks, leading, log, log_dot
 from unseen.priors.adapters import Independent
 from unseen.priors.socks import SOCKS, Baath
 
@@ -51,7 +51,7 @@ class Socks(Design):
         self.until_match = bool(until_match)
         if self.until_match and (self.pairs or not self.odd):
             raise InputError(
-                "With `until_match`, give as `odd` the socks drawn before the match (at least 1), and leave out `pairs`."
+                "With `until_match`, give as `odd` the socks drawn before the match (at least 1), and no `pairs`."
             )
         self._drawn = 2 * self.pairs + self.odd
         self.low = self.seen = self._drawn + self.until_match
@@ -62,8 +62,8 @@ class Socks(Design):
         return SOCKS
 
     @property
-    def data(self) -> Hashable:
-        return Socks, self.odd, self.pairs, self.until_match
+    def data(self) -> Mapping[Hashable, int]:
+        return {(Socks, self.odd, self.pairs, self.until_match): 1}
 
     def tail_along(self, growing: frozenset[str]) -> float:
         # Among many singletons, both socks of a pair are rare draws.
@@ -86,17 +86,17 @@ class Socks(Design):
     def log_likelihood(self, pairs: Array, singletons: Array) -> Array:
         total = np.maximum(2 * pairs + singletons, self.low)
         if pairs.ndim == 1:
-            ways = in_blocks(self._log_ways, pairs, singletons, cost=self.odd + 1)
+            ways = in_blocks(self._log_ways, pairs, singletons, cost=8)
         else:
             ways = self._log_ways(pairs, singletons)
         return ways - by_table(self._log_draws, total)
 
     def _log_ways(self, pairs: Array, singletons: Array) -> Array:
-        halves = np.arange(self.odd, -1, -1)  # m − i: odd socks whose mate is still in the wash
+        halves = leading(np.arange(self.odd, -1, -1), pairs)  # m − i: odd socks whose mate is still in the wash
         weights = halves * np.log(2) + (log(halves) if self.until_match else 0)
-        from_pairs = _log_choices(pairs - self.pairs, self.odd)[..., ::-1] + weights
-        whole = np.where(pairs >= self.pairs, log_choose(np.maximum(pairs, self.pairs), self.pairs), -np.inf)
-        return log_dot(from_pairs + whole[..., None], _log_choices(singletons, self.odd))
+        from_pairs = _log_choices(pairs - self.pairs, self.odd)[::-1] + weights
+        whole = _log_choices(pairs, self.pairs)[-1]
+        return log_dot(from_pairs, _log_choices(singletons, self.odd)) + whole
 
     def _log_draws(self, total: Array) -> Array:
         return log_choose(total, self._drawn) + (np.log(total - self._drawn) if self.until_match else 0)
@@ -120,7 +120,8 @@ class Socks(Design):
 
 
 def _log_choices(available: Array, most: int) -> Array:
-    """log C(available, i) for i = 0..most, along a new last axis."""
-    steps = np.arange(most)
-    ratios = log(np.maximum(available[..., None] - steps, 0) / (steps + 1))
-    return np.concatenate([np.zeros((*available.shape, 1)), np.cumsum(ratios, axis=-1)], axis=-1)
+    """log C(available, i) for i = 0..most, along a new first axis."""
+    logs = np.zeros((most + 1, *available.shape))
+    for chosen in range(most):
+        logs[chosen + 1] = logs[chosen] + log(np.maximum(available - chosen, 0) / (chosen + 1))
+    return logs

@@ -82,7 +82,7 @@ class VaryingAnimals(UnknownBeta):
 
     def __init__(self, frequencies: Array) -> None:
         occasions = len(frequencies)
-        super().__init__(frequencies.sum(), frequencies @ np.arange(1, occasions + 1), occasions)
+        super().__init__(float(frequencies.sum()), float(frequencies @ np.arange(1, occasions + 1)), occasions)
         self.tail = self._captures - self.low + 2
         self._caught_more = np.cumsum(frequencies[::-1])[::-1]  # animals caught more than i times
         self._missed_more = np.append(np.cumsum(frequencies)[-2::-1], 0)  # and those missed more than i times
@@ -110,7 +110,7 @@ class VaryingOccasions(UnknownBeta):
     tail = 2
 
     def __init__(self, caught: Array, least: float) -> None:
-        super().__init__(least, caught.sum(), len(caught))
+        super().__init__(least, float(caught.sum()), len(caught))
         self._caught, self._repeats = np.unique(caught, return_counts=True)
         self._largest_a = 1e6 + 1e4 * caught.max()  # by here the rates are as good as equal
 

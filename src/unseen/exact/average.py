@@ -14,11 +14,8 @@ from unseen.numerics.logspace import log_sum
 
 
 def solve(model: Model) -> Solution:
-    for index, observation in enumerate(model.observations):
-        if observation.models:
-            others = model.observations[:index], model.observations[index + 1 :]
-            rivals = {name: [*others[0], rival, *others[1]] for name, rival in observation.models.items()}
-            return Average(model, {name: Model(model.prior, data, model.limits) for name, data in rivals.items()})
+    if rivals := model.rivals:
+        return Average(model, rivals)
     return Line(model) if len(model.unknowns) == 1 else solve_joint(model)
 
 

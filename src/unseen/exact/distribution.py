@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 MOST_DRAWS = 10**7
 MOST_ROWS = 2000
-_TIE = 2e-12  # a cdf this close to q is equal to it but for rounding
+TIE = 2e-12  # a cdf this close to q is equal to it but for rounding
 
 
 class Distribution(ABC):
@@ -60,7 +61,7 @@ class Distribution(ABC):
         """The smallest n with cdf(n) ≥ q."""
         if not isinstance(q, Real) or not 0 <= q <= 1:
             raise InputError(f"A quantile's level must be a number between 0 and 1, such as 0.975, not {q!r}.")
-        value = self.ends[int(q)] if q in (0, 1) else self.quantiles(np.array([q * (1 - _TIE)], dtype=float))[0]
+        value = self.ends[int(q)] if q in (0, 1) else self.quantiles(np.array([q * (1 - TIE)], dtype=float))[0]
         if math.isinf(value):
             raise InputError(f"The {q} quantile is larger than any number that can be held. Give a firmer prior.")
         return int(value)
@@ -72,6 +73,11 @@ class Distribution(ABC):
         """The equal-tailed interval that holds at least `level` of the probability."""
         tail = (1 - checked_level(level)) / 2
         return self.quantile(tail), self.quantile(1 - tail)
+
+    def summary(self, level: float = 0.95) -> dict[str, int]:
+        """The median, and the `low` and `high` end of the interval."""
+        low, high = self.interval(level)
+        return {"median": self.median(), "low": low, "high": high}
 
     def logpmf(self, n: Any) -> Any:
         def at(values: Array) -> Array:
@@ -160,7 +166,7 @@ class Tabulated(Distribution):
         return math.sqrt(self._masses @ (self._values - self.mean()) ** 2)
 
     def mode(self) -> int:
-        return int(self._values[np.argmax(self._logs >= self._logs.max() - _TIE)])
+        return int(self._values[np.argmax(self._logs >= self._logs.max() - TIE)])
 
     def log_mass(self, values: Array) -> Array:
         at = np.minimum(np.searchsorted(self._values, values), len(self._values) - 1)
@@ -205,7 +211,7 @@ class Mixture(Distribution):
 
     def mode(self) -> int:
         modes = sorted(float(part.mode()) for part in self._parts)
-        between = [highest(self.log_mass, [pair], 64)[0][0][0] for pair in zip(modes, modes[1:], strict=False)]
+        between = [highest(self.log_mass, [pair], 64)[0][0][0] for pair in pairwise(modes)]
         candidates = np.unique(modes + between)
         return Tabulated(candidates, self.log_mass(candidates)).mode()
 

@@ -38,8 +38,8 @@ class UserFunction:
                 results = np.broadcast_to(results.astype(float), flat[0].shape)
         except (TypeError, ValueError, IndexError, ArithmeticError) as error:
             raise InputError(
-                f"The {self._role} failed on arrays ({error}). It gets float arrays of whole numbers and must return one "
-                "value for each: use NumPy and scipy.special, and np.where instead of `if`."
+                f"The {self._role} failed on arrays ({error}). It gets float arrays of whole numbers and must "
+                "return one value for each: use NumPy and scipy.special, and np.where instead of `if`."
             ) from error
         wrong = np.flatnonzero(~(results < np.inf))
         if len(wrong):

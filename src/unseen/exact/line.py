@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Line(Solution):
         """A likelihood is at most one, so the prior's mass beyond a table bounds what the table leaves out."""
         model = self.model
         log_mass = 4 * LOG_LEFT_OUT
-        for _ in range(0 if model.opaque else 2):
+        for _ in range(2 if model.prior.normalised and not model.opaque else 0):
             last = min(high, model.prior.reach(log_mass).get(TOTAL, math.inf))
             if not low <= last < low + _LISTED:
                 break
@@ -76,14 +77,10 @@ class Line(Solution):
             raise model.improper()
         # Built-in likelihoods lose digits in step with the animals seen; `gammaln` in a user's, in step with N.
         noise = (lambda values: 2e-14 * values) if model.opaque else (lambda _: 1e-14 * low)
-        found = spread(model.log_weight, (low, high), edge, tail, landmarks, noise)
+        found = spread(model.log_weight, (low, high), edge, tail, landmarks, noise=noise)
         if found is None:
             raise model.impossible()
         total, log_dropped = found
-        if math.isinf(high) and math.isinf(tail) and total.mass_above(np.array([edge / 2]))[0] > 1e-12:
-            raise InputError(
-                f"The posterior reaches beyond {edge / 2:.0e}, the limit. Give a firmer prior or `limits`."
-            )
         self.left_out = LeftOut(math.exp(log_dropped - total.log_weight), is_bound=False)
         return total
 
@@ -94,7 +91,7 @@ def spread(
     edge: float,
     tail: float,
     landmarks: Iterable[float] = (),
-    noise: Callable[[Array], Array | float] = lambda _: 0.0,
+    **accuracy: Any,
 ) -> tuple[Spread, float] | None:
     """The distribution with these log weights and the log weight that it drops; None if all weights are zero."""
     low = ends[0]
@@ -102,11 +99,19 @@ def spread(
     marks = np.round(np.array([*landmarks], dtype=float))
     edges = np.unique(np.concatenate([starts, marks[(marks > low) & (marks < edge)], [edge]]))
     rows = np.zeros(len(edges) - 1, dtype=np.intp)
-    order = 2 if tail > 3 else 1 if tail > 2 else 0
-    pieces = resolve(lambda values, _: log_weight(values), rows, edges[:-1], edges[1:], order=order, noise=noise)
+    order = highest_moment(tail)
+    pieces = resolve(lambda values, _: log_weight(values), rows, edges[:-1], edges[1:], order=order, **accuracy)
     if not len(pieces.panels.rows) and np.isneginf(pieces.points.logs).all():
         return None
-    return Spread(log_weight, ends, pieces, edge, tail), float(pieces.log_dropped[0])
+    found = Spread(log_weight, ends, pieces, edge, tail)
+    if edge <= ends[1] and math.isinf(tail) and found.sf((low + edge) / 2) > 1e-12:
+        raise InputError(f"The posterior reaches beyond {edge / 2:.0e}, the limit. Give a firmer prior or `limits`.")
+    return found, float(pieces.log_dropped[0])
+
+
+def highest_moment(tail: float) -> int:
+    """Of the mean and variance, how many exist."""
+    return 2 if tail > 3 else 1 if tail > 2 else 0
 
 
 def _probe_tail(model: Model, low: float) -> tuple[float, float]:

@@ -77,6 +77,23 @@ class Model:
         # Rounded, so that 1.1 + 0.9 sits on the boundary and not a hair beyond it.
         return round(sum(factor.tail_along(growing) for factor in self.factors), 12)
 
+    @property
+    def rivals(self) -> dict[str, "Model"]:
+        """The models over which this one averages, if it does."""
+        averaging = next((observation for observation in self.observations if observation.models), None)
+        return self._replacing(averaging, averaging.models) if averaging else {}
+
+    @property
+    def variants(self) -> dict[str, "Model"]:
+        """This model under other reasonable priors on detection."""
+        found = [self._replacing(each, each.variants) for each in self.observations if each.variants]
+        return {name: model for models in found for name, model in models.items()}
+
+    def _replacing(self, old: Observation, choices: Mapping[str, Observation]) -> dict[str, "Model"]:
+        at = self.observations.index(old)
+        earlier, later = self.observations[:at], self.observations[at + 1 :]
+        return {name: Model(self.prior, [*earlier, new, *later], self.limits) for name, new in choices.items()}
+
     def impossible(self) -> ImpossibleDataError:
         """Why no value fits."""
         if not self.observations:
@@ -96,11 +113,12 @@ class Model:
         low = self.range(TOTAL)[0]
         reason = self.observations[0].if_improper if self.observations else "There are no data yet."
         least = f"There are at least {low:,.0f}, but with" if low else "With"
-        name = self.unknowns[0]
+        few, many = 2 * low + 10, 20 * low + 100
+        limits = " ".join(f"{name}={many:.0f}" for name in self.unknowns)
         return ImproperPosteriorError(
             f"{reason} {least} the prior {self.prior} there is no upper end: the posterior is improper. "
-            f'Give a prior that says what is plausible, such as --prior "between({2 * low + 10:.0f}, {20 * low + 100:.0f})"'
-            f" (prior=... in Python), or hard limits, such as --limits {name}={20 * low + 100:.0f}."
+            f'Give a prior that says what is plausible, such as --prior "between({few:.0f}, {many:.0f})" '
+            f"(prior=... in Python), or hard limits, such as --limits {limits}."
         )
 
     def _within(self) -> str:

@@ -1,14 +1,14 @@
 """Say, unasked, when a limit or a prior rather than the data decides the answer."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from unseen.errors import ImproperPosteriorError, UnseenError
 from unseen.exact.average import solve
 from unseen.exact.model import Model
-from unseen.exact.protocols import TOTAL, Observation, Prior, Vague
+from unseen.exact.protocols import TOTAL, Prior, Vague
 from unseen.exact.solution import Solution
 from unseen.exact.values import percent
 from unseen.numerics.arrays import Array
@@ -17,21 +17,23 @@ _LEVELS = np.array([0.025, 0.5, 0.975])
 _REAL_MASS = 1e-6
 _DECISIVE_MASS = 0.025  # as much as the interval leaves in one tail
 _DECISIVE_SHIFT = 1 / 3  # of the interval's width, on a log scale
+_LONG_TAIL = 3.0  # the top of the interval, in medians
 _DECISIVE_STRETCH = 2.0
+_NO_END = "The prior decides the answer: the data alone put no upper end on the total."
 
 
-def about(solution: Solution) -> Iterator[str]:
+def about(solution: Solution) -> list[str]:
     model = solution.model
-    for observation in model.observations:
-        yield from observation.notes(solution.marginal(TOTAL))
+    notes = [note for observation in model.observations for note in observation.notes(solution.marginal(TOTAL))]
+    explained = any("prior" in note for note in notes)  # a design says it better, in its own words
     if model.limits:
-        yield from _limits(solution)
-    if model.observations:
+        notes.extend(_limits(solution))
+    if model.observations and not explained:
         try:
-            yield from _prior(solution)
+            notes.extend(_prior(solution))
         except UnseenError:
-            yield "The prior may decide the answer: under a vague prior the posterior cannot be summed."
-        yield from _detection(solution)
+            notes.append("The prior may decide the answer: under a vague prior the posterior cannot be summed.")
+    return [*notes, *_detection(solution)]
 
 
 def moved(answer: Array, other: Array) -> bool:
@@ -50,10 +52,10 @@ def _span(answer: Array) -> str:
     return f"{low}–{high}"
 
 
-def _other(model: Model, prior: Prior | None, observations: Sequence[Observation] = ()) -> Array | None:
-    """The answer under another prior or other observations; None if it has no upper end."""
+def _other(model: Model, prior: Prior | None) -> Array | None:
+    """The answer under another prior; None if it has no upper end."""
     try:
-        return _answer(solve(Model(prior, observations or model.observations, model.limits)))
+        return _answer(solve(Model(prior, model.observations, model.limits)))
     except ImproperPosteriorError:
         return None
 
@@ -82,14 +84,17 @@ def _limits(solution: Solution) -> Iterator[str]:
 
 def _prior(solution: Solution) -> Iterator[str]:
     model, answer = solution.model, _answer(solution)
-    if len(model.unknowns) > 1 and not any(len(observation.unknowns) > 1 for observation in model.observations):
+    if len(model.unknowns) > 1 and all(len(observation.unknowns) == 1 for observation in model.observations):
         model = Model(None, model.observations, {name: n for name, n in model.limits.items() if name == TOTAL})
+    elif len(model.unknowns) > 1 and not model.opaque:
+        yield from _joint_prior(model, answer)
+        return
     vague = answer if model.prior == Vague() and model is solution.model else _other(model, Vague())
     if vague is None:
-        yield "The prior decides the answer: the data alone put no upper end on the total."
+        yield _NO_END
     elif moved(answer, vague):
-        yield f"The prior decides the answer: the 95% interval is {_span(answer)}, but {_span(vague)} with a vague prior."
-    else:
+        yield f"The prior decides the answer: with the vague prior 1/(N+1), the 95% interval would be {_span(vague)}."
+    elif vague[2] + 1 > _LONG_TAIL * (vague[1] + 1):
         looser = _other(model, Vague(0.5))
         if looser is None or looser[2] + 1 > _DECISIVE_STRETCH * (vague[2] + 1):
             yield (
@@ -98,12 +103,20 @@ def _prior(solution: Solution) -> Iterator[str]:
             )
 
 
+def _joint_prior(model: Model, answer: Array) -> Iterator[str]:
+    """Heavy tails in two unknowns are slow to sum, so the vague prior is cut where a shift would already show."""
+    if Model(Vague(), model.observations, model.limits).tail() <= 1:
+        yield _NO_END
+        return
+    far = int(answer[2] * (answer[2] + 1) / (answer[0] + 1)) + 10
+    limits = {**model.limits, TOTAL: min(far, model.limits.get(TOTAL, far))}
+    if moved(answer, _answer(solve(Model(Vague(), model.observations, limits)))):
+        yield "The prior decides the answer: a vague prior on the total gives a clearly different one."
+
+
 def _detection(solution: Solution) -> Iterator[str]:
-    model = solution.model
-    for index, observation in enumerate(model.observations):
-        for name, variant in observation.variants.items():
-            others = [*model.observations[:index], variant, *model.observations[index + 1 :]]
-            other = _other(model, model.prior, others)
-            if other is None or moved(_answer(solution), other):
-                result = "there is no upper end" if other is None else f"the 95% interval is {_span(other)}"
-                yield f"The prior on detection decides the answer: with {name} {result}."
+    for name, variant in solution.model.variants.items():
+        other = _other(variant, variant.prior)
+        if other is None or moved(_answer(solution), other):
+            result = "there is no upper end" if other is None else f"the 95% interval is {_span(other)}"
+            yield f"The prior on detection decides the answer: with {name} {result}."

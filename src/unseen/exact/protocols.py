@@ -97,9 +97,9 @@ class Observation(Factor, ABC):
         return {}
 
     @property
-    def data(self) -> Hashable:
-        """The event whose probability the likelihood gives. Evidence compares only between equal events."""
-        return None
+    def data(self) -> Mapping[Hashable, int]:
+        """The events whose probability the likelihood gives, counted. Evidence compares only between equal data."""
+        return {}
 
     def pool(self, others: Sequence[Any]) -> "Observation":
         """One observation that stands for this and the others with its `pool_key`."""

@@ -67,7 +67,7 @@ class Spread(Distribution):
         return int(highest(self._log_weight, [around], 256)[0][0][0])
 
     def log_mass(self, values: Array) -> Array:
-        return self._log_weight(values) - self.log_weight
+        return np.asarray(self._log_weight(values) - self.log_weight)
 
     def mass_up_to(self, values: Array) -> Array:
         at, within = self._locate(values)

@@ -52,7 +52,7 @@ def probability(value: Any, what: str) -> float:
 
 def listed(values: Any, what: str, most: int = MOST_VALUES) -> list[Any]:
     """A flat list from a sequence, an array, a series or a single value."""
-    if hasattr(values, "__len__") and getattr(values, "ndim", 1) and len(values) > most:
+    if hasattr(values, "__len__") and getattr(values, "ndim", 1) > 0 and len(values) > most:
         raise InputError(f"{what} has {len(values):,} values, above the limit of {most:,}.")
     if isinstance(values, Mapping | set) or getattr(values, "ndim", 1) > 1:
         raise InputError(f"{what} must be a flat list of numbers, not {shown(values)}.")

@@ -40,14 +40,16 @@ def log_integral(log_density: LogDensity, start: Array) -> Array:
     """log ∫ exp(log_density), to about eight digits. The rule is refined until every other node gives four."""
     centre, width = find_peak(log_density, start)
     spacing, reach = 0.5, _REACH
-    for _ in range(5):
-        points, log_weights = nodes(centre, width, spacing, reach)
-        logs = log_density(points) + log_weights
-        result = log_sum(logs, -1)
-        if np.max(logs[..., [0, -1]] - result[..., None]) > -18:
-            reach += _STRETCH
-        elif np.max(np.abs(log_sum(logs[..., ::2], -1) + np.log(2) - result)) > 3e-4:
-            spacing /= 2
-        else:
-            break
+    logs = _weighted(log_density, *nodes(centre, width, spacing, reach))
+    while reach < 3 * _REACH and np.max(logs[..., [0, -1]] - log_sum(logs, -1)[..., None]) > -18:
+        reach += _STRETCH
+        logs = _weighted(log_density, *nodes(centre, width, spacing, reach))
+    result, coarser = log_sum(logs, -1), log_sum(logs[..., ::2], -1) + np.log(2)
+    while spacing > 0.05 and np.max(np.abs(result - coarser)) > 3e-4:
+        between = log_sum(_weighted(log_density, *nodes(centre, width, spacing, reach - spacing / 2)), -1)
+        result, coarser, spacing = np.logaddexp(result, between) - np.log(2), result, spacing / 2
     return np.asarray(result)
+
+
+def _weighted(log_density: LogDensity, points: Array, log_weights: Array) -> Array:
+    return np.asarray(log_density(points) + log_weights)

@@ -38,14 +38,21 @@ def log_sum_by(groups: Array, logs: Array, count: int) -> Array:
 
 
 def log_dot(left: Array, right: Array) -> Array:
-    """log Σ exp(left + right) over the last axis. The other axes broadcast, at one `exp` per input value."""
-    (left_weights, left_top), (right_weights, right_top) = scaled(left, -1), scaled(right, -1)
-    sums = np.einsum("...i,...i", left_weights, right_weights, optimize=left.shape != right.shape)
+    """log Σ exp(left + right) over the first axis. The other axes broadcast, at one `exp` per input value."""
+    if left.shape == right.shape:
+        return np.asarray(log_sum(left + right, 0))
+    (left_weights, left_top), (right_weights, right_top) = scaled(left, 0), scaled(right, 0)
+    sums = np.einsum("i...,i...", left_weights, right_weights, optimize=True)
     result = np.asarray(log(sums) + left_top + right_top)
     lost = np.nonzero(sums < _NEARLY_UNDERFLOW)
     left, right = np.broadcast_arrays(left, right)
-    result[lost] = in_blocks(lambda *at: log_sum(left[at] + right[at], -1), *lost, cost=left.shape[-1])
+    result[lost] = in_blocks(lambda *at: log_sum(left[:, *at] + right[:, *at], 0), *lost, cost=len(left))
     return result
+
+
+def leading(values: Array, like: Array) -> Array:
+    """A vector along a new first axis, to broadcast against `like`."""
+    return values.reshape(-1, *[1] * like.ndim)
 
 
 def in_blocks(function: Callable[..., Array], *arrays: Array, cost: int = 1) -> Array:

@@ -21,7 +21,6 @@ LogWeight = Callable[[Array, Array], Array]  # (values, the row of each) -> log 
 SHORTEST_PANEL = 256  # the nodes of a shorter panel would coincide
 _DEGREE = 24
 _NODES = (1 - np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE)) / 2
-_LOG_TOLERANCE = np.log(1e-14)
 _MOST_EVALUATIONS = 2 * 10**7
 
 # Σ f = ∫f/h − h f′/24 + 7h³f‴/5760 − ..., between the half-integers around the range, for nodes h apart.
@@ -98,6 +97,7 @@ def resolve(
     *,
     count: int = 1,
     order: int = 0,
+    tolerance: float = 1e-14,
     noise: Callable[[Array], Array | float] = lambda _: 0.0,
 ) -> Pieces:
     """Split the given panels until each is listed, fitted or negligible.
@@ -117,7 +117,7 @@ def resolve(
         evaluations += listed.size + nodes.size
         if evaluations > _MOST_EVALUATIONS:
             raise InputError(
-                "The posterior is too wide and too jagged to sum exactly. Give `limits`, or a smooth prior and likelihood."
+                "The posterior is too wide and jagged to sum. Give `limits`, or a smooth prior and likelihood."
             )
         logs = log_weight(np.append(listed, nodes), np.append(listed_rows, np.repeat(rows, _DEGREE + 1)))
         points.append((listed_rows, listed, logs[: len(listed)]))
@@ -125,8 +125,8 @@ def resolve(
         yardstick.add(*points[-1], rows, nodes, logs)
 
         scales, ceiling = logs.max(axis=1), _ceiling(logs) + np.log(widths)
-        room = yardstick.room(rows, starts, widths) - np.maximum(ceiling, -1e300)
-        dropped = (room > 3) | np.isneginf(scales)
+        room = yardstick.sizes(rows, starts, widths) + np.log(tolerance) - np.maximum(ceiling, -1e300)
+        dropped = (room > 3 + np.log(tolerance / 1e-14)) | np.isneginf(scales)
         log_dropped = np.logaddexp(log_dropped, log_sum_by(rows[dropped], ceiling[dropped], count))
         rows, starts, widths, nodes, logs, scales, room = (
             column[~dropped] for column in (rows, starts, widths, nodes, logs, scales, room)
@@ -157,14 +157,14 @@ class _Yardstick:
             self._values = np.concatenate([self._values, points, nodes[:, 1:].ravel()])
             self._logs = np.concatenate([self._logs, point_logs, strips.ravel()])
 
-    def room(self, rows: Array, starts: Array, widths: Array) -> Array:
-        """The log of the error that each panel may have."""
+    def sizes(self, rows: Array, starts: Array, widths: Array) -> Array:
+        """The log of the amount against which each panel's error counts."""
         allowed = self._sums[rows]
         if self._order:
             peak = self._values[np.argmax(self._logs)]
             moment = np.max(self._logs + self._order * np.log1p(np.abs(self._values - peak)))
             allowed = np.minimum(allowed, moment - self._order * np.log1p(np.abs(starts - peak) + widths))
-        return np.asarray(allowed + _LOG_TOLERANCE)
+        return np.asarray(allowed)
 
 
 def _ceiling(logs: Array) -> Array:
@@ -214,8 +214,8 @@ def log_power_sum(start: Array | float, log_first: Array | float, exponent: floa
 
 
 def log_sums(log_weight: LogWeight, low: Array, high: Array, first: Array | float = SHORTEST_PANEL) -> Array:
-    """log Σ exp(log_weight) from each low to its high; −inf where the range is empty."""
+    """log Σ exp(log_weight) from each low to its high, to nine digits; −inf where the range is empty."""
     panels = doubling_panels(low, high, first)
     if not len(panels[0]):
         return np.full(len(low), -np.inf)
-    return resolve(log_weight, *panels, count=len(low)).log_sums()
+    return resolve(log_weight, *panels, count=len(low), tolerance=1e-9).log_sums()

@@ -70,7 +70,7 @@ class SciPyPrior(Prior):
             raise InputError("Give a SciPy prior with its parameters, as in scipy.stats.poisson(30).") from None
         if not 0 <= self.low <= self.high:
             raise InputError(
-                f"The SciPy prior covers {self.low:g} to {self.high:g}. Check its parameters: a total cannot be negative."
+                f"The SciPy prior covers {self.low:g} to {self.high:g}. Give one on whole numbers from 0 up."
             )
         self._function = UserFunction(lambda total: distribution.logpmf(total), "SciPy prior")
         self._name = getattr(getattr(distribution, "dist", None), "name", type(distribution).__name__)
@@ -103,8 +103,6 @@ class Independent(Prior):
         return sum(tails) - (len(tails) - 1)
 
     def reach(self, log_mass: float) -> dict[str, float]:
-        if not self.normalised:
-            return {}
         share = log_mass - math.log(len(self.priors))
         return {name: prior.reach(share).get(TOTAL, math.inf) for name, prior in self.priors.items()}
 

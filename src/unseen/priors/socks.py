@@ -11,14 +11,14 @@ from unseen.errors import InputError
 from unseen.exact import values as check
 from unseen.exact.protocols import TOTAL, Prior
 from unseen.numerics.arrays import Array
-from unseen.numerics.logspace import by_table, log, log_dot
+from unseen.numerics.logspace import by_table, leading, log, log_dot
 from unseen.numerics.search import Range
 from unseen.priors.families import NegBinomial
 
 SOCKS = {"pairs": 2, "singletons": 1}
 
-_OFFSETS, _WEIGHTS = (np.asarray(part) / 2 for part in np.polynomial.legendre.leggauss(16))
-_GENTLE = 16  # the rule above is exact to rounding where the log density changes by less than this across a cell
+_OFFSETS, _WEIGHTS = (np.asarray(part) / 2 for part in np.polynomial.legendre.leggauss(10))
+_GENTLE = 8  # the rule above keeps ten digits where the log density changes by less than this across a cell
 
 
 class Baath(Prior):
@@ -76,8 +76,9 @@ class Baath(Prior):
             return np.zeros(())  # `bounds` leaves one split for each total
         places = np.maximum(pairs + unpaired, 1)
         # Integrating the density over the cell cannot cancel, and it factors into pairs and singletons.
-        left = (alpha - 1) * np.log(np.maximum(pairs, 1)[..., None] + _OFFSETS) + np.log(_WEIGHTS)
-        right = (beta - 1) * np.log(np.maximum(unpaired, 1)[..., None] - _OFFSETS)
+        offsets = leading(_OFFSETS, pairs)
+        left = (alpha - 1) * np.log(np.maximum(pairs, 1) + offsets) + leading(np.log(_WEIGHTS), pairs)
+        right = (beta - 1) * np.log(np.maximum(unpaired, 1) - offsets)
         logs = log_dot(left, right) - (alpha + beta - 1) * np.log(places) - betaln(alpha, beta)
 
         steep = np.nonzero((pairs < max(1, alpha / _GENTLE)) | (unpaired < max(1, beta / _GENTLE)))

@@ -1,0 +1,146 @@
+"""Before going out again: what more visits, or another sample, can be expected to tell."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from unseen.decisions.outcomes import Expectation, after_sample, after_visits
+from unseen.designs.counts import Counts
+from unseen.designs.histories import Histories
+from unseen.designs.recaptures import Recaptures
+from unseen.display import Displayed
+from unseen.errors import InputError
+from unseen.exact import values as check
+from unseen.exact.distribution import checked_level
+from unseen.exact.posterior import Posterior
+from unseen.priors.beta import Beta, as_detection
+from unseen.progress import track
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_VISITS = 100
+_MOST_EMPTY_VISITS = 10**9
+
+
+@dataclass(frozen=True)
+class Plan(Displayed):
+    """The expected width of the interval after each amount of further `effort`, "visits" or "sample".
+
+    `empty_visits` is how many more visits that see nothing would make us `level` sure that none are there; None if no
+    number would. `chance_of_none` is that probability after each of 0, 1, 2, ... such visits.
+    """
+
+    posterior: Posterior
+    level: float
+    effort: str
+    widths: dict[int, Expectation]
+    empty_visits: int | None = None
+    chance_of_none: tuple[float, ...] = ()
+
+    @property
+    def width_now(self) -> int:
+        low, high = self.posterior.interval(self.level)
+        return high - low
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.posterior.notes
+
+    def rows(self) -> list[dict[str, Any]]:
+        """`error` is the standard error where outcomes were too many to sum and were simulated, and else 0."""
+        return [
+            {self.effort: size, "expected_width": width.mean, "error": width.error, "exact": width.exact}
+            | ({"chance_of_none_if_empty": self.chance_of_none[size]} if self.chance_of_none else {})
+            for size, width in self.widths.items()
+        ]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+    def __repr__(self) -> str:
+        size, width = list(self.widths.items())[-1]
+        return f"<Plan: width {self.width_now} now, {width.mean:.3g} expected with {self.effort}={size}>"
+
+
+def plan(
+    posterior: Posterior,
+    *,
+    visits: int | None = None,
+    detection: Any = None,
+    sample: Any = None,
+    level: float = 0.95,
+    seed: int = 0,
+) -> Plan:
+    """Plan more visits or, after marking, another sample.
+
+    Parameters
+    ----------
+    visits
+        Look at 1 up to this many more counts; by default 10.
+    detection
+        Detection on those visits; by default as on the visits so far.
+    sample
+        The size of another sample, or several sizes to choose from.
+
+    >>> from unseen import Counts, estimate
+    >>> plan(estimate(Counts([0], detection=0.3), prior="binomial(5, 0.6)")).empty_visits
+    13
+    """
+    if not isinstance(posterior, Posterior):
+        raise InputError("`plan` takes the result of `estimate`. To plan a survey of many sites, use `simulate_sites`.")
+    level = checked_level(level)
+    random = np.random.default_rng(check.whole_number(seed, "The seed"))
+    marking = [each for each in posterior.observations if isinstance(each, Recaptures | Histories)]
+    if sample is None and (visits is not None or detection is not None or not marking):
+        return _plan_visits(posterior, 10 if visits is None else visits, detection, level, random)
+    if visits is not None or detection is not None:
+        raise InputError("Plan either more `visits` or another `sample`, one at a time.")
+    if not marking or not marking[-1].marked:
+        raise InputError("Another `sample` needs marked animals at large, from recaptures or histories. Plan `visits`.")
+    marked, gone = marking[-1].marked, marking[-1].gone
+    usual = sorted({max(1, marked * quarters // 4) for quarters in (1, 2, 3, 4)})
+    sizes = sorted(
+        set(check.whole_numbers(usual if sample is None else sample, "Sample size", least=1, most_values=50))
+    )
+    if not sizes:
+        raise InputError("Give at least one size for `sample`.")
+    if posterior.cdf(sizes[-1] + gone - 1) > 0.5:
+        raise InputError(
+            f"A sample of {sizes[-1]:,} is probably more than there are to catch. Give a smaller `sample`."
+        )
+    widths = {size: after_sample(posterior, marked, gone, size, level, random) for size in track(sizes, "Planning")}
+    return Plan(posterior, level, "sample", widths)
+
+
+def _plan_visits(posterior: Posterior, visits: int, detection: Any, level: float, random: np.random.Generator) -> Plan:
+    visits = check.whole_number(visits, "The number of visits", least=1, most=MOST_VISITS)
+    last = next((each for each in reversed(posterior.observations) if isinstance(each, Counts)), None)
+    rate = last.detection if detection is None and last else as_detection(detection, "visit")
+    if isinstance(rate, tuple) and len(set(rate) - {None}) == 1:
+        rate = next(each for each in rate if each is not None)
+    if not isinstance(rate, float | Beta):
+        raise InputError("Give one detection for the planned visits, as in detection=0.3 (--visit-detection 0.3).")
+    fallible = last and isinstance(rate, float)
+    empty = Counts([0], rate, *((last.floor, last.misreport or None, last.max_report) if last and fallible else ()))
+
+    expectations: Iterator[Expectation] = after_visits(posterior, rate, visits, level, random)
+    widths = dict(enumerate(track(expectations, "Planning", visits), 1))
+    if posterior.logpmf(0) == -np.inf:
+        return Plan(posterior, level, "visits", widths)
+
+    def chance_of_none(times: int) -> float:
+        return float((posterior.update(empty.repeated(times)) if times else posterior).pmf(0))
+
+    too_few, enough = -1, 0
+    while enough <= _MOST_EMPTY_VISITS and chance_of_none(enough) < level:
+        too_few, enough = enough, 2 * enough + 1
+    while enough - too_few > 1 and enough <= _MOST_EMPTY_VISITS:
+        middle = (too_few + enough) // 2
+        too_few, enough = (middle, enough) if chance_of_none(middle) < level else (too_few, middle)
+    needed = enough if enough <= _MOST_EMPTY_VISITS else None
+    return Plan(posterior, level, "visits", widths, needed, tuple(map(chance_of_none, range(visits + 1))))

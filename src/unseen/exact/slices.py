@@ -1,0 +1,133 @@
+"""Marginals of several unknowns as sums over slices, for far tails and for posteriors too wide for a grid."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from unseen.exact.distribution import Mixture
+from unseen.exact.line import highest_moment, spread
+from unseen.exact.model import Model
+from unseen.exact.protocols import TOTAL
+from unseen.exact.solution import LeftOut, Solution
+from unseen.exact.spread import EveryOther
+from unseen.exact.window import enclose, size
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import in_blocks, log_sum
+from unseen.numerics.summation import SHORTEST_PANEL, log_power_sum, log_sums
+
+
+class Sliced(Solution):
+    """Each marginal is summed like a single unknown, whose weight at a value is the sum over the slice there."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._marginals: dict[str, Mixture] = {}
+        self.left_out = LeftOut(0.0, is_bound=False)
+        self.log_weight = self.marginal(TOTAL).log_weight
+
+    def marginal(self, name: str) -> Mixture:
+        if name not in self._marginals:
+            self._marginals[name] = self._marginal(name)
+        return self._marginals[name]
+
+    def _marginal(self, name: str) -> Mixture:
+        model = self.model
+        (low, high), tail = model.range(name), model.tail(name)
+        halves, log_weights, dropped = [], [], []
+        # Weights may zigzag with parity, so even and odd values are summed apart.
+        for offset in (0, 1):
+            ends = np.ceil((low - offset) / 2), np.floor((high - offset) / 2)
+
+            def log_weight(values: Array, offset: int = offset) -> Array:
+                return log_slices(model, name, 2 * values + offset)
+
+            edge = min(ends[1] + 1, _scale(model) * _stretch(tail - highest_moment(tail)))
+            found = ends[0] <= ends[1] and spread(log_weight, ends, edge, tail, tolerance=1e-8)
+            if found:
+                halves.append(EveryOther(found[0], offset))
+                log_weights.append(found[0].log_weight)
+                dropped.append(found[1])
+        if not halves:
+            raise model.impossible()
+        if name == TOTAL:
+            self.left_out = LeftOut(math.exp(log_sum(dropped) - log_sum(log_weights)), is_bound=False)
+        return Mixture(halves, log_weights)
+
+
+def sliceable(model: Model) -> bool:
+    return not model.opaque and len(model.unknowns) == 2 and 1 in model.total_weights.values()
+
+
+def _scale(model: Model) -> float:
+    """A size beyond which neither the data, the prior nor the limits have any feature left."""
+    sizes = [SHORTEST_PANEL, model.range(TOTAL)[0] ** 2, *model.prior.reach(-100).values()]
+    sizes += [model.range(name)[1] for name in model.unknowns]
+    return 2.0 ** math.ceil(math.log2(max(size for size in sizes if math.isfinite(size)) + 1))
+
+
+def _stretch(tail: float) -> float:
+    """How many times that size to go, for a power law to stand in for the rest to nine digits."""
+    return 2.0 ** min(2 + math.ceil(30 / tail), 28)
+
+
+def log_slices(model: Model, name: str, values: Array) -> Array:
+    """The log weight of all cells in which an unknown, or the total, takes each value."""
+    weights = model.total_weights
+    fixed = name if name in weights else min((n for n in weights if weights[n]), key=weights.__getitem__)
+    free = [unknown for unknown in model.unknowns if unknown != fixed]
+
+    def log_weight(value: Array, *others: Array) -> Array:
+        cells = dict(zip(free, others, strict=True))
+        if name != fixed:
+            value = (value - sum(weights[unknown] * cells[unknown] for unknown in free)) / weights[fixed]
+        cells[fixed] = np.maximum(np.floor(value), 0)
+        logs = model.log_weight(*np.broadcast_arrays(*(cells[unknown] for unknown in model.unknowns)))
+        return np.where(cells[fixed] == value, logs, -np.inf)
+
+    lows, highs = (np.tile(ends, (len(values), 1)) for ends in np.array([model.range(unknown) for unknown in free]).T)
+    if name != fixed:
+        for column, unknown in enumerate(free):
+            if weights[unknown]:
+                room = values - weights[fixed] * model.range(fixed)[0]
+                highs[:, column] = np.minimum(highs[:, column], np.floor(room / weights[unknown]))
+                if len(free) == 1:
+                    need = values - weights[fixed] * model.range(fixed)[1]
+                    lows[:, column] = np.maximum(lows[:, column], np.ceil(need / weights[unknown]))
+
+    if sliceable(model):
+        tail = model.tail_along(frozenset(free)) if name == fixed else math.inf
+        sums = partial(_line_sums, log_weight, tail, _scale(model))
+        return in_blocks(sums, values, lows[:, 0], highs[:, 0], cost=256)
+
+    def enclosed(value: Array, low: Array, high: Array) -> float:
+        ranges = list(zip(low, high, strict=True))
+        if not size(ranges):
+            return -math.inf
+        return float(log_sum(enclose(lambda *others: log_weight(value, *others), ranges, [0] * len(free))[1]))
+
+    return np.array([enclosed(*row) for row in zip(values, lows, highs, strict=True)])
+
+
+def _line_sums(
+    log_weight: Callable[..., Array], tail: float, scale: float, values: Array, low: Array, high: Array
+) -> Array:
+    """Σ over the second argument from low to high, per value of the first; neighbours are paired to undo zigzags."""
+    first = SHORTEST_PANEL * 2.0 ** np.floor(np.log2(1 + values / SHORTEST_PANEL))
+    far = low + np.maximum(4 * first, scale) * _stretch(tail) - 1
+    endless = np.isinf(high)
+    high = np.where(endless, far, high)
+
+    def paired(steps: Array, rows: Array) -> Array:
+        firsts = low[rows] + 2 * steps
+        return np.asarray(np.logaddexp(log_weight(values[rows], firsts), log_weight(values[rows], firsts + 1)))
+
+    pairs = np.floor((high - low + 1) / 2)
+    sums = log_sums(paired, np.zeros(len(values)), pairs - 1, first)
+    last = np.maximum(high, low)
+    if endless.any() and math.isfinite(tail):
+        beyond = log_power_sum(last, paired(pairs, np.arange(len(values))) - math.log(2), tail)
+        sums = np.where(endless, np.logaddexp(sums, beyond), sums)
+    unpaired = (high >= low) & (2 * pairs < high - low + 1)
+    return np.where(unpaired, np.logaddexp(sums, log_weight(values, last)), sums)

@@ -1,0 +1,68 @@
+"""Estimate each group of a table on its own: a hundred reaches become one table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from unseen.designs.design import Design, split_options
+from unseen.display import Displayed
+from unseen.errors import UnseenError
+from unseen.estimation import estimate
+from unseen.exact.posterior import Posterior
+from unseen.progress import track
+from unseen.tables import read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Estimates(Displayed):
+    """One posterior per group of a table, or the error that stopped that group."""
+
+    by: str
+    results: dict[str, Posterior | UnseenError]
+
+    def rows(self, level: float = 0.95) -> list[dict[str, Any]]:
+        return [{"group": name, **_row(self.results[name], level)} for name in track(self.results, "Summarising")]
+
+    def to_frame(self, level: float = 0.95) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows(level))
+
+    def __repr__(self) -> str:
+        return f"<Estimates: {len(self.results)} groups by {self.by}>"
+
+
+def estimate_groups(
+    design: type[Design],
+    source: Any,
+    *,
+    by: str,
+    prior: Any = None,
+    limits: Mapping[str, int] | None = None,
+    **options: Any,
+) -> Estimates:
+    """Estimate each group in a file or data frame on its own. The options are those of `design.read`."""
+    start = estimate(prior=prior, limits=limits)
+    results: dict[str, Posterior | UnseenError] = {}
+    for name, table in track(read_table(source, split_options(options)[0]).split(by).items(), "Estimating"):
+        try:
+            results[name] = estimate(design.read(table, **options), prior=start.given_prior, limits=limits)
+        except UnseenError as error:
+            results[name] = error
+    return Estimates(by, results)
+
+
+def _row(result: Posterior | UnseenError, level: float) -> dict[str, Any]:
+    if isinstance(result, UnseenError):
+        return {**dict.fromkeys(["median", "low", "high", "at_least", "detection"]), "notes": "", "error": str(result)}
+    rate = result.detection.get("detection") or result.detection.get("detection per unit of effort")
+    return {
+        **result.summary(level),
+        "at_least": int(max(observation.low for observation in result.observations)),
+        "detection": round(rate.median(), 4) if rate else None,
+        "notes": " ".join(result.notes),
+        "error": None,
+    }
