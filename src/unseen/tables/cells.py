@@ -117,6 +117,6 @@ def _day(year: str, month: str, day: str) -> float:
     century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
     named = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(month)]
     try:
-        return (datetime.date(century + int(year), named[0] if named else int(month), int(day)) - _EPOCH).days
+        return float((datetime.date(century + int(year), named[0] if named else int(month), int(day)) - _EPOCH).days)
     except ValueError:
         return math.nan

@@ -9,7 +9,7 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import MISSING, TEXT, read_cell, spell
 from unseen.tables.column import Column
-from unseen.tables.names import is_known, quoted
+from unseen.tables.names import is_known, numbered, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 from unseen.tables.totals import LABEL, without_labelled_totals
@@ -66,7 +66,7 @@ def _find_top(rows: list[list[str]]) -> tuple[int, bool]:
     usual = max(widths, key=lambda width: (widths[width], width), default=1)
     words = [sum(read_cell(cell)[0] == TEXT for cell in row) for row in rows]
     wordy = [count == len(row) for count, row in zip(words, rows, strict=True)] + [False, False]
-    known = [sum(is_known(cell) and not cell.endswith(":") for cell in row) for row in rows] + [0]
+    known = [sum(map(_is_column_name, row)) for row in rows] + [0]
     for top, row in enumerate(rows):
         if not words[top]:
             return top, False
@@ -83,6 +83,11 @@ def _find_top(rows: list[list[str]]) -> tuple[int, bool]:
             continue
         return top, bool(known[top]) or (read_cell(row[0])[0] == TEXT and top + 1 < len(rows)) or wordy[top]
     return 0, True
+
+
+def _is_column_name(cell: str) -> bool:
+    stem, number = numbered(cell) or (cell, 1)
+    return is_known(stem) and number == 1 and not cell.endswith(":")
 
 
 def _refuse_overflow(unnamed: list[Column]) -> None:

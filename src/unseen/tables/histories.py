@@ -138,7 +138,7 @@ def _occasion_columns(table: Table, options: ReadOptions, others: list[Column | 
     names = [column.name for column in flags]
     # Any other column of numbers might be the frequencies, or a list with too many slips to be recognised.
     spare = [column for column in table.columns if column.kind == NUMBER and column not in [*flags, *others]]
-    spare = [column for column in spare if plain(column.name) not in _TRAITS and len(column.categories[1]) > 1]
+    spare = [column for column in spare if plain(column.name) not in _TRAITS and not _is_regular(column)]
     unexplained = not any(others) and options.named("frequency") is None
     if stems or any(unexplained or (column.rough_numbers() == 0).any() for column in spare):
         raise InputError(
@@ -147,6 +147,12 @@ def _occasion_columns(table: Table, options: ReadOptions, others: list[Column | 
             f"with {option('frequency', 'NAME')}."
         )
     return flags
+
+
+def _is_regular(column: Column) -> bool:
+    """Whether a column is constant or merely numbers the rows."""
+    steps = np.diff(column.rough_numbers())
+    return bool((steps == 0).all() or (len(steps) > 2 and (steps == 1).all()))
 
 
 def _is_flags(column: Column) -> bool:

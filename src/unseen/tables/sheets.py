@@ -13,7 +13,6 @@ from unseen.tables.layout import Layout, check_passes, find_layout, first_repeat
 from unseen.tables.names import counted, listed, plain, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
-from unseen.tables.totals import without_sum_row
 
 # In a table about one population, these number the rows rather than name sites.
 _ROW_NAMES = ("id", "name", "sample")
@@ -104,7 +103,7 @@ def _read_series(table: Table, options: ReadOptions, removal: bool) -> _Series:
         layout = replace(layout, numbers=None)
     if layout.numbers:
         if len(table) > 1:
-            _refuse_samples(layout)
+            raise _several(table, "samples", layout.columns)
         if removal:
             check_passes(table.source, np.array(layout.numbers))
         return _Series(layout, np.arange(1), options)
@@ -125,17 +124,16 @@ def _read_series(table: Table, options: ReadOptions, removal: bool) -> _Series:
     return _Series(layout, np.argsort(order), options)
 
 
-def _refuse_samples(layout: Layout) -> None:
-    table = layout.table
+def _several(table: Table, what: str, used: list[Column]) -> InputError:
     if not table.has_header:
-        raise InputError(
+        return InputError(
             f"{table.source} has several rows and columns but no header. Give one row or one column of numbers, "
             "with no commas inside a number, or add a first row that names the columns."
         )
-    names = [column.name for column in table.columns if column.name not in {each.name for each in layout.columns}]
-    raise InputError(
-        f"{table.source} has {len(table):,} samples, one in each row. For an answer each, use `--by COLUMN` with the "
-        f"column that names them{f' (one of {listed(names)})' if names else ''}; for their total, use `unseen sites`."
+    names = [name for name in table.names if name not in {column.name for column in used}]
+    return InputError(
+        f"{table.source} has {len(table):,} {what}, one in each row. For an answer each, use `--by COLUMN` with "
+        + (f"the column that names them, one of {listed(names)}." if names else "a column that names them.")
     )
 
 
@@ -190,16 +188,10 @@ def _only_column(table: Table, role: str, options: ReadOptions) -> Column:
 
 
 def read_socks(table: Table, options: ReadOptions | None = None) -> Sheet:
-    """The odd socks and the pairs of each wash, one to a row."""
+    """The odd socks of one wash, and its pairs if given."""
     options = options or ReadOptions()
-
-    def find(table: Table) -> dict[str, Column]:
-        pairs = table.find("pairs", options)
-        return {"odd": table.require("odd", options)} | ({"pairs": pairs} if pairs else {})
-
-    table = without_sum_row(table, list(find(table).values()), options)
-    columns = find(table)
-    arguments = {"odd": [], "pairs": [0] * len(table)}
-    arguments |= {role: complete_counts(column, options) for role, column in columns.items()}
-    used = {role: column.name for role, column in columns.items()}
-    return make_sheet(table, arguments, counted(len(table), "wash", "washes"), used)
+    found = {"odd": table.require("odd", options), "pairs": table.find("pairs", options)}
+    if len(table) > 1:
+        raise _several(table, "washes", list(filter(None, found.values())))
+    arguments = {role: complete_counts(column, options)[0] for role, column in found.items() if column}
+    return make_sheet(table, arguments, "1 wash", {role: column.name for role, column in found.items() if column})

@@ -25,7 +25,7 @@ def read_table(source: object, options: ReadOptions | None = None, *, sheet_opti
         return source
     if isinstance(source, str | os.PathLike):
         return _read_file(os.fspath(source), options or ReadOptions(), sheet_option)
-    if hasattr(source, "columns"):
+    if hasattr(type(source), "columns"):
         return _read_frame(source)
     return _read_array(source)
 

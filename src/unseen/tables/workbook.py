@@ -19,7 +19,7 @@ _STRAY = "Delete any stray cell far from the table."
 
 
 def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: str) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
     try:
         if data.startswith(SIGNATURES[0]):
@@ -30,7 +30,7 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
         elif not (names := same_name(options.sheet, book.sheet_names)):
             raise InputError(f"{source} has no sheet {quoted(options.sheet)}, only {listed(book.sheet_names)}.")
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        sheets = [sheet for name in names if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise InputError(
             f"{source} cannot be opened as a workbook ({error}). Save it again as .xlsx, with no password, or as CSV."
@@ -44,9 +44,17 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
     height, width = (last + 1 for last in sheet.end or (0, 0))
     limits.check_size(source, width, limits.COLUMNS, "columns", _STRAY)
     limits.check_size(source, height * width, limits.CELLS, "cells", _STRAY)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    # A failed formula reads as its message, such as #REF!, and so cannot pass for a missed visit.
     grid = [
-        np.array([cell.strip() if isinstance(cell, str) else cell for cell in cells], dtype=object)
-        for cells in zip(*sheet.to_python(skip_empty_area=False), strict=True)
+        np.array(
+            [
+                cell.strip() if isinstance(cell, str) else cell.value if isinstance(cell, CellError) else cell
+                for cell in cells
+            ],
+            dtype=object,
+        )
+        for cells in zip(*rows, strict=True)
     ]
     return table_from_grid(source if len(book.sheet_names) == 1 else f"{source} [{sheet.name}]", grid, options)
 

@@ -1,0 +1,156 @@
+import datetime
+import io
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pytest
+from numpy import nan
+from numpy.testing import assert_array_equal
+
+from unseen.errors import InputError
+from unseen.tables import ReadOptions, limits, read_counts, read_histories, read_survey, read_table
+
+COUNTS = [[3, nan], [0, 2]]
+COLUMNS = {
+    "site": ["007", "b"],
+    "y.1": [3, 0],
+    "y.2": [None, 2],
+    "area": [1.234, 950.0],
+    "date": [datetime.date(1970, 1, 3), None],
+    "habitat": [None, "oak"],
+    "unused": [[1], [2, 3]],
+}
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pd.DataFrame,
+        lambda columns: (
+            pd.DataFrame(columns).convert_dtypes().astype({"habitat": "category", "date": "datetime64[ns]"})
+        ),
+        lambda columns: pd.DataFrame(columns).set_index("site"),
+        pl.DataFrame,
+        pl.LazyFrame,
+    ],
+)
+def test_frames(make):
+    survey = read_survey(read_table(make(COLUMNS)))
+    assert survey.ids == ("007", "b")
+    assert_array_equal(survey.counts, COUNTS)
+    assert_array_equal(survey.covariate("area"), [1.234, 950])
+    assert_array_equal(survey.covariate("date"), [2, nan])
+    assert survey.covariate("habitat").tolist() == [None, "oak"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        [[3, None], [0, 2]],
+        np.array(COUNTS),
+        np.ma.masked_equal([[3, -1], [0, 2]], -1),
+        pd.DataFrame(COUNTS),
+        pl.DataFrame(np.array(COUNTS)),
+        pd.DataFrame({"site": list("abb"), "visit": [1, 1, 2], "n": [3, 0, 2]}).pivot(index="site", columns="visit"),
+    ],
+)
+def test_arrays(source):
+    table = read_table(source)
+    assert read_table(table) is table
+    assert_array_equal(read_survey(table).counts, COUNTS)
+
+
+@pytest.mark.parametrize(
+    "source", [[[1, 2], [3]], [], [[]], 3, None, np.zeros((2, 2, 2)), pd.DataFrame(), "absent.csv", "."]
+)
+def test_what_is_no_table(source):
+    with pytest.raises(InputError):
+        read_table(source)
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"7\n2\n")))
+    sheet = read_counts(read_table("-"))
+    assert (sheet.arguments, sheet.description) == ({"counts": [7, 2]}, "standard input: 2 visits, 0 missing")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(read, encoding):
+    assert read("site,y1\nPeñón,1\nRío,2\n".encode(encoding), read_survey).ids == ("Peñón", "Río")
+
+
+def test_sheets(read):
+    data = workbook(May=[[], [None, "site", "y1"], [None, "a", "two"]], June=[["site", "y1"], [7, 2]])
+    assert read(data, read_survey, "data.xlsx", sheet="june").ids == ("7",)
+    for options, message in [
+        ({}, "--sheet=May"),
+        ({"sheet": "July"}, "no sheet"),
+        ({"sheet": "May"}, r"\[May\], row 3"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(data, read_survey, "data.xlsx", **options)
+
+
+def test_a_failed_formula_is_not_a_missed_visit(read):
+    with pytest.raises(InputError, match="'#REF!' is not a number"):
+        read(workbook(May=[["site", "y1", "y2"], ["a", 1, "#REF!"]]), read_survey, "data.xlsx")
+
+
+def test_histories_stored_as_numbers_are_refused(read):
+    with pytest.raises(InputError, match="zeros"):
+        read(workbook(Voles=[["history"], [1011], [11]]), read_histories, "data.xlsx")
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_before_the_sheet_is_loaded(read):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(saved := io.BytesIO())
+    with pytest.raises(InputError, match="stray cell"):
+        read(saved.getvalue(), name="data.xlsx")
+
+
+def test_size_limits(read, monkeypatch):
+    with pytest.raises(InputError, match="5,000 columns"):
+        read("1," * 6000)
+    with pytest.raises(InputError, match="50,000,000 cells"):
+        read("1," * 4000 + "\n" * 20_000)
+    monkeypatch.setattr(limits, "BYTES", 10_000)
+    with pytest.raises(InputError, match="10,000 bytes"):
+        read("1\n" * 6000)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", " " * 20_000)
+    with pytest.raises(InputError, match="unpacked"):
+        read(packed.getvalue(), name="data.xlsx")
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b" \n", b",,\n", b"site,y1\n", b"\x89PNG\0\0\0\x81", b"PK\x03\x04x", b"\xd0\xcf\x11\xe0x"]
+)
+def test_files_without_a_table(read, data):
+    with pytest.raises(InputError, match=r"data\.csv"):
+        read(data)
+
+
+@pytest.mark.parametrize("options", [{"decimal": "x"}, {"header": -1}, {"groups": "two"}, {"columns": {"cuaght": "n"}}])
+def test_bad_options(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        ReadOptions(**options)
+
+
+def test_importing_leaves_pandas_unloaded():
+    subprocess.run([sys.executable, "-c", "import sys, unseen.tables; sys.exit('pandas' in sys.modules)"], check=True)
