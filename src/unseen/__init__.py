@@ -8,61 +8,83 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from unseen.designs.counts import Counts
-from unseen.designs.histories import Histories
-from unseen.designs.likelihood import Likelihood
-from unseen.designs.recaptures import Recaptures
-from unseen.designs.removals import Removals
-from unseen.designs.serials import Serials
-from unseen.designs.socks import Socks
 from unseen.display import Displayed
-from unseen.errors import ImpossibleDataError, ImproperPosteriorError, InputError, UnseenError
-from unseen.estimation import estimate
-from unseen.exact.distribution import Distribution
-from unseen.exact.posterior import Posterior
-from unseen.exact.protocols import Observation, Prior
-from unseen.priors.beta import Beta
-from unseen.priors.families import Between, Binomial, Flat, NegBinomial, Poisson, Power, Uniform
-from unseen.priors.socks import Baath
-from unseen.version import __version__
+from unseen.version import __version__ as __version__
+
+# Each name loads on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "decisions.comparison": ["compare"],
+    "decisions.planning": ["plan"],
+    "decisions.sensitivity": ["sensitivity"],
+    "designs.counts": ["Counts"],
+    "designs.histories": ["Histories"],
+    "designs.likelihood": ["Likelihood"],
+    "designs.recaptures": ["Recaptures"],
+    "designs.removals": ["Removals"],
+    "designs.serials": ["Serials"],
+    "designs.socks": ["Socks"],
+    "errors": ["ImpossibleDataError", "ImproperPosteriorError", "InputError", "UnseenError"],
+    "estimation": ["estimate"],
+    "exact.distribution": ["Distribution"],
+    "exact.posterior": ["Posterior"],
+    "exact.protocols": ["Observation", "Prior"],
+    "groups": ["estimate_groups"],
+    "present.plots": ["plot"],
+    "present.report": ["report"],
+    "priors.beta": ["Beta"],
+    "priors.families": ["Between", "Binomial", "Flat", "NegBinomial", "Poisson", "Power", "Uniform"],
+    "priors.socks": ["Baath"],
+    "sites": ["SitesFit", "compare_sites", "fit_groups", "fit_sites", "simulate_sites"],
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
-    from unseen.decisions.comparison import compare
-    from unseen.decisions.planning import plan
-    from unseen.decisions.sensitivity import sensitivity
-    from unseen.groups import estimate_groups
-    from unseen.present.plots import plot
-    from unseen.present.report import report
-    from unseen.sites import compare_sites, fit_groups, fit_sites, simulate_sites
+    from unseen.decisions.comparison import compare as compare
+    from unseen.decisions.planning import plan as plan
+    from unseen.decisions.sensitivity import sensitivity as sensitivity
+    from unseen.designs.counts import Counts as Counts
+    from unseen.designs.histories import Histories as Histories
+    from unseen.designs.likelihood import Likelihood as Likelihood
+    from unseen.designs.recaptures import Recaptures as Recaptures
+    from unseen.designs.removals import Removals as Removals
+    from unseen.designs.serials import Serials as Serials
+    from unseen.designs.socks import Socks as Socks
+    from unseen.errors import ImpossibleDataError as ImpossibleDataError
+    from unseen.errors import ImproperPosteriorError as ImproperPosteriorError
+    from unseen.errors import InputError as InputError
+    from unseen.errors import UnseenError as UnseenError
+    from unseen.estimation import estimate as estimate
+    from unseen.exact.distribution import Distribution as Distribution
+    from unseen.exact.posterior import Posterior as Posterior
+    from unseen.exact.protocols import Observation as Observation
+    from unseen.exact.protocols import Prior as Prior
+    from unseen.groups import estimate_groups as estimate_groups
+    from unseen.present.plots import plot as plot
+    from unseen.present.report import report as report
+    from unseen.priors.beta import Beta as Beta
+    from unseen.priors.families import Between as Between
+    from unseen.priors.families import Binomial as Binomial
+    from unseen.priors.families import Flat as Flat
+    from unseen.priors.families import NegBinomial as NegBinomial
+    from unseen.priors.families import Poisson as Poisson
+    from unseen.priors.families import Power as Power
+    from unseen.priors.families import Uniform as Uniform
+    from unseen.priors.socks import Baath as Baath
+    from unseen.sites import SitesFit as SitesFit
+    from unseen.sites import compare_sites as compare_sites
+    from unseen.sites import fit_groups as fit_groups
+    from unseen.sites import fit_sites as fit_sites
+    from unseen.sites import simulate_sites as simulate_sites
+else:
+    __all__ = sorted(_HOME_OF)
 
-# These load on first use, to keep start-up short.
-_LATER = {
-    "compare": "decisions.comparison",
-    "plan": "decisions.planning",
-    "sensitivity": "decisions.sensitivity",
-    "estimate_groups": "groups",
-    "plot": "present.plots",
-    "report": "present.report",
-    **dict.fromkeys(["compare_sites", "fit_groups", "fit_sites", "simulate_sites"], "sites"),
-}
+    def __getattr__(name: str) -> Any:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'unseen' has no attribute {name!r}")
+        return globals().setdefault(name, getattr(import_module(f"unseen.{_HOME_OF[name]}"), name))
 
-__all__ = [
-    "Baath", "Beta", "Between", "Binomial", "Counts", "Distribution", "Flat", "Histories", "ImpossibleDataError",
-    "ImproperPosteriorError", "InputError", "Likelihood", "NegBinomial", "Observation", "Poisson", "Posterior", "Power",
-    "Prior", "Recaptures", "Removals", "Serials", "Socks", "Uniform", "UnseenError", "__version__", "compare",
-    "compare_sites", "estimate", "estimate_groups", "fit_groups", "fit_sites", "plan", "plot", "report", "sensitivity",
-    "simulate_sites",
-]  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LATER:
-        raise AttributeError(f"module 'unseen' has no attribute {name!r}")
-    return getattr(import_module(f"unseen.{_LATER[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__
 
 
 Displayed.render = lambda result: import_module("unseen.present.report").notebook_card(result)

@@ -9,6 +9,7 @@ from unseen.display import Displayed
 from unseen.errors import UnseenError
 from unseen.estimation import estimate
 from unseen.exact.posterior import Posterior
+from unseen.exact.values import as_arguments
 from unseen.progress import track
 from unseen.tables import read_table
 
@@ -22,6 +23,7 @@ class Estimates(Displayed):
 
     by: str
     results: dict[str, Posterior | UnseenError]
+    call: str  # the Python that gives these again
 
     def rows(self, level: float = 0.95) -> list[dict[str, Any]]:
         return [{"group": name, **_row(self.results[name], level)} for name in track(self.results, "Summarising")]
@@ -52,7 +54,8 @@ def estimate_groups(
             results[name] = estimate(design.read(table, **options), prior=start.given_prior, limits=limits)
         except UnseenError as error:
             results[name] = error
-    return Estimates(by, results)
+    arguments = as_arguments(source=source, by=by, prior=prior, limits=limits, **options)
+    return Estimates(by, results, f"unseen.estimate_groups(unseen.{design.__name__}{arguments})")
 
 
 def _row(result: Posterior | UnseenError, level: float) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Before going out again: what more visits, or another sample, can be expected to tell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,6 +39,7 @@ class Plan(Displayed):
     widths: dict[int, Expectation]
     empty_visits: int | None = None
     chance_of_none: tuple[float, ...] = ()
+    arguments: str = ""  # as they were given, for a report
 
     @property
     def width_now(self) -> int:
@@ -95,9 +96,11 @@ def plan(
         raise InputError("`plan` takes the result of `estimate`. To plan a survey of many sites, use `simulate_sites`.")
     level = checked_level(level)
     random = np.random.default_rng(check.whole_number(seed, "The seed"))
+    arguments = check.as_arguments(visits=visits, detection=detection, sample=sample, level=level, seed=seed or None)
     marking = [each for each in posterior.observations if isinstance(each, Recaptures | Histories)]
     if sample is None and (visits is not None or detection is not None or not marking):
-        return _plan_visits(posterior, 10 if visits is None else visits, detection, level, random)
+        made = _plan_visits(posterior, 10 if visits is None else visits, detection, level, random)
+        return replace(made, arguments=arguments)
     if visits is not None or detection is not None:
         raise InputError("Plan either more `visits` or another `sample`, one at a time.")
     if not marking or not marking[-1].marked:
@@ -114,7 +117,7 @@ def plan(
             f"A sample of {sizes[-1]:,} is probably more than there are to catch. Give a smaller `sample`."
         )
     widths = {size: after_sample(posterior, marked, gone, size, level, random) for size in track(sizes, "Planning")}
-    return Plan(posterior, level, "sample", widths)
+    return Plan(posterior, level, "sample", widths, arguments=arguments)
 
 
 def _plan_visits(posterior: Posterior, visits: int, detection: Any, level: float, random: np.random.Generator) -> Plan:
@@ -126,7 +129,7 @@ def _plan_visits(posterior: Posterior, visits: int, detection: Any, level: float
     if not isinstance(rate, float | Beta):
         raise InputError("Give one detection for the planned visits, as in detection=0.3 (--visit-detection 0.3).")
     fallible = last and isinstance(rate, float)
-    empty = Counts([0], rate, *((last.floor, last.misreport or None, last.max_report) if last and fallible else ()))
+    empty = Counts([0], rate, *((last.floor, last.misreport, last.max_report) if last and fallible else ()))
 
     expectations: Iterator[Expectation] = after_visits(posterior, rate, visits, level, random)
     widths = dict(enumerate(track(expectations, "Planning", visits), 1))

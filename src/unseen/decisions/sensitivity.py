@@ -12,6 +12,7 @@ from unseen.errors import ImpossibleDataError, ImproperPosteriorError, InputErro
 from unseen.exact.distribution import checked_level
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Prior, Vague
+from unseen.exact.values import as_arguments
 from unseen.numerics.arrays import Array
 from unseen.priors.families import NegBinomial, Poisson
 from unseen.priors.reading import as_prior
@@ -29,6 +30,7 @@ class Sensitivity(Displayed):
     result: Any
     level: float
     rows: tuple[dict[str, Any], ...]
+    arguments: str  # as they were given, for a report
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -52,10 +54,14 @@ def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: floa
     """
     level = checked_level(level)
     priors = [priors] if isinstance(priors, str | Prior | dict) else priors
+    arguments = as_arguments(priors=priors, level=level)
     if not isinstance(result, Posterior):
-        if not hasattr(result, "sensitivity"):
-            raise InputError("`sensitivity` takes the result of `estimate` or `fit_sites`.")
-        return Sensitivity(result, level, tuple(result.sensitivity(priors, level=level)))
+        if not hasattr(result, "sensitivity") or priors is not None:
+            raise InputError("`sensitivity` takes the result of `estimate` or, without `priors`, of `fit_sites`.")
+        table = result.sensitivity().astype(object)
+        rows = table.where(table.notna(), None).reset_index().to_dict("records")
+        unsound = [row | {"problem": "no sound answer" if row["median"] is None else None} for row in rows]
+        return Sensitivity(result, result.level, tuple(unsound), "")
     model = result.model
     others = list(_reasonable(result)) if priors is None else [("", as_prior(prior)) for prior in priors]
     candidates = {f"{model.prior} (as given)": result}
@@ -66,7 +72,7 @@ def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: floa
         for name, variant in model.variants.items():
             candidates[name] = Posterior(variant.prior, variant.observations, variant.limits)
     rows = [{"prior": name, **_answer(candidates[name], level)} for name in track(candidates, "Trying other priors")]
-    return Sensitivity(result, level, tuple(rows))
+    return Sensitivity(result, level, tuple(rows), arguments)
 
 
 def _answer(posterior: Posterior, level: float) -> dict[str, Any]:

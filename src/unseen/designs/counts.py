@@ -41,6 +41,7 @@ class Counts(Product, Design):
     (2, 5)
     """
 
+    step = "visits"
     layout = staticmethod(tables.read_counts)
     method = "Each count was modelled as binomial, given the total and the probability of detection."
 
@@ -62,11 +63,11 @@ class Counts(Product, Design):
         )
         given = as_detection(detection, "visit")
         self.detection = Beta() if given is None else given
-        self.floor = check.probability(floor, "The floor") if floor is not None else 0.0
-        self.misreport = check.probability(misreport, "`misreport`") if misreport is not None else 0.0
+        self.floor = check.probability(floor, "The floor") if floor is not None else None
+        self.misreport = check.probability(misreport, "`misreport`") if misreport is not None else None
         self.max_report = None if max_report is None else check.whole_number(max_report, "`max_report`")
         self.own_rate, self.steps = own_rate, len(self.counts)
-        self._check_options(misreport is not None)
+        self._check_options()
 
         unknown = isinstance(self.detection, Beta)
         self.pool_key = (Counts, self.detection if unknown else None, self.floor, self.misreport, self.max_report)
@@ -74,12 +75,12 @@ class Counts(Product, Design):
             self.pool_key = None
         self.histogram = self._histogram()
 
-    def _check_options(self, misreport_given: bool) -> None:
+    def _check_options(self) -> None:
         if self.floor and self.misreport:
             raise InputError(f"Give either `floor` or, better, {MISREPORT}; not both.")
         if self.misreport == 1:
             raise InputError("`misreport` is 1: every report would be wrong. Give a small probability, such as 0.001.")
-        if self.max_report is not None and not misreport_given:
+        if self.max_report is not None and self.misreport is None:
             raise InputError(f"`max_report` only has a meaning together with {MISREPORT}.")
         if (self.floor or self.misreport) and isinstance(self.detection, Beta):
             raise InputError(

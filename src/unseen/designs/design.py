@@ -40,7 +40,7 @@ class Design(Observation):
         if unknown := own.keys() - inspect.signature(cls).parameters.keys():
             raise InputError(f"{cls.__name__}.read has no option called {shown(min(unknown))}.")
         design = cls(**{**sheet.arguments, **own})
-        design.sheet = sheet
+        design.sheet, design.remarks = sheet, sheet.notes
         return design
 
 

@@ -37,6 +37,7 @@ class Recaptures(Design):
     149
     """
 
+    step = "samples"
     layout = staticmethod(tables.read_recaptures)
     method = "The number of marked individuals in each sample was modelled as hypergeometric, in a closed population."
 

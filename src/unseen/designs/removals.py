@@ -42,6 +42,7 @@ class Removals(Design):
     99
     """
 
+    step = "passes"
     layout = staticmethod(tables.read_removals)
     method = "Each catch was modelled as binomial among the individuals not yet removed from a closed population."
     if_improper = "With catchability unknown, any large total fits the catches."

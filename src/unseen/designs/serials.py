@@ -31,6 +31,7 @@ class Serials(Design):
     (14, 42)
     """
 
+    step = "serial numbers"
     layout = staticmethod(tables.read_serials)
     method = "The serial numbers were modelled as drawn at random from 1 to the total."
 

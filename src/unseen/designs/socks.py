@@ -41,6 +41,7 @@ class Socks(Design):
 
     unknowns = tuple(SOCKS)
     noun = "socks"
+    step = "socks drawn"
     layout = staticmethod(tables.read_socks)
     method = "The socks were modelled as drawn at random, without replacement, from pairs and singletons."
     if_improper = "Too few pairs were drawn to rule out a huge wash."
@@ -96,7 +97,7 @@ class Socks(Design):
         weights = halves * np.log(2) + (log(halves) if self.until_match else 0)
         from_pairs = _log_choices(pairs - self.pairs, self.odd)[::-1] + weights
         whole = _log_choices(pairs, self.pairs)[-1]
-        return log_dot(from_pairs, _log_choices(singletons, self.odd)) + whole
+        return np.asarray(log_dot(from_pairs, _log_choices(singletons, self.odd)) + whole)
 
     def _log_draws(self, total: Array) -> Array:
         return log_choose(total, self._drawn) + (np.log(total - self._drawn) if self.until_match else 0)

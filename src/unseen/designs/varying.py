@@ -38,7 +38,7 @@ class UnknownBeta(Observation):
     def _log_integral(self, total: Array) -> Array:
         beyond = np.log1p(total - self.low)
         within = np.minimum(beyond, self._edges[-1])
-        return self._interpolant(within) - (self._captures + 2) * (beyond - within)
+        return np.asarray(self._interpolant(within) - (self._captures + 2) * (beyond - within))
 
     @cached_property
     def _edges(self) -> Array:

@@ -100,7 +100,7 @@ class Posterior(Distribution, Displayed):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        return tuple(notes.about(self.solution))
+        return (*(note for each in self.observations for note in each.remarks), *notes.about(self.solution))
 
     @cached_property
     def detection(self) -> dict[str, Rate]:

@@ -55,6 +55,11 @@ class Prior(Factor, ABC):
         """Define as a method: one float array per unknown, within `bounds`, to an array of log weights."""
 
     @property
+    def text(self) -> str | None:
+        """The text from which the prior can be made again, if it has one."""
+        return None
+
+    @property
     def support(self) -> Array | None:
         """The only possible values, if they are a list rather than a range."""
         return None
@@ -72,7 +77,9 @@ class Observation(Factor, ABC):
 
     pool_key: Hashable = None  # observations with the same key are merged by `pool`
     seen: int | None = None  # distinct individuals seen, where the data tell
-    steps = 1  # visits, samples or passes
+    remarks: tuple[str, ...] = ()  # notes on how the data were read
+    steps = 1
+    step = "observations"  # what the steps are called
     if_impossible = "Check the data, or widen the prior."
     if_improper = "The data put no upper end on the total."
 

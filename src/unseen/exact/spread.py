@@ -99,12 +99,12 @@ class Spread(Distribution):
             return np.asarray(covered * self._masses[at])
         running = np.moveaxis(self._running[np.maximum(self._panel[at], 0)], -1, 0)
         partial = np.clip(chebyshev.chebval(2 * covered - 1, running, tensor=False), 0, self._masses[at])
-        return np.where((covered > 0) & (covered < 1), partial, covered * self._masses[at])
+        return np.asarray(np.where((covered > 0) & (covered < 1), partial, covered * self._masses[at]))
 
     def _far_above(self, values: Array) -> Array:
         if math.isinf(self._tail):
             return np.zeros(values.shape)
-        return np.exp(self._log_beyond) * (np.maximum(values, self._edge) / self._edge) ** (1 - self._tail)
+        return np.asarray(np.exp(self._log_beyond) * (np.maximum(values, self._edge) / self._edge) ** (1 - self._tail))
 
     def _beyond(self, order: int) -> float:
         """The remainder's part of the moment of this order about zero."""
@@ -143,4 +143,4 @@ class EveryOther(Distribution):
         return self._halved.mass_above(np.floor((values - self._offset) / 2))
 
     def quantiles(self, levels: Array) -> Array:
-        return 2 * self._halved.quantiles(levels) + self._offset
+        return np.asarray(2 * self._halved.quantiles(levels) + self._offset)

@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Iterable, Mapping
+from pathlib import PurePath
 from typing import Any
 
 from unseen.errors import InputError
@@ -22,7 +23,7 @@ def number(value: Any, what: str) -> float:
     except (TypeError, ValueError, OverflowError):
         result = math.nan
     if not math.isfinite(result):
-        raise InputError(f"{what} is {shown(value)}, which is not a number. Give a finite number.")
+        raise InputError(f"{what} is {shown(value)}, which is not a number. Correct it.")
     return result
 
 
@@ -71,6 +72,17 @@ def whole_numbers(values: Any, what: str, *, least: int = 0, most_values: int = 
 def same_length(name: str, values: Any, other_name: str, others: Any) -> None:
     if len(values) != len(others):
         raise InputError(f"`{name}` has {len(values)} values but `{other_name}` has {len(others)}. Give one for each.")
+
+
+def as_arguments(**values: Any) -> str:
+    """Keyword arguments as Python source, each led by a comma; None is left out, and objects stand as `...`."""
+    written = {name: str(value) if isinstance(value, PurePath) else value for name, value in values.items()}
+    plain = (str, int, float, list, tuple, dict)
+    return "".join(
+        f", {name}={repr(value) if isinstance(value, plain) and len(repr(value)) < 2000 else '...'}"
+        for name, value in written.items()
+        if value is not None
+    )
 
 
 def plural(count: float, noun: str, nouns: str | None = None) -> str:

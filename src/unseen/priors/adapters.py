@@ -110,5 +110,9 @@ class Independent(Prior):
         pairs = zip(self.priors.values(), values, strict=True)
         return np.asarray(sum(by_table(prior.log_weight, value) for prior, value in pairs))
 
+    @property
+    def text(self) -> str | None:
+        return str(self) if all(prior.text for prior in self.priors.values()) else None
+
     def __str__(self) -> str:
         return ", ".join(f"{name}: {prior}" for name, prior in self.priors.items())

@@ -25,6 +25,10 @@ class Family(Prior):
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
+    @property
+    def text(self) -> str:
+        return str(self)
+
     def __str__(self) -> str:
         numbers = ", ".join(f"{getattr(self, field.name):.15g}" for field in fields(self))
         return f"{type(self).__name__.lower()}({numbers})"
@@ -175,7 +179,7 @@ class Between(Family):
         middle = end - width / 2
         narrow = (width * (1 + np.abs(middle)) < 3e-3) & (total > 0)
         by_midpoint = np.log(width * (1 + np.where(narrow, width**2 * (middle**2 - 1) / 24, 0))) - middle**2 / 2
-        return np.where(narrow, by_midpoint - 0.5 * math.log(2 * math.pi), by_difference)
+        return np.asarray(np.where(narrow, by_midpoint - 0.5 * math.log(2 * math.pi), by_difference))
 
     def reach(self, log_mass: float) -> dict[str, float]:
         median, spread = self._shape
@@ -187,3 +191,7 @@ class Flat(Vague):
 
     def __init__(self) -> None:
         super().__init__(0)
+
+    @property
+    def text(self) -> str:
+        return "flat"

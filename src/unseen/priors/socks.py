@@ -88,7 +88,11 @@ class Baath(Prior):
         start, end = betainc(a, b, np.clip([(count - 0.5) / places, (count + 0.5) / places], 0, 1))
         masses = np.where(pairs + unpaired == 0, 1.0, end - start)
         logs[steep] = np.where(masses > 1e-300, log(masses), np.minimum(logs[steep], -690))
-        return logs
+        return np.asarray(logs)
+
+    @property
+    def text(self) -> str | None:
+        return str(self) if isinstance(self.total, NegBinomial) else None
 
     def __str__(self) -> str:
         if isinstance(self.total, NegBinomial):

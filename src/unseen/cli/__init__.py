@@ -1,0 +1,20 @@
+"""The command line."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+
+def main(tokens: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status. Ctrl-C and a closed pipe end quietly, even while loading."""
+    try:
+        from unseen.cli.app import run
+
+        status = run(sys.argv[1:] if tokens is None else list(tokens))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
+        return 141
+    return status

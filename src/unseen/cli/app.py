@@ -1,0 +1,67 @@
+"""The table of commands, and the one place where a refusal becomes a message."""
+
+import io
+import shlex
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from cyclopts import App, CycloptsError, Parameter
+
+from unseen.cli import decisions, designs
+from unseen.cli.delivery import deliver
+from unseen.cli.options import Job
+from unseen.cli.sites import sites
+from unseen.errors import InputError, UnseenError
+from unseen.present.summary import printable
+from unseen.version import __version__
+
+_COMMANDS: list[Any] = [
+    designs.counts,
+    designs.socks,
+    designs.recaptures,
+    designs.removals,
+    designs.serials,
+    designs.histories,
+    sites,
+    decisions.compare,
+    decisions.sensitivity,
+    decisions.plan,
+]
+
+app = App(
+    name="unseen",
+    help="How many are there, given that I saw only some?\n\nExample: unseen socks 11",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+)
+for _place, _command in enumerate(_COMMANDS):
+    app.command(_command, sort_key=_place)
+
+
+def run(tokens: Sequence[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        job = _parse(tokens)
+        if isinstance(job, decisions.Around):
+            job = job.job(_inner)
+        if isinstance(job, Job):
+            deliver(job, shlex.join(["unseen", *tokens]))
+    except (CycloptsError, UnseenError) as error:
+        print(f"unseen: {printable(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, CycloptsError) else 1
+    return 0
+
+
+def _parse(tokens: Sequence[str]) -> Any:
+    command, bound, _ = app.parse_args(tokens, print_error=False, exit_on_error=False)
+    return command(*bound.args, **bound.kwargs)
+
+
+def _inner(tokens: Sequence[str]) -> Job:
+    job = _parse(tokens) if tokens else None
+    if not isinstance(job, Job):
+        raise InputError("Follow this with a command and its data, as in: unseen sensitivity removals 38 26 12")
+    return job

@@ -1,0 +1,60 @@
+"""The options that commands share, and the job that each command turns its words into."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from unseen.tables import ReadOptions
+
+_OUTPUT, _READING = Group("Output", sort_key=1), Group("Reading a file", sort_key=2)
+
+Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+Reading = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, show_default=False)]
+By = Annotated[str | None, Parameter(group=_READING, help="Give one answer for each value of this column.")]
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """What to show and write.
+
+    Parameters
+    ----------
+    level
+        The probability that an interval holds.
+    json
+        Print one JSON object instead of text.
+    table
+        Write the whole table to this .csv or .xlsx file.
+    plot
+        Write a picture to this .png, .svg or .pdf file.
+    plot_kind
+        Which picture: total, joint or visits; for sites, total, sites, effects, check or totals.
+    report
+        Write a page to hand on to this .html file.
+    """
+
+    level: float = 0.95
+    json: Annotated[bool, Parameter(show_default=False)] = False
+    table: Path | None = None
+    plot: Path | None = None
+    plot_kind: str | None = None
+    report: Path | None = None
+
+
+USUAL_OUTPUT = Output()
+
+
+@dataclass(frozen=True)
+class Job:
+    """Work that has not started yet, so that its outputs can be checked first."""
+
+    compute: Callable[[], Any]
+    output: Output
+    inputs: tuple[str | Path, ...] = ()
+    summarise: Callable[[Any], Any] = lambda result: (
+        result
+    )  # for a command that shows more than the result's own summary

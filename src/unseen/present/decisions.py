@@ -1,0 +1,92 @@
+"""The summaries of a comparison, a sensitivity analysis, and a plan."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from unseen.decisions.comparison import Comparison
+from unseen.decisions.planning import Plan
+from unseen.decisions.sensitivity import Sensitivity
+from unseen.exact.values import percent, plural
+from unseen.present import charts, population, population_charts
+from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record
+
+
+def interval_chart(
+    title: str, rows: Callable[[], Sequence[Row]], name: str, level: float, quantity: str = "Total"
+) -> Chart:
+    alt = f"The median and {level_words(level)} interval of the {quantity.lower()} for each {name}."
+    return Chart(title, alt, lambda canvas: charts.intervals(canvas, rows(), name, level, quantity))
+
+
+def comparison_summary(comparison: Comparison, level: float) -> Summary:
+    rows, average = comparison.rows(level), comparison.average
+    best = max(comparison.weights, key=comparison.weights.__getitem__)
+    leader = comparison.posteriors[best]
+    plotted = [{**row, "model": f"{row['model'][:32]} ({row['weight']:.0%})"} for row in rows]
+    plotted.append({"model": "Averaged", **average.summary(level)})
+    calls = ", ".join(f"{name!r}: {population.code(each)}" for name, each in comparison.posteriors.items())
+    sentence = headline(average, level, f"{population.noun(leader)}, averaged over {len(rows)} models")
+    return Summary(
+        sentence,
+        {"Best supported": f"{best} ({percent(comparison.weights[best])})", **population.inputs(leader)},
+        comparison.notes,
+        {"Models, weighted by their evidence": rows},
+        {"total": total_record(average, level), "models": rows},
+        partial(comparison.to_frame, level),
+        {"models": interval_chart("Each model", lambda: plotted, "model", level)},
+        average,
+        lambda: (
+            f"{len(rows)} models, equally probable beforehand, were averaged by their evidence. {sentence}. "
+            f"The best supported was as follows. {population.methods(leader, level)}"
+        ),
+        lambda: f"unseen.compare({{{calls}}})",
+        population.posterior_summary(leader, level).appendix if len(leader.unknowns) == 1 else dict,
+    )
+
+
+def sensitivity_summary(sensitivity: Sensitivity, base: Summary) -> Summary:
+    rows = sensitivity.rows
+    medians = [row["median"] for row in rows if row["median"] is not None]
+    spread = f"from {figure(min(medians))} to {figure(max(medians))}"
+    return replace(
+        base,
+        facts={"Other priors": f"the median ranges {spread}", **base.facts},
+        tables={"Sensitivity to the prior": rows},
+        record={**base.record, "sensitivity": rows},
+        frame=sensitivity.to_frame,
+        charts={"sensitivity": interval_chart("Each prior", lambda: rows, "prior", sensitivity.level), **base.charts},
+        total=None,
+        code=lambda: f"unseen.sensitivity({base.code()}{sensitivity.arguments})",
+        appendix=dict,
+    )
+
+
+def plan_summary(plan: Plan, base: Summary) -> Summary:
+    rows, sure = plan.rows(), level_words(plan.level)
+    size, width = list(plan.widths.items())[-1]
+    effort = plural(size, "more visit") if plan.effort == "visits" else f"another sample of {size:,}"
+    facts = {"Now": base.headline}
+    if plan.effort == "visits":
+        needed = plan.empty_visits
+        facts["Absence"] = (
+            f"no number of empty visits would make us {sure} sure that none are there"
+            if needed is None
+            else f"{plural(needed, 'more empty visit')} would make us {sure} sure that none are there"
+        )
+    shown = [row | {"error": row["error"] or None} for row in rows]
+    sentence = f"With {effort}, expect a {sure} interval {figure(width.mean)} wide; it is {figure(plan.width_now)} now"
+    return replace(
+        base,
+        headline=sentence,
+        facts={**facts, **base.facts},
+        tables={"Plan": shown},
+        record={**base.record, "plan": {"width_now": plan.width_now, "empty_visits": plan.empty_visits, "rows": rows}},
+        frame=plan.to_frame,
+        charts={
+            "plan": Chart("The plan", f"{sentence}.", partial(population_charts.planned, plan=plan)),
+            **base.charts,
+        },
+        total=None,
+        code=lambda: f"unseen.plan({base.code()}{plan.arguments})",
+    )

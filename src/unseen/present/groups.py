@@ -1,0 +1,91 @@
+"""The summary of estimates by group."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from unseen.decisions.sensitivity import sensitivity
+from unseen.exact.posterior import Posterior
+from unseen.exact.values import plural
+from unseen.groups import Estimates
+from unseen.present import population
+from unseen.present.decisions import interval_chart
+from unseen.present.summary import Row, Summary, level_words
+from unseen.progress import track
+from unseen.version import __version__
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_NAMED = 8
+
+
+def estimates_summary(estimates: Estimates, level: float) -> Summary:
+    rows = estimates.rows(level)
+    summary = groups_summary(rows, "group", estimates.by, level, partial(estimates.to_frame, level))
+    answered = {name: result for name, result in estimates.results.items() if isinstance(result, Posterior)}
+    if not answered:
+        return summary
+    name, first = next(iter(answered.items()))
+    facts = population.inputs(first)
+    facts = {key: words for key, words in facts.items() if key in ("Prior", "Limits")} | {
+        f"Read, for {name}": facts["Read"],
+        f"Data, for {name}": facts["Data"],
+    }
+
+    def methods() -> str:
+        return (
+            f"We estimated the total for each of {plural(len(answered), 'group')} (by {estimates.by}) separately, by "
+            f"exact Bayesian inference with unseen {__version__}. {population.likelihood_words(first)} "
+            f"The prior on each total was {first.prior}. We report posterior medians and {level_words(level)} "
+            "equal-tailed credible intervals."
+        )
+
+    def appendix() -> dict[str, list[Row]]:
+        ranges: list[Row] = []
+        for group in track(answered, "Trying other priors"):
+            tried = [row for row in sensitivity(answered[group], level=level).rows if not row["problem"]]
+            medians, highs = ([row[end] for row in tried] for end in ("median", "high"))
+            ranges.append(
+                {
+                    "group": group,
+                    "lowest median": min(medians),
+                    "highest median": max(medians),
+                    "highest top": max(highs),
+                }
+            )
+        return {"Sensitivity to the prior": ranges}
+
+    return replace(summary, facts=facts, methods=methods, code=lambda: estimates.call, appendix=appendix)
+
+
+def groups_summary(
+    rows: Sequence[Row], name: str, by: str, level: float, frame: Callable[[], "pd.DataFrame"]
+) -> Summary:
+    """One row per group, whose name is under the key `name`. Groups with the same note share one line."""
+    answered = [row for row in rows if not row["error"]]
+    groups: dict[str, list[str]] = {}
+    for row in rows:
+        if words := (f"No answer. {row['error']}" if row["error"] else row["notes"]):
+            groups.setdefault(words, []).append(str(row[name]))
+    notes = [f"{_few(names)}: {words}" for words, names in groups.items()]
+    shown = [
+        {key: cell for key, cell in row.items() if key not in ("notes", "error", "mean", "sd")}
+        | {"see notes": "no answer" if row["error"] else "yes" if row["notes"] else None}
+        for row in rows
+    ]
+    return Summary(
+        f"Totals for {len(answered):,} of {plural(len(rows), 'group')} by {by}, with {level_words(level)} intervals",
+        {},
+        notes,
+        {f"By {by}": shown},
+        {"by": by, "level": level, "groups": [{"group": row[name], **row} for row in rows]},
+        frame,
+        {"groups": interval_chart(f"By {by}", lambda: rows, name, level)},
+    )
+
+
+def _few(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,155 @@
+"""The summary of one population's posterior."""
+
+import inspect
+import math
+from functools import partial
+from typing import Any
+
+from unseen.decisions.sensitivity import sensitivity
+from unseen.designs.design import Design
+from unseen.exact.posterior import Posterior, RelativeEvidence
+from unseen.exact.protocols import TOTAL, Observation
+from unseen.exact.values import as_arguments
+from unseen.present import population_charts
+from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record
+from unseen.priors.beta import Beta
+from unseen.version import __version__
+
+
+def posterior_summary(posterior: Posterior, level: float) -> Summary:
+    record: dict[str, Any] = {TOTAL: total_record(posterior, level)}
+    facts, tables = inputs(posterior), dict[str, list[Row]]()
+    if len(posterior.unknowns) > 1:
+        record |= {name: total_record(posterior[name], level) for name in posterior.unknowns}
+        tables["Each unknown"] = [
+            {"": name, **{column: _existing(each[column]) for column in ("median", "low", "high", "mean")}}
+            for name, each in record.items()
+        ]
+        likeliest = posterior.maximum_likelihood()
+        record["joint_mode"] = posterior.joint_mode()
+        record["maximum_likelihood"] = {**vars(likeliest), "tied": len(likeliest.ties), "ties": likeliest.ties[:1000]}
+        facts["Most probable"] = ", ".join(f"{name} {value:,}" for name, value in record["joint_mode"].items())
+        facts["Maximum likelihood"] = str(likeliest)
+    elif math.isinf(posterior.mean()):
+        facts["Mean"] = "does not exist, because the tail is heavy; report the median"
+
+    if posterior.models:
+        record["models"] = tables["Models, weighted by their evidence"] = [
+            {"model": name, "weight": weight, **answer.summary(level)}
+            for name, (weight, answer) in posterior.models.items()
+        ]
+    if posterior.detection:
+        levels = [0.5, (1 - level) / 2, (1 + level) / 2]
+        record["detection"] = tables["Detection"] = [
+            {"rate": name, **dict(zip(("median", "low", "high"), rate.quantiles(levels), strict=True))}
+            for name, rate in posterior.detection.items()
+        ]
+    record |= {
+        "prior": str(posterior.prior),
+        "limits": posterior.limits,
+        "data": facts.get("Data"),
+        "read": facts.get("Read"),
+        "log_evidence": float(posterior.log_evidence),
+        "log_evidence_up_to_a_constant": isinstance(posterior.log_evidence, RelativeEvidence),
+        "left_out": vars(posterior.left_out),
+    }
+    sentence = headline(posterior, level, noun(posterior))
+    return Summary(
+        sentence,
+        facts,
+        posterior.notes,
+        tables,
+        record,
+        posterior.to_frame,
+        _charts(posterior, level, sentence),
+        posterior,
+        partial(methods, posterior, level),
+        partial(code, posterior),
+        lambda: (
+            {"Sensitivity to the prior": sensitivity(posterior, level=level).rows} if posterior.observations else {}
+        ),
+    )
+
+
+def noun(posterior: Posterior) -> str:
+    designs = (each.noun for each in posterior.model.observations if isinstance(each, Design))
+    return next(designs, Design.noun)
+
+
+def inputs(posterior: Posterior) -> dict[str, str]:
+    """What went into a posterior, in words."""
+    model = posterior.model
+    data = [str(observation) for observation in model.observations]
+    parts = [f"{weight} × {name}".removeprefix("1 × ") for name, weight in model.total_weights.items() if weight]
+    facts = {
+        "Prior": f"{posterior.prior}{' (the default)' * (posterior.given_prior is None)}",
+        "Limits": ", ".join(f"{name} at most {limit:,}" for name, limit in model.limits.items()),
+        "Read": " | ".join(each.sheet.description for each in _designs(posterior) if each.sheet),
+        "Data": " | ".join(data[:5]) + f" | and {len(data) - 5:,} more" * (len(data) > 5),
+        "Total": " + ".join(parts) if len(parts) > 1 and noun(posterior) == Design.noun else "",
+    }
+    return {name: words for name, words in facts.items() if words}
+
+
+def likelihood_words(posterior: Posterior) -> str:
+    return " ".join(dict.fromkeys(design.method for design in _designs(posterior))) or "The likelihood was our own."
+
+
+def methods(posterior: Posterior, level: float) -> str:
+    facts = inputs(posterior)
+    median, low, high = map(figure, posterior.summary(level).values())
+    return " ".join(
+        [
+            f"We estimated the total by exact Bayesian inference with unseen {__version__}.",
+            likelihood_words(posterior),
+            f"The data were: {facts.get('Data', 'none')}.",
+            f"The prior was {posterior.prior}" + (f", with {facts['Limits']}." if "Limits" in facts else "."),
+            f"The posterior was summed without sampling; {posterior.left_out}.",
+            f"Its median is {median} ({level_words(level)} equal-tailed credible interval {low} to {high}).",
+        ]
+    )
+
+
+def code(posterior: Posterior) -> str:
+    calls = [_call(observation) for observation in posterior.observations[:20]]
+    calls += ["..."] * (len(posterior.observations) > 20)
+    prior = posterior.given_prior and (posterior.given_prior.text or ...)
+    arguments = ", ".join(calls) + as_arguments(prior=prior, limits=dict(posterior.limits) or None)
+    return f"unseen.estimate({arguments.removeprefix(', ')})"
+
+
+def _call(observation: Observation) -> str:
+    if not isinstance(observation, Design):
+        return f"{type(observation).__name__}(...)"
+    parameters = inspect.signature(type(observation)).parameters
+    values = {name: value for name, each in parameters.items() if (value := getattr(observation, name)) != each.default}
+    arguments = as_arguments(**{name: str(n) if isinstance(n, Beta) else n for name, n in values.items()})
+    return f"unseen.{type(observation).__name__}({arguments.removeprefix(', ')})"
+
+
+def _designs(posterior: Posterior) -> list[Design]:
+    return [observation for observation in posterior.observations if isinstance(observation, Design)]
+
+
+def _existing(value: float) -> float | str:
+    return value if math.isfinite(value) else "none"
+
+
+def _charts(posterior: Posterior, level: float, sentence: str) -> dict[str, Chart]:
+    quantity = "Total" if noun(posterior) == Design.noun else noun(posterior).capitalize()
+    given: dict[str, Any] = {"posterior": posterior, "level": level, "quantity": quantity}
+    charts = {
+        "total": Chart(
+            "The total",
+            f"Bar chart of the probability of each total. {sentence}.",
+            partial(population_charts.prior_and_posterior, **given),
+        )
+    }
+    if len(posterior.unknowns) == 2:
+        names = " and ".join(posterior.unknowns)
+        alt = f"Heat maps of the prior and posterior probability of each combination of {names}."
+        charts["joint"] = Chart(names.capitalize(), alt, partial(population_charts.heat_maps, posterior=posterior))
+    if sum(observation.steps for observation in posterior.observations) > 1:
+        alt = f"How the estimate changed with each further observation. At the end: {sentence}."
+        charts["visits"] = Chart("As the data came in", alt, partial(population_charts.step_by_step, **given))
+    return charts

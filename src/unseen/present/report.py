@@ -1,0 +1,60 @@
+"""One self-contained page for any result, and the short card that notebooks show."""
+
+import base64
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from unseen.present.files import REPORT_FORMATS, checked_path, write_whole
+from unseen.present.plots import draw, rendered
+from unseen.present.results import summarise
+from unseen.present.summary import Summary, columns, printable
+from unseen.progress import track
+from unseen.version import __version__
+
+
+def report(result: Any, path: str | os.PathLike[str], *, level: float | None = None) -> Path:
+    """Write the answer, its plots, its inputs and a methods paragraph to one HTML file that needs nothing else."""
+    target = checked_path(path, REPORT_FORMATS, "a report")
+    write_whole(target, as_page(summarise(result, level)))
+    return target
+
+
+def as_page(summary: Summary, command: str | None = None) -> bytes:
+    pictures = [_picture(summary, kind) for kind in track(summary.charts, "Drawing")]
+    page = (
+        _templates()
+        .get_template("report.html")
+        .render(summary=summary, pictures=pictures, command=command or summary.code(), version=__version__)
+    )
+    return page.encode()
+
+
+def notebook_card(result: Any) -> str:
+    summary = summarise(result)
+    return (
+        _templates()
+        .get_template("card.html")
+        .render(summary=summary, picture=_picture(summary, next(iter(summary.charts))))
+    )
+
+
+def _picture(summary: Summary, kind: str) -> dict[str, str]:
+    chart, svg = summary.charts[kind], base64.b64encode(rendered(draw(summary, kind), "svg")).decode()
+    return {"title": chart.title, "alt": chart.alt, "source": f"data:image/svg+xml;base64,{svg}"}
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("unseen.present"),
+        autoescape=True,
+        trim_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    templates.filters["columns"] = columns
+    return templates

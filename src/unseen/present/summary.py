@@ -1,0 +1,108 @@
+"""The one record that every output renders, and how its numbers and words are written."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from unseen.exact.distribution import Distribution
+from unseen.exact.values import percent
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+Row = Mapping[str, Any]
+
+# Control and direction characters in users' text could rewrite a terminal or break a file.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    alt: str
+    draw: Callable[["Figure"], None]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Callables are for what is costly and only some outputs need."""
+
+    headline: str
+    facts: Mapping[str, str]  # what was read, the prior, and the like
+    notes: Sequence[str]
+    tables: Mapping[str, Sequence[Row]]  # short ones, by title
+    record: Mapping[str, Any]  # for JSON
+    frame: Callable[[], "pd.DataFrame"]  # the whole table
+    charts: Mapping[str, Chart]  # by kind, the main one first
+    total: Distribution | None = None
+    methods: Callable[[], str] = str
+    code: Callable[[], str] = str  # Python that gives the result again
+    appendix: Callable[[], Mapping[str, Sequence[Row]]] = field(default=dict)  # further tables, for the report
+
+
+def total_record(total: Distribution, level: float) -> dict[str, Any]:
+    return {**total.summary(level), "level": level, "mode": total.mode(), "mean": total.mean(), "std": total.std()}
+
+
+def headline(total: Distribution, level: float, noun: str) -> str:
+    median, low, high = total.summary(level).values()
+    if low == high:
+        return f"Probably {figure(median)} {noun}; at least {level_words(level)} sure of exactly that"
+    return f"Probably {figure(median)} {noun}; {level_words(level)} between {figure(low)} and {figure(high)}"
+
+
+def level_words(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def figure(value: Any) -> str:
+    """A table's cell or a sentence's number: whole numbers in full, others to three digits, nothing for nothing."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if not isinstance(value, int | float):
+        return printable(str(value))
+    if abs(value) >= 1e15 or (isinstance(value, float) and abs(value) < 100):
+        return f"{value:.3g}"
+    return f"{value:,.1f}".removesuffix(".0") if abs(value) < 1e4 else f"{value:,.0f}"
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cells: list[str]
+    words: bool  # and so aligned left
+
+
+def columns(rows: Sequence[Row]) -> list[Column]:
+    """A table as it is shown, without its empty columns."""
+    found = [
+        Column(name.replace("_", " "), [_cell(name, row[name]) for row in rows], isinstance(_first(rows, name), str))
+        for name in rows[0]
+    ]
+    return [column for column in found if any(column.cells)]
+
+
+def _cell(name: str, value: Any) -> str:
+    if name == "weight":
+        return percent(value) if value >= 0.001 else "under 0.1%"
+    return f"{value:,.2f}" if name == "log_evidence" else figure(value)
+
+
+def _first(rows: Sequence[Row], name: str) -> Any:
+    return next((row[name] for row in rows if row[name] is not None), None)
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
+
+
+def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
+    """A data frame's rows, its index included, as plain values with None for what is missing."""
+    flat = frame.reset_index() if any(frame.index.names) else frame
+    rows: list[dict[str, Any]] = flat.astype(object).where(flat.notna(), None).to_dict("records")
+    return rows
