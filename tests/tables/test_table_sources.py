@@ -124,6 +124,16 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_the_sheet_is_loaded(re
         read(saved.getvalue(), name="data.xlsx")
 
 
+@pytest.mark.parametrize("last", ["007", "Peñón", "a name longer than the rest"])
+def test_a_large_file_reads_like_a_small_one(read, last):
+    rows = "".join(f"{site},{site % 7},{site % 3 or ''}.5\n\n" for site in range(6000))
+    survey = read(f"A long title\nsite name,count.1,elevation\n{rows}{last},9,x".encode("utf-8-sig"), read_survey)
+    assert survey.ids == (*map(str, range(6000)), last)
+    assert survey.counts.ravel().tolist() == [*(site % 7 for site in range(6000)), 9]
+    with pytest.raises(InputError, match="row 12003, column 'elevation': 'x'"):
+        survey.covariate("elevation")
+
+
 def test_size_limits(read, monkeypatch):
     with pytest.raises(InputError, match="5,000 columns"):
         read("1," * 6000)

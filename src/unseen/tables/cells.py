@@ -12,6 +12,8 @@ from numbers import Real
 import numpy as np
 
 MISSING, TEXT, NUMBER, DATE, TIME = range(5)
+# The short cells of a large file are UTF-8 bytes, which can be compared as one integer each.
+PACKED = np.dtype("S8")
 BLANKS = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "."])
 
 # The kind, the reading with a decimal point or the day first, and the one with a decimal comma or the month first.
@@ -27,6 +29,8 @@ _NUMBERS = (
     (_number_pattern(".", ","), str.maketrans("", "", ", '")),
     (_number_pattern(",", "."), str.maketrans(",", ".", ". '")),
 )
+# Nearly every cell is one of these, and skips the slower patterns.
+_PLAIN = re.compile(r"-?(?:(?P<grouped>[1-9]\d{0,2}\.\d{3})|\d{1,30}(?:\.\d+)?)", re.ASCII)
 _TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
 _TIME = re.compile(_CLOCK)
@@ -43,6 +47,8 @@ def spell(value: object) -> str:
     """A cell as text, the same whether it came from a text file, a workbook or a data frame."""
     if isinstance(value, str):
         return value.strip()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
     if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
         return ""
     if isinstance(value, float | np.floating):
@@ -58,6 +64,13 @@ def read_cell(value: object) -> Readings:
     >>> read_cell("1,234")[1:], read_cell("1,5")[1:], read_cell("13/01/1970")[1:]
     ((1234.0, 1.234), (nan, 1.5), (12.0, nan))
     """
+    if isinstance(value, str) and (plain := _PLAIN.fullmatch(value)):
+        number = float(value)
+        return (
+            NUMBER,
+            number,
+            float(value.replace(".", "")) if plain["grouped"] else math.nan if "." in value else number,
+        )
     if isinstance(value, Real | Decimal) and not isinstance(value, bool) and -1e300 < float(value) < 1e300:
         return NUMBER, float(value), float(value)
     text = spell(value).lower().translate(_TYPOGRAPHY)

@@ -13,7 +13,7 @@ import numpy as np
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import BLANKS, DATE, MISSING, NUMBER, TEXT, TIME, date_from_number, read_cell, spell
+from unseen.tables.cells import BLANKS, DATE, MISSING, NUMBER, PACKED, TEXT, TIME, date_from_number, read_cell, spell
 from unseen.tables.names import fold, quoted
 from unseen.tables.options import ReadOptions, option
 
@@ -29,7 +29,8 @@ def factorize(values: Array) -> tuple[Array, Array]:
     """A code for each value, and the distinct values in order of first appearance."""
     import pandas as pd
 
-    codes, distinct = pd.factorize(values)
+    # The default table has room for every row, and is slow when few are distinct.
+    codes, distinct = pd.factorize(values, size_hint=min(len(values), 1024))
     if (codes < 0).any():
         # pandas leaves missing values out, with the code -1.
         return np.where(codes < 0, len(distinct), codes), np.append(distinct, np.nan)
@@ -95,7 +96,11 @@ class Column:
 
     @cached_property
     def _coded(self) -> tuple[Array, Array]:
-        return factorize(self.cells)
+        if self.cells.dtype != PACKED:
+            return factorize(self.cells)
+        codes, distinct = factorize(self.cells.view(np.uint64))
+        texts = b"\0".join(distinct.view(PACKED).tolist()).decode(errors="replace").split("\0")
+        return codes, np.array(texts[: len(distinct)], dtype=object)
 
     @cached_property
     def _readings(self) -> Array:
@@ -130,10 +135,15 @@ class Column:
         self.refuse(self.among(BLANKS), problem)
         return self.categories
 
+    @cached_property
+    def _lowered(self) -> list[str]:
+        return list(map(str.lower, self.categories[1].tolist()))
+
     def among(self, words: frozenset[str]) -> Array:
         """Which cells are one of these lower-case words."""
-        codes, labels = self.categories
-        found: Array = np.fromiter(map(words.__contains__, map(str.lower, labels)), bool, len(labels))[codes]
+        if words.isdisjoint(self._lowered):
+            return np.zeros(len(self.cells), dtype=bool)
+        found: Array = np.array([label in words for label in self._lowered])[self.categories[0]]
         return found
 
     def matches(self, pattern: re.Pattern[str]) -> Array:
@@ -230,13 +240,16 @@ class Column:
 
     def covariate(self, options: ReadOptions, as_text: bool = False) -> Array:
         """Numbers with NaN for missing or, if most cells are not numbers, dates or times, text with None."""
-        placeholders = np.isin(self.rough_numbers(), _MISSING_CODES) & ~self.missing(options)
+        codes, distinct = self._coded
+        kinds, first, second = self._readings
+        placeholders = ((kinds == NUMBER) & np.isin(np.fmax(first, second), _MISSING_CODES))[codes] & ~self.missing(
+            options
+        )
         self._refuse_unless_missing(placeholders, "looks like a code for a missing value")
         if as_text or self.kind == TEXT:
-            codes, labels = self.categories
-            return np.where(self.missing(options), np.array(None), labels[codes])
+            merged, labels = self.categories
+            return np.where(self.missing(options), np.array(None), labels[merged])
         values = self.numbers(options, self.kind, f" If the column holds categories, give {option('text', self.name)}.")
-        codes, distinct = self._coded
         percent = np.array([isinstance(cell, str) and "%" in cell for cell in distinct], dtype=bool)[codes]
         if percent.any():
             self.refuse(~percent & (abs(values) > 0), "has no % sign, but other cells do. Write them all alike.")

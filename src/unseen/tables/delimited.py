@@ -3,22 +3,26 @@
 import csv
 import io
 import re
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import TEXT, read_cell
+from unseen.tables.cells import PACKED, TEXT, read_cell
 from unseen.tables.grid import SAMPLE, table_from_grid
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
 _SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
+_LARGE = 10_000
 
 
 def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
-    import pandas as pd
-
     lines = [line[0] for line in islice(re.finditer(r"[^\n]*\n|[^\n]+", text), 100 * SAMPLE) if line[0].strip()]
     if not lines:
         raise InputError(f"{source} is empty.")
@@ -36,24 +40,51 @@ def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
     height = text.count("\n") + (not text.endswith("\n"))
     limits.check_size(source, width, limits.COLUMNS, "columns", "A long list can go down one column.")
     limits.check_size(source, width * height, limits.CELLS, "cells")
+    # A first row of full width stops pandas from taking the width from a title.
+    data = (separator.join("x" * width) + "\n" + text).encode()
+    parse = partial(_parse, source, data, separator)
+    if height > _LARGE and (table := _read_packed(source, parse, height, options, separator)):
+        return table
+    grid = parse(None)
+    if len(grid[0]) < height:
+        _refuse_swallowed_rows(source, grid, separator, width)
+    return table_from_grid(source, grid, options, separator)
+
+
+def _parse(
+    source: str, data: bytes, separator: str, types: list[DTypeLike] | None, rows: int | None = None
+) -> list[Array]:
+    import pandas as pd
+
     try:
-        # A first row of full width stops pandas from taking the width from a title.
         frame = pd.read_csv(
-            io.BytesIO((separator.join("x" * width) + "\n" + text).encode()),
+            io.BytesIO(data),
             sep=separator,
-            dtype=object,
+            dtype=dict(enumerate(types)) if types else object,
+            nrows=rows,
+            header=None,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            header=None,
             low_memory=False,
         )
     except pd.errors.ParserError as error:
         raise InputError(_explain(source, str(error))) from None
-    grid = [frame[name].to_numpy()[1:] for name in frame]
+    # pandas 2 hands packed cells back as objects.
+    return [np.asarray(frame[name].to_numpy()[1:], dtype=types[name] if types else object) for name in frame]
+
+
+def _read_packed(
+    source: str, parse: Callable[..., list[Array]], height: int, options: ReadOptions, separator: str
+) -> Table | None:
+    """Keep short cells as 8 bytes each, which halves the time for a large file. None if a cell did not fit."""
+    head = parse(None, _LARGE // 10)
+    grid = parse([PACKED if all(len(cell.encode()) < 8 for cell in cells[SAMPLE:]) else object for cells in head])
     if len(grid[0]) < height:
-        _refuse_swallowed_rows(source, grid, separator, width)
-    return table_from_grid(source, grid, options, separator)
+        return None
+    table = table_from_grid(source, grid, options, separator, head)
+    last_bytes = (cells[table.rows[0] - 1 :].view(np.uint8)[7::8] for cells in grid if cells.dtype == PACKED)
+    return None if any(each.any() for each in last_bytes) else table
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

@@ -7,25 +7,31 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import MISSING, TEXT, read_cell, spell
+from unseen.tables.cells import MISSING, PACKED, TEXT, read_cell, spell
 from unseen.tables.column import Column
 from unseen.tables.names import is_known, numbered, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
-from unseen.tables.totals import LABEL, without_labelled_totals
+from unseen.tables.totals import LABELS, without_labelled_totals
 
 # How many rows from the top decide the separator and the header.
 SAMPLE = 100
 _REMARK = re.compile(r"#(?!\d)|\*|[^:]*[^\W\d]:\s|(?:\S+\s+){5}|\W{3,}\w*$")
 
 
-def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separator: str | None = None) -> Table:
-    """`grid` holds the file's columns from its first row on, with "" in empty cells."""
+def table_from_grid(
+    source: str, grid: list[Array], options: ReadOptions, separator: str | None = None, head: list[Array] | None = None
+) -> Table:
+    """`grid` holds the file's columns from its first row on. If its cells are packed, `head` has its top in full."""
+
+    def cells_in(row: int) -> list[str]:
+        return [spell(cells[row]) for cells in (head if head and row < len(head[0]) else grid)]
+
     filled = np.delete(np.arange(len(grid[0])), _empty_rows(grid)) if grid else np.arange(0)
     if not len(filled):
         raise InputError(f"{source} is empty.")
     if options.header is None:
-        top, headed = _find_top([[cell for cells in grid if (cell := spell(cells[row]))] for row in filled[:SAMPLE]])
+        top, headed = _find_top([list(filter(None, cells_in(row))) for row in filled[:SAMPLE]])
     elif options.header and options.header - 1 not in filled:
         raise InputError(f"{source}, row {options.header} is empty, but the `header` option says it names the columns.")
     else:
@@ -34,7 +40,7 @@ def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separa
     if not len(body):
         raise InputError(f"{source} has no data below its header, which seems to be row {filled[top] + 1}.")
 
-    names = [" ".join(spell(cells[filled[top]]).split()) if headed else "" for cells in grid]
+    names = [" ".join(cell.split()) if headed else "" for cell in cells_in(filled[top])]
     rows = body + 1
     # A slice spares a large file the copying of every column.
     unbroken = slice(body[0], body[-1] + 1) if body[-1] - body[0] < len(body) else body
@@ -44,7 +50,7 @@ def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separa
     ]
     if headed and separator in (",", " ") and any(names):
         _refuse_overflow(columns[max(position for position, name in enumerate(names) if name) + 1 :])
-    kept = [column for name, column in zip(names, columns, strict=True) if name or (column.cells != "").any()]
+    kept = [column for name, column in zip(names, columns, strict=True) if name or not _is_empty(column.cells).all()]
     # An empty cell within a bare row of counts is a missed visit.
     kept = kept if headed or len(body) > 1 else columns[columns.index(kept[0]) : columns.index(kept[-1]) + 1]
     table = Table(source, tuple(kept), "named" if headed else "bare")
@@ -53,10 +59,14 @@ def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separa
     return _without_footer(_without_remarks(table), options)
 
 
+def _is_empty(cells: Array) -> Array:
+    return np.asarray(cells.view(np.uint64) == 0 if cells.dtype == PACKED else cells == "")
+
+
 def _empty_rows(grid: list[Array]) -> Array:
-    rows = np.flatnonzero(grid[0] == "")
+    rows = np.flatnonzero(_is_empty(grid[0]))
     for cells in grid[1:]:
-        rows = rows[cells[rows] == ""]
+        rows = rows[_is_empty(cells[rows])]
     return rows
 
 
@@ -94,7 +104,7 @@ def _refuse_overflow(unnamed: list[Column]) -> None:
     """A stray comma pushes the rest of its row to the right, under the wrong names."""
     for column in unnamed:
         column.refuse(
-            column.cells != "",
+            ~_is_empty(column.cells),
             "lies beyond the last named column. If a cell in this row holds a comma or a space, as in 1,5, put it in "
             f"quotes; otherwise name the column, or give the right row of names with {option('header', 'ROW')}.",
         )
@@ -115,7 +125,7 @@ def _without_remarks(table: Table) -> Table:
 def _without_footer(table: Table, options: ReadOptions) -> Table:
     """Deal with labelled totals now, before they could be split off as a group of their own."""
     for column in table.columns:
-        if LABEL.match(column.cell(-1)):
+        if column.cell(-1).lower() in LABELS:
             return without_labelled_totals(table, column, options)
         if read_cell(column.cells[-1])[0] != MISSING:
             break

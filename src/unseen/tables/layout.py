@@ -96,7 +96,7 @@ def _named_counts(table: Table, name: str) -> Layout:
 
 def _series(table: Table, stem: str) -> Layout:
     series = table.series(stem)
-    return Layout(table, list(series.values()), list(series))
+    return Layout(table, alike(list(series.values())), list(series))
 
 
 def _listed(table: Table, columns: list[Column]) -> Layout:

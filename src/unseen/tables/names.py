@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 def _tiers(*tiers: str) -> tuple[frozenset[str], ...]:
@@ -62,6 +63,7 @@ def fold(text: str) -> str:
     return " ".join(text.casefold().split()).removesuffix(".") or text
 
 
+@lru_cache(maxsize=10_000)
 def plain(name: str) -> str:
     """A column's name without case, punctuation, units or filler.
 

@@ -9,7 +9,7 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import DATE
-from unseen.tables.column import Column, first_positions
+from unseen.tables.column import Column, alike, first_positions
 from unseen.tables.layout import Layout, check_passes, find_layout, visit_order
 from unseen.tables.names import DAY_NAMES, counted, listed, plain, quoted, same_name
 from unseen.tables.options import ReadOptions, option
@@ -32,7 +32,10 @@ class _Cells:
     as_text: bool = False
 
     def read(self, options: ReadOptions, as_text: bool) -> Array:
-        parsed = [column.covariate(options, as_text or self.as_text) if column else None for column in self.columns]
+        series = iter(alike(list(filter(None, self.columns))))
+        parsed = [
+            next(series).covariate(options, as_text or self.as_text) if column else None for column in self.columns
+        ]
         blank = np.array([None if any(part is not None and part.dtype == object for part in parsed) else np.nan])
         parts = [blank if part is None else np.append(part, blank)[self.index] for part in parsed]
         return parts[0] if len(parts) == 1 else np.column_stack(np.broadcast_arrays(*parts))

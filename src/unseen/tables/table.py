@@ -8,7 +8,7 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.column import Column, alike
+from unseen.tables.column import Column
 from unseen.tables.names import ROLES, fold, listed, numbered, plain, quoted, same_name
 from unseen.tables.options import ReadOptions, option
 
@@ -102,9 +102,10 @@ class Table:
     def series(self, stem: str) -> dict[int, Column]:
         """The columns of one stem by number, such as wind.1 and wind.2."""
         numbers, columns = zip(*self.stems[stem], strict=True)
-        if twice := [column.name for number, column in self.stems[stem] if numbers.count(number) > 1]:
+        if len(set(numbers)) < len(numbers):
+            twice = (column.name for number, column in self.stems[stem] if numbers.count(number) > 1)
             raise InputError(f"{self.source}: the columns {listed(twice)} repeat a number. Rename or delete one.")
-        return dict(zip(numbers, alike(list(columns)), strict=True))
+        return dict(zip(numbers, columns, strict=True))
 
     def split(self, column: str) -> dict[str, "Table"]:
         """One table for each value of a column, in order of first appearance."""

@@ -1,7 +1,5 @@
 """Rows and columns of totals, which would count every animal twice."""
 
-import re
-
 import numpy as np
 
 from unseen.errors import InputError
@@ -10,10 +8,8 @@ from unseen.tables.column import Column
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
-LABEL = re.compile(
-    r"(?:(?:grand |sub-? ?)?totals?(?: (?:of|for|all) .*| \(.*\))?|sum|summe|gesamt|mean|average|overall|all sites):?$",
-    re.IGNORECASE,
-)
+_WORDS = "total,totals,grand total,subtotal,sub-total,sub total,sum,summe,gesamt,mean,average,overall,all sites"
+LABELS = frozenset(word + colon for word in _WORDS.split(",") for colon in ("", ":"))
 # Small numbers add up by chance, as in 1, 1, 2.
 _LEAST_TELLING_SUM = 8
 
@@ -38,7 +34,7 @@ def ends_in_sum(values: Array) -> bool:
 
 
 def without_labelled_totals(table: Table, labels: Column, options: ReadOptions) -> Table:
-    found = labels.matches(LABEL)
+    found = labels.among(LABELS)
     first = int(found.argmax())
     if found.any() and should_drop(f"{labels.place(first)} says {labels.cell(first)!r}", options):
         return _without(table, found)
