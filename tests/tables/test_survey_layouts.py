@@ -27,6 +27,7 @@ from unseen.tables import read_survey
         ("site,y1,y2 / a,-1,1", {"missing": -1}, [[nan, 1]]),
         ("site,y1,y2,notes / a,1,2,-999 / b,0,3, / c,1,1,wet; cold", {}, [[1, 2], [0, 3], [1, 1]]),
         ("site,coho1,coho2,trout1,trout2 / a,1,2,3,4", {"count": "trout"}, [[3, 4]]),
+        ("site,2023,2024 / a,1,2", {"count": "2023,2024"}, [[1, 2]]),
         ("site,coho1,coho2 / a,1,2", {}, [[1, 2]]),
         ("site,may,june,elev / a,1,2,300", {"count": ["may", "june"]}, [[1, 2]]),
         ("site,1,2,3 / a,4,0,2 / b,1,1,1", {}, [[4, 0, 2], [1, 1, 1]]),
@@ -66,6 +67,9 @@ def test_counts(read, text, options, counts):
         ("site,coho1,coho2,trout1,trout2 / a,1,2,3,4", "'coho', 'trout'.*--count=coho"),
         ("site,may,june,wind1,wind2 / a,1,2,3,4", "--count"),
         ("site,visit,count,n / a,1,2,3", "'count', 'n'.*--count"),
+        ("site,count,n1,n2 / a,1,2,3", "'n', 'count'.*--count"),
+        ("site,2023,2024 / a,1,2", "look like years.*--count=2023,2024"),
+        ("site,visit,count / a,1,2 / a,total,2 / b,1,1", "row 3.*--totals"),
         ("site,visit,temp / a,1,2", "no count column"),
         ("site,visit,x,y,birds / a,1,600,200,3", "no count column"),
         ("where,visit,count / a,1,2", "no site column"),
@@ -98,6 +102,10 @@ def test_refusals_name_the_cause(read, text, message):
 def test_three_and_four_removal_passes_mixed(read, names):
     survey = read(f"reach,{names} / a,30,12,5 / b,20,11,6,2", read_survey, design="removal")
     assert_array_equal(survey.counts, [[30, 12, 5, nan], [20, 11, 6, 2]])
+
+
+def test_passes_read_as_repeated_counts_get_a_note(read):
+    assert "--design=removal" in read("site,pass1,pass2 / a,30,12", read_survey).notes[0]
 
 
 def test_a_removal_pass_cannot_be_skipped(read):

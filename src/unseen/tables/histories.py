@@ -41,6 +41,8 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
         histories, frequency = _strings(table.columns[0]), table.columns[1] if len(table.columns) == 2 else None
     elif column := table.find("history", options):
         histories, used["histories"] = _strings(column), column.name
+        if not (frequency or animal) and options.named("frequency") is None and len(set(histories)) == len(histories):
+            _refuse_unnamed_frequencies(table, column)
     elif animal and not options.count and (visit := _log_occasions(table, options)):
         histories, used = _from_log(table, animal, visit, options), {"animals": animal.name, "occasions": visit.name}
         if note := _empty_occasions(visit, options):
@@ -86,6 +88,18 @@ def _tally(table: Table, histories: list[str], frequency: Column | None, options
     if not +tally:
         raise InputError(f"{table.source} lists nobody who was seen.")
     return dict(sorted((+tally).items()))
+
+
+def _refuse_unnamed_frequencies(table: Table, history: Column) -> None:
+    """Where no history comes twice, a column of numbers probably says how many animals had each."""
+    names = [
+        each.name for each in table.columns if each is not history and each.kind == NUMBER and not _is_regular(each)
+    ]
+    if names:
+        raise InputError(
+            f"{table.source}: if one of {listed(names)} says how many had each history, name it with "
+            f'{option("frequency", names[0])}. If each row is one individual, use `--columns.frequency=""`.'
+        )
 
 
 def _is_strings(column: Column) -> bool:
@@ -152,7 +166,7 @@ def _occasion_columns(table: Table, options: ReadOptions, others: list[Column | 
 def _is_regular(column: Column) -> bool:
     """Whether a column is constant or merely numbers the rows."""
     steps = np.diff(column.rough_numbers())
-    return bool((steps == 0).all() or (len(steps) > 2 and (steps == 1).all()))
+    return bool((len(steps) > 0 and (steps == 0).all()) or (len(steps) > 2 and (steps == 1).all()))
 
 
 def _is_flags(column: Column) -> bool:

@@ -51,7 +51,7 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
     stems = [stem for stem in table.stems if _is_count_stem(stem) and _could_be_counts(table, stem)]
     # Beside numbered counts, a column such as "n" is their summary, unless the rows are visits too.
     if stems and not table.candidates("visit", options):
-        singles = []
+        singles = [column for column in singles if plain(column.name) in ("count", "counts", "catch")]
     if not stems and not singles:
         stems = [stem for stem, members in table.stems.items() if len(members) > 1 and _could_be_counts(table, stem)]
         numeric = [column for column in table.columns if column.kind == NUMBER and not is_known(column.name)]
@@ -67,7 +67,15 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
     names += [column.name for column in singles]
     if len(names) != 1:
         raise table.undecided("count", names) if names else table.lacks("count")
-    return _series(table, stems[0]) if stems else Layout(table, singles, None)
+    if not stems:
+        return Layout(table, singles, None)
+    if all(1900 <= number <= 2100 for number, _ in table.stems[stems[0]]):
+        raise InputError(
+            f"{table.source}: {listed(column.name for _, column in table.stems[stems[0]])} look like years, between "
+            "which a population changes. Give each year its own rows, with a column 'year', or, if the same animals "
+            f"were there throughout, give {option('count', names[0])}."
+        )
+    return _series(table, stems[0])
 
 
 def _is_count_stem(stem: str) -> bool:

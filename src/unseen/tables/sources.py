@@ -1,6 +1,7 @@
 """From a path, standard input, a data frame or an array to a table."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from unseen.tables.mark import read_mark
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
 from unseen.tables.workbook import SIGNATURES, read_workbook
+
+_MARK_OPENING = re.compile(r"\s*(?:/\*|[01.]{2,}(?:[ \t]+[-\d.]+)+[ \t]*;\s)")
 
 
 def read_table(source: object, options: ReadOptions | None = None, *, sheet_option: str = "sheet") -> Table:
@@ -51,7 +54,7 @@ def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
         raise InputError(f"{source} is neither text nor a workbook. Save it as CSV in UTF-8, or as .xlsx.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    is_mark = path.lower().endswith(".inp") or text.lstrip().startswith("/*")
+    is_mark = path.lower().endswith(".inp") or _MARK_OPENING.match(text)
     return (read_mark if is_mark else read_delimited)(source, text, options)
 
 

@@ -119,7 +119,7 @@ def read_survey(
             f"{table.source} has no header. Add a first row such as site,y.1,y.2 or, "
             f"if every column is a visit, give {option('header', 0)}."
         )
-    layout = find_layout(table, options, site_columns(table, options))
+    layout = find_layout(table, options, site_columns(table, options) + table.candidates("visit", options))
     table = layout.table
     visit = None if layout.numbers else _visit_column(table, options, design)
     if visit:
@@ -139,6 +139,10 @@ def read_survey(
         labels = [str(number + 1) for number in range(order.max() + 1)]
     elif design == "removal":
         check_passes(table.source, times)
+    if design == "counts" and "pass" in (visit or layout.columns[0]).name.lower():
+        notes.append(
+            f"The passes were read as repeated counts. If each took its catch away, give {option('design', 'removal')}."
+        )
     advice = "Number the visits 1, 2, 3 within each site."
     limits.check_size(table.source, len(first_rows) * len(labels), limits.SITE_VISITS, "sites × visits", advice)
 

@@ -1,14 +1,12 @@
 """What makes a row's site: its id, and the year or region where ids come round again."""
 
-import re
-
 import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.column import Column, factorize
 from unseen.tables.layout import first_repeat
-from unseen.tables.names import fold, plain, quoted, same_name
+from unseen.tables.names import ROLES, fold, plain, quoted, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
@@ -71,8 +69,10 @@ def _repeated(
     what = ", ".join(f"{column.name} {quoted(column.cell(pair[0]))}" for column in [*parts, *filter(None, [visit])])
     advice = "Delete or correct one of them."
     # Measurements differ between any two rows; a column that names groups has few values.
-    if groups := [column.name for column in telling if 2 * len(column.categories[1]) <= len(table)]:
-        name = next((name for name in groups if re.match("sp|tax", fold(name))), groups[0])
+    groups = [column for column in telling if plain(column.name) in ROLES["species"][0]]
+    groups += [column for column in telling if 2 * len(column.categories[1]) <= len(table)]
+    if groups:
+        name = groups[0].name
         site = option("site", ",".join([*(part.name for part in parts), name]))
         advice += f" If {quoted(name)} tells them apart, use `--by {name}` for an answer each, or {site} for one total."
     if visit is None:
