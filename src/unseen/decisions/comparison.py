@@ -68,7 +68,7 @@ def compare(
 
     >>> from unseen import Counts
     >>> compare({"shy": Counts([2, 1], 0.3), "bold": Counts([2, 1], 0.9)}, prior="binomial(5, 0.6)")
-    <Comparison: shy 61.9%, bold 38.1%; averaged median 3>
+    <Comparison: shy 67.4%, bold 32.6%; averaged median 3>
     """
     posteriors: dict[str, Posterior] = {}
     for given in candidates:

@@ -23,6 +23,7 @@ from unseen.numerics.logspace import in_blocks, log_sum
 from unseen.priors.beta import Beta
 
 _LOG_AREA = math.log(1 - math.log(2))
+_LISTED = 3  # the integral has a kink at the least total, so the first few are worked out directly
 
 
 class UnknownBeta(Observation):
@@ -36,23 +37,29 @@ class UnknownBeta(Observation):
         """The part of the log likelihood that depends on the Beta."""
 
     def _log_integral(self, total: Array) -> Array:
-        beyond = np.log1p(total - self.low)
-        within = np.minimum(beyond, self._edges[-1])
-        return np.asarray(self._interpolant(within) - (self._captures + 2) * (beyond - within))
+        extra = total - self.low
+        beyond = np.log1p(extra)
+        within = np.clip(beyond, self._edges[0], self._edges[-1])
+        far = self._interpolant(within) - (self._captures + 2) * (beyond - within)
+        return np.where(extra < _LISTED, self._nearest[np.minimum(extra, _LISTED - 1).astype(np.intp)], far)
 
     @cached_property
     def _edges(self) -> Array:
         """Panels of log(N − least + 1), out to where the integral has become a pure power of N."""
         bend = math.log(self._captures + 2)
-        near = np.linspace(0, bend + 2.5, math.ceil(bend / 2.5) + 2)
+        near = np.linspace(math.log1p(_LISTED), bend + 2.5, math.ceil(bend / 2.5) + 1)
         return np.append(near, [bend + 7, 2 * bend + 10, 2 * bend + 23])
 
     @cached_property
-    def _interpolant(self) -> Interpolant:
-        def integrate(total: Array) -> Array:
-            return log_integral(lambda y: log_integral(*self._over_mean(total, y)), np.zeros(len(total)))
+    def _nearest(self) -> Array:
+        return self._integrate(self.low + np.arange(_LISTED))
 
-        return Interpolant(lambda points: in_blocks(integrate, self.low + np.expm1(points), cost=2048), self._edges)
+    @cached_property
+    def _interpolant(self) -> Interpolant:
+        return Interpolant(lambda at: in_blocks(self._integrate, self.low + np.expm1(at), cost=2048), self._edges)
+
+    def _integrate(self, total: Array) -> Array:
+        return log_integral(lambda y: log_integral(*self._over_mean(total, y)), np.zeros(len(total)))
 
     def _over_mean(self, total: Array, logit_inverse_a: Array) -> tuple[LogDensity, Array]:
         """Prior × likelihood as a density of logit μ, for each total and each of its values of a; and a guess at μ."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from unseen.errors import InputError
+from unseen.exact import probing
 from unseen.exact.distribution import Distribution, Tabulated
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
@@ -19,7 +20,6 @@ from unseen.numerics.summation import doubling_panels, resolve
 LogWeight = Callable[[Array], Array]
 
 _LISTED = 2048  # a table this long is quicker than panels
-_LISTED_OPAQUE = 2**16  # a user's function may do anything, so list more of it
 _FARTHEST = 2.0**110  # corrections to a power-law tail, of order (animals seen)²/N, have died out here
 
 
@@ -29,7 +29,7 @@ class Line(Solution):
         low, high = model.range(TOTAL)
         if low > high:
             raise model.impossible()
-        total = self._listed(low, high) or self._bounded(low, high) or self._spread(low, high)
+        total = self._listed(low, high) or (self._opaque if model.opaque else self._smooth)(low, high)
         self._total, self.log_weight = total, total.log_weight
 
     def marginal(self, name: str) -> Distribution:
@@ -37,7 +37,7 @@ class Line(Solution):
 
     def _listed(self, low: float, high: float) -> Tabulated | None:
         values = self.model.prior.support
-        if values is None and high - low >= (16 * _LISTED_OPAQUE if self.model.opaque else _LISTED):
+        if values is None and high - low >= (16 * probing.LISTED if self.model.opaque else _LISTED):
             return None
         values = np.arange(low, high + 1) if values is None else values
         logs = evaluate(self.model.log_weight, [values])
@@ -50,7 +50,7 @@ class Line(Solution):
         """A likelihood is at most one, so the prior's mass beyond a table bounds what the table leaves out."""
         model = self.model
         log_mass = 4 * LOG_LEFT_OUT
-        for _ in range(2 if model.prior.normalised and not model.opaque else 0):
+        for _ in range(2 if model.prior.normalised else 0):
             last = min(high, model.prior.reach(log_mass).get(TOTAL, math.inf))
             if not low <= last < low + _LISTED:
                 break
@@ -65,19 +65,33 @@ class Line(Solution):
             log_mass = table.log_weight + 2 * LOG_LEFT_OUT
         return None
 
-    def _spread(self, low: float, high: float) -> Spread:
+    def _smooth(self, low: float, high: float) -> Tabulated | Spread:
+        # Built-in likelihoods lose digits in step with the number of animals seen.
+        edge = min(high + 1, _FARTHEST)
+        return self._bounded(low, high) or self._spread((low, high), edge, self.model.tail(), [], lambda _: 1e-14 * low)
+
+    def _opaque(self, low: float, high: float) -> Tabulated | Spread:
         model = self.model
-        landmarks = [mark for observation in model.observations for mark in observation.landmarks]
-        if model.opaque:
-            edge, tail = (high + 1, math.inf) if high < 2**44 else _probe_tail(model, low)
-            landmarks.extend(low + np.arange(0, _LISTED_OPAQUE, 255))
-        else:
-            edge, tail = min(high + 1, _FARTHEST), model.tail()
+        if not probing.is_jagged(model, low):
+            edge, tail = (high + 1, math.inf) if high < 2**44 else probing.probe_tail(model, low)
+            # `gammaln` in a user's function loses digits in step with N.
+            total = self._spread((low, high), edge, tail, low + np.arange(0, probing.LISTED, 255), lambda n: 2e-14 * n)
+            if total.median() < low + probing.LISTED or not probing.is_jagged(model, min(total.median(), edge)):
+                return total
+        values, logs, share = probing.list_jagged(model, low, high)
+        if np.isneginf(logs).all():
+            raise model.impossible()
+        self.left_out = LeftOut(share, is_bound=bool(values[-1] == high))
+        return Truncated(values, logs, (low, high), lambda far: model.log_weight(far) - self.log_weight)
+
+    def _spread(
+        self, ends: Range, edge: float, tail: float, cuts: Iterable[float], noise: Callable[[Array], Array | float]
+    ) -> Spread:
+        model = self.model
+        landmarks = [*cuts, *(mark for observation in model.observations for mark in observation.landmarks)]
         if tail <= 1:
             raise model.improper()
-        # Built-in likelihoods lose digits in step with the animals seen; `gammaln` in a user's, in step with N.
-        noise = (lambda values: 2e-14 * values) if model.opaque else (lambda _: 1e-14 * low)
-        found = spread(model.log_weight, (low, high), edge, tail, landmarks, noise=noise)
+        found = spread(model.log_weight, ends, edge, tail, landmarks, noise=noise)
         if found is None:
             raise model.impossible()
         total, log_dropped = found
@@ -112,29 +126,3 @@ def spread(
 def highest_moment(tail: float) -> int:
     """Of the mean and variance, how many exist."""
     return 2 if tail > 3 else 1 if tail > 2 else 0
-
-
-def _probe_tail(model: Model, low: float) -> tuple[float, float]:
-    """How far a user's function must be followed, and its tail exponent there, read off its slope.
-
-    Such functions overflow or lose every digit at large N, so they are followed no further than needed.
-    """
-    peaks: list[float] = []
-    for octave in range(4, 45):
-        start = low + 2.0**octave
-        try:
-            peaks.append(float(model.log_weight(start + np.arange(12.0)).max()))
-        except InputError:
-            if len(peaks) > 1 and peaks[-1] < max(peaks) - 100:
-                return low + 2.0 ** (octave - 1), math.inf
-            raise
-        if octave >= 32 and np.argmax(peaks) < len(peaks) - 10:
-            if peaks[-1] == -math.inf:
-                return start, math.inf
-            slope = (peaks[-3] - peaks[-1]) / math.log(start / (low + 2.0 ** (octave - 2)))
-            # Rounding error and the approach to the limit blur the last digits: 2.0001 must not pass for "above 2".
-            if slope > 1.005:
-                return start, round(slope) if abs(slope - round(slope)) < 0.005 else slope
-    if peaks[-1] < max(peaks) - 100:
-        return start, math.inf
-    raise model.improper()

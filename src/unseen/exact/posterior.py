@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unseen.display import Displayed
-from unseen.errors import ImproperPosteriorError, InputError
+from unseen.errors import ImproperPosteriorError, InputError, UnseenError
 from unseen.exact import frames, notes
 from unseen.exact.average import Average, solve
 from unseen.exact.distribution import Distribution, tabulate
@@ -168,6 +168,12 @@ class Posterior(Distribution, Displayed):
 
     def quantiles(self, levels: Array) -> Array:
         return self[TOTAL].quantiles(levels)
+
+    def __repr__(self) -> str:
+        try:
+            return "\n".join([super().__repr__(), *(f"Note: {note}" for note in self.notes)])
+        except UnseenError as error:
+            return f"<Posterior with no answer yet: {error}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Posterior, (self.given_prior, self.observations, self.limits)

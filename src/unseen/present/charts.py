@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 BLUE, PALE, GREY, ORANGE = "#1f6096", "#a9c7e0", "#8f979e", "#c8571b"
 MOST_BARS = 110
+LONG_INTERVAL = 8  # in medians; one this long calls for a log scale
 _MOST_LABELS = 40
 
 
@@ -30,11 +31,11 @@ def count_axis(axes: "Axes", which: str, title: str, *, logarithmic: bool = Fals
     if logarithmic:
         getattr(axes, f"set_{which}scale")("symlog", linthresh=1, linscale=0.4)
         low, high = axis.get_view_interval()
-        if max(high, 1) / max(low, 1) < 1000:
-            axis.get_major_locator().set_params(subs=[1, 2, 5])  # type: ignore[call-arg]
+        locator: Any = axis.get_major_locator()
+        locator.set_params(subs=[1, 2, 5] if max(high, 1) / max(low, 1) < 300 else [1], numticks=7)
     else:
         axes.locator_params(which, integer=True, min_n_ticks=1, nbins=4 if axis.get_view_interval()[1] > 1e6 else 8)  # type: ignore[arg-type]
-    axis.set_major_formatter(lambda value, _: f"{value:.0e}" if logarithmic and value >= 1e7 else figure(round(value)))
+    axis.set_major_formatter(lambda value, _: f"{value:.0e}" if logarithmic and value >= 1e6 else figure(round(value)))
     axis.set_label_text(f"{label(title)} (log scale)" if logarithmic else label(title))
 
 
@@ -42,10 +43,10 @@ def bars(axes: "Axes", bins: Bins, total: Distribution, colours: Any) -> None:
     widths, masses = np.diff(bins.edges), bins.masses(total)
     if bins.geometric:  # rounding makes the first bars unequal, so heights are per doubling
         masses = masses / np.log2((bins.edges[1:] + 0.5) / (bins.edges[:-1] + 0.5))
-    gap = 0.15 if len(widths) < 25 and not bins.geometric else 0.0
+    gap = 0.0 if bins.geometric else 0.15
     lefts = bins.edges[:-1] - 0.5 + gap * widths / 2
-    axes.bar(lefts, masses, widths * (1 - gap), align="edge", color=colours, edgecolor="white", linewidth=0.25)
-    each = " per doubling" if bins.geometric else f" per {figure(int(widths[0]))}" * int(widths[0] > 1)
+    axes.bar(lefts, masses, widths * (1 - gap), align="edge", color=colours, linewidth=0)
+    each = " per doubling" if bins.geometric else f"\nper {figure(int(widths[0]))}" * int(widths[0] > 1)
     axes.set_ylabel(f"Probability{each}")
     axes.set_xlim(bins.edges[0] - 0.5, bins.edges[-1] - 0.5)
 
@@ -54,7 +55,7 @@ def answer_bars(axes: "Axes", bins: Bins, total: Distribution, level: float, tit
     median, low, high = total.summary(level).values()
     bars(axes, bins, total, np.where((bins.edges[1:] > float(low)) & (bins.edges[:-1] <= float(high)), BLUE, PALE))
     interval = f"{level_words(level)} interval (dark) {figure(low)} to {figure(high)}"
-    axes.set_title(f"{title}: median {figure(median)}, {interval}")
+    axes.set_title(("\n" if len(interval) > 45 else " ").join([f"{title}: median {figure(median)},", interval]))
 
 
 def total_chart(canvas: "Figure", total: Distribution, level: float, title: str, quantity: str) -> None:
@@ -73,7 +74,7 @@ def intervals(canvas: "Figure", rows: Sequence[Row], name: str, level: float, qu
         rows = rows[:: len(rows) // 1000 + 1]
     places = [at for at, row in enumerate(rows) if row["median"] is not None]
     low, median, high = (np.array([float(rows[at][end]) for at in places]) for end in ("low", "median", "high"))
-    wide = bool(places) and high.max() > 30 * (np.median(median) + 1)
+    wide = bool(places) and high.max() > LONG_INTERVAL * (np.median(median) + 1)
     if named:
         canvas.set_figheight(1.3 + 0.27 * len(rows))
         axes.hlines(places, low, high, color=BLUE, linewidth=1.8)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import textwrap
 import warnings
 from typing import Any
 
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 
 from unseen.errors import InputError
 from unseen.exact.values import shown
+from unseen.present.charts import label
 from unseen.present.files import PLOT_FORMATS, checked_path, write_whole
 from unseen.present.results import summarise
 from unseen.present.summary import Summary
@@ -38,27 +40,37 @@ class Picture(Figure):
 
 
 def plot(
-    result: Any, path: str | os.PathLike[str] | None = None, *, kind: str | None = None, level: float | None = None
+    result: Any,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    kind: str | None = None,
+    level: float | None = None,
+    notes: bool = True,
 ) -> Figure:
     """Draw a result, and save it if a .png, .svg or .pdf path is given.
 
     `kind` is "total", "joint" or "visits" for one population, and "total", "sites", "effects", "check" or "totals" for
-    many sites. Left out, it is the result's main picture.
+    many sites. Left out, it is the result's main picture. Notes stand below it, unless `notes` is False.
     """
     target = None if path is None else checked_path(path, PLOT_FORMATS, "a plot")
-    canvas = draw(summarise(result, level), kind)
+    canvas = draw(summarise(result, level), kind, notes=notes)
     if target:
         write_whole(target, rendered(canvas, target.suffix[1:].lower()))
     return canvas
 
 
-def draw(summary: Summary, kind: str | None) -> Figure:
+def draw(summary: Summary, kind: str | None, *, notes: bool = True) -> Figure:
     kind = kind or next(iter(summary.charts))
     if kind not in summary.charts:
         raise InputError(f"This result has no plot of kind {shown(kind)}. Choose from: {', '.join(summary.charts)}.")
     with matplotlib.rc_context(_STYLE):
         canvas = Picture(figsize=(6.5, 3.6), layout="constrained")
         summary.charts[kind].draw(canvas)
+        if notes and summary.notes:
+            lines = [line for note in summary.notes[:3] for line in textwrap.wrap(label(f"Note: {note}", 330), 115)]
+            lines += [f"And {len(summary.notes) - 3:,} more notes."] * (len(summary.notes) > 3)
+            canvas.supxlabel("\n".join(lines), x=0.01, ha="left", fontsize=7.5, color="0.25")
+            canvas.set_figheight(canvas.get_figheight() + 0.13 * len(lines))
     return canvas
 
 

@@ -11,7 +11,19 @@ from unseen.exact.posterior import Posterior
 from unseen.numerics.logspace import scaled
 from unseen.numerics.search import spaced
 from unseen.present.bins import Bins, visible
-from unseen.present.charts import BLUE, GREY, MOST_BARS, ORANGE, PALE, answer_bars, bars, count_axis, label, total_chart
+from unseen.present.charts import (
+    BLUE,
+    GREY,
+    LONG_INTERVAL,
+    MOST_BARS,
+    ORANGE,
+    PALE,
+    answer_bars,
+    bars,
+    count_axis,
+    label,
+    total_chart,
+)
 from unseen.present.summary import level_words
 from unseen.progress import track
 
@@ -91,7 +103,7 @@ def step_by_step(canvas: "Figure", posterior: Posterior, level: float, quantity:
         medians, lows, highs = np.array([list(belief.summary(level).values()) for belief in beliefs.values()], float).T
         axes.vlines(steps, lows, highs, color=PALE, linewidth=5)
         axes.plot(steps, medians, "o-", color=BLUE, markersize=4)
-        count_axis(axes, "y", quantity, logarithmic=highs.max() > 30 * (medians[-1] + 1))
+        count_axis(axes, "y", quantity, logarithmic=highs.max() > LONG_INTERVAL * (medians[-1] + 1))
         axes.set_title(f"Median and {level_words(level)} interval as the data came in")
     words = {observation.step for observation in posterior.observations}
     title = f"{words.pop() if len(words) == 1 else 'observations'} so far".capitalize()

@@ -43,7 +43,7 @@ def notebook_card(result: Any) -> str:
 
 
 def _picture(summary: Summary, kind: str) -> dict[str, str]:
-    chart, svg = summary.charts[kind], base64.b64encode(rendered(draw(summary, kind), "svg")).decode()
+    chart, svg = summary.charts[kind], base64.b64encode(rendered(draw(summary, kind, notes=False), "svg")).decode()
     return {"title": chart.title, "alt": chart.alt, "source": f"data:image/svg+xml;base64,{svg}"}
 
 

@@ -1,0 +1,67 @@
+"""Learn the shape of a user's function of one unknown by trying it."""
+
+import math
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.exact.model import Model
+from unseen.exact.protocols import TOTAL
+from unseen.exact.solution import LOG_LEFT_OUT, MOST_CELLS, evaluate
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import log_sum
+
+LISTED = 2**16  # a user's function may do anything, so this many of its first values are always listed
+
+
+def is_jagged(model: Model, start: float) -> bool:
+    """Whether the log weight keeps jumping from here on, so that no polynomial can stand in for it."""
+    logs = model.log_weight(start + np.arange(float(LISTED)))
+    with np.errstate(invalid="ignore"):
+        bends = np.diff(logs, 2)
+        sharp = bends[np.isfinite(bends) & (np.abs(bends) > 1e-4 + 1e-13 * (np.abs(logs[1:-1]) + 10 * start))]
+    return bool(np.count_nonzero(np.diff(np.isfinite(logs))) + np.count_nonzero(np.diff(sharp > 0)) > 8)
+
+
+def list_jagged(model: Model, low: float, high: float) -> tuple[Array, Array, float]:
+    """Every value and log weight until the last half of them is negligible, and that half's share."""
+    far = model.prior.reach(LOG_LEFT_OUT).get(TOTAL, high if high - low < MOST_CELLS else low)
+    logs = np.empty(0)
+    while len(logs) < MOST_CELLS and far - low < MOST_CELLS:
+        more = np.arange(low + len(logs), min(low + max(2 * len(logs), 16 * LISTED), high + 1))
+        latest = evaluate(model.log_weight, [more])
+        logs = np.append(logs, latest)
+        with np.errstate(invalid="ignore"):
+            log_share = -math.inf if more[-1] == high else log_sum(logs[len(logs) // 2 :]) - log_sum(logs)
+        if more[-1] == high or (more[-1] >= far and log_share < LOG_LEFT_OUT - 10):
+            return low + np.arange(len(logs)), logs, math.exp(log_share)
+    raise InputError(
+        f"The posterior is jagged, so every value must be listed, but it reaches past the limit of {MOST_CELLS:,}. "
+        "Give a firmer prior or `limits`, or count in larger units."
+    )
+
+
+def probe_tail(model: Model, low: float) -> tuple[float, float]:
+    """How far a user's function must be followed, and its tail exponent there, read off its slope.
+
+    Such functions overflow or lose every digit at large N, so they are followed no further than needed.
+    """
+    peaks: list[float] = []
+    for octave in range(4, 45):
+        start = low + 2.0**octave
+        try:
+            peaks.append(float(model.log_weight(start + np.arange(12.0)).max()))
+        except InputError:
+            if len(peaks) > 1 and peaks[-1] < max(peaks) - 100:
+                return low + 2.0 ** (octave - 1), math.inf
+            raise
+        if octave >= 32 and np.argmax(peaks) < len(peaks) - 10:
+            if peaks[-1] == -math.inf:
+                return start, math.inf
+            slope = (peaks[-3] - peaks[-1]) / math.log(start / (low + 2.0 ** (octave - 2)))
+            # Rounding error and the approach to the limit blur the last digits: 2.0001 must not pass for "above 2".
+            if slope > 1.005:
+                return start, round(slope) if abs(slope - round(slope)) < 0.005 else slope
+    if peaks[-1] < max(peaks) - 100:
+        return start, math.inf
+    raise model.improper()

@@ -1,0 +1,87 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from unseen import ImpossibleDataError, ImproperPosteriorError, InputError, Likelihood, Serials, Socks, estimate
+
+
+def test_independent_unknowns_have_their_own_marginals_and_any_derived_quantity():
+    seen = Likelihood(lambda hens, cocks: stats.binom.logpmf(4, hens, 0.5) + stats.binom.logpmf(2, cocks, 0.25))
+    found = estimate(seen, prior={"hens": "poisson(10)", "cocks": "poisson(8)"})
+    assert found["hens"].pmf(range(40)) == pytest.approx(stats.poisson.pmf(range(40), 5, loc=4), rel=1e-7, abs=1e-300)
+    assert found.pmf(range(60)) == pytest.approx(stats.poisson.pmf(range(60), 11, loc=6), rel=1e-7, abs=1e-300)
+    assert found.derive(lambda hens, cocks: hens - cocks).cdf(0) == pytest.approx(stats.skellam.cdf(-2, 5, 6))
+    assert found.derive(lambda cocks: cocks > 7).mean() == pytest.approx(stats.poisson.sf(5, 6))
+    assert found.log_evidence == pytest.approx(stats.poisson.logpmf(4, 5) + stats.poisson.logpmf(2, 2))
+    assert not found.left_out.is_bound
+    assert found.left_out.mass < 1e-12
+
+
+def test_mass_far_from_the_origin_is_found():
+    seen = Likelihood(
+        lambda a, b: stats.binom.logpmf(30_000, a, 0.9) + stats.binom.logpmf(5, b, 0.5), total={"a": 1, "b": 3}
+    )
+    assert estimate(seen, prior="flat").mean() == pytest.approx(30_001 / 0.9 - 1 + 3 * 11)
+
+
+def test_three_unknowns():
+    seen = Likelihood(lambda a, b, c: sum(stats.binom.logpmf(k, n, 0.7) for k, n in [(3, a), (9, b), (1, c)]))
+    assert estimate(seen, prior="flat").mean() == pytest.approx(16 / 0.7 - 3)
+
+
+def test_socks_written_by_hand_agree_with_the_design():
+    def all_odd(pairs, singletons):
+        ways = sum(2 ** (5 - i) * special.comb(singletons, i) * special.comb(pairs, 5 - i) for i in range(6))
+        return np.log(ways / np.maximum(special.comb(2 * pairs + singletons, 5), 1))
+
+    assert estimate(Likelihood(all_odd), prior="baath()").mean() == pytest.approx(estimate(Socks(5)).mean())
+
+
+@pytest.mark.parametrize("seen", [2, 3, 4, 6])
+def test_a_heavy_tail_is_read_off_the_function(seen):
+    own = Likelihood(lambda n: np.where(n >= 60, special.gammaln(n - seen + 1) - special.gammaln(n + 1), -np.inf))
+    found, built_in = estimate(own, prior="flat"), estimate(Serials([*range(1, seen), 60]), prior="flat")
+    assert (found.mean(), found.std()) == pytest.approx((built_in.mean(), built_in.std()), rel=1e-6)
+    assert found.quantile(0.97) == built_in.quantile(0.97)
+
+
+@pytest.mark.parametrize(("box", "otherwise"), [(12, -np.inf), (500, -np.inf), (2, -0.5), (100, -60)])
+def test_a_jagged_likelihood_is_listed(box, otherwise):
+    boxes = Likelihood(lambda eggs: np.where(eggs % box == 0, 0, otherwise))
+    found = estimate(boxes, prior="poisson(1000000)")
+    assert (found.mean(), found.std()) == pytest.approx((1e6, 1e3))
+    assert found.log_evidence == pytest.approx(math.log((1 + (box - 1) * math.exp(otherwise)) / box))
+    with pytest.raises(InputError, match="jagged"):
+        estimate(boxes, prior="poisson(1e9)")
+
+
+def test_overflow_beyond_the_mass_does_no_harm():
+    naive = Likelihood(lambda n: np.log(special.comb(n, 40) * 0.3**40 * 0.7 ** (n - 40)))
+    assert estimate(naive, prior="flat").mean() == pytest.approx(41 / 0.3 - 1)
+
+
+@pytest.mark.parametrize(
+    ("function", "error", "words"),
+    [
+        (lambda n: np.log(n - 5), InputError, "nan at n="),
+        (lambda n: 0 if n > 3 else -1, InputError, "np.where"),
+        (lambda n: n > 3, InputError, "True and False"),
+        (lambda n: np.zeros(3), InputError, "one value for each"),
+        (lambda n: 0 * n, ImproperPosteriorError, "no upper end"),
+        (lambda a, b: -a, ImproperPosteriorError, "no upper end"),
+        (lambda n: n - np.inf, ImpossibleDataError, "No value"),
+        (lambda a, b: a - np.inf, ImpossibleDataError, "No value"),
+    ],
+)
+def test_faulty_functions_are_named(function, error, words):
+    with pytest.raises(error, match=words):
+        estimate(Likelihood(function))
+
+
+def test_a_prior_must_cover_the_unknowns():
+    with pytest.raises(InputError, match="prior for each"):
+        estimate(Likelihood(lambda a, b: -a - b), prior="poisson(3)")
+    with pytest.raises(InputError, match="no unknown called 'c'"):
+        estimate(Likelihood(lambda a, b: -a - b), limits={"c": 3})
