@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,19 +15,26 @@ from unseen.sampling.mode import Mode
 from unseen.sampling.proposals import Mixture, StudentT, refit
 
 # The share of its draws that each successive proposal must be worth; patience grows as refitting stops helping.
-_EFFICIENCIES = (0.6, 0.5, 0.4, 0.25, 0.15, 0.1, 0.05)
+_EFFICIENCIES = (0.6, 0.45, 0.35, 0.25, 0.15, 0.1, 0.05)
 _ANNEALING_STAGES = (8, 24, 72, 216)
-_PILOT = 1200
+_PILOT = 1100
 
 
 class SamplingError(UnseenError):
     """No method gave draws that passed the check."""
 
 
+class Goal(NamedTuple):
+    """Effective draws: the number that must be reached, and a larger one to reach if draws come easily."""
+
+    least: float
+    wished: float
+
+
 def sample(
-    density: Density, mode: Mode, effective: float, rng: np.random.Generator, *, ridges: Sequence[int], budget: float
+    density: Density, mode: Mode, goal: Goal, rng: np.random.Generator, *, ridges: Sequence[int], budget: float
 ) -> Draws:
-    """Weighted draws worth at least `effective` independent ones.
+    """Weighted draws worth at least `goal.least` independent ones.
 
     `ridges` are the coordinates along which the density may stretch much further than its peak suggests.
     `budget` is the most gradient evaluations that one attempt at annealing may cost.
@@ -34,15 +42,18 @@ def sample(
     dimension = mode.point.size
     overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
     mixture = Mixture((overall,), np.ones(1))
-    pilot = ceil(max(min(1.2 * effective, _PILOT), 40 * dimension))
+    pilot = ceil(max(min(1.1 * goal.wished, _PILOT), 40 * dimension))
     for attempt, efficiency in enumerate(_EFFICIENCIES):
+        effective = max(goal.least, goal.wished * min(1, 2.5 * efficiency))
         method = "adaptive importance sampling" if attempt else "importance sampling"
-        draw = partial(_weigh, density, mixture.with_scouts(overall, ridges), method, rng)
+        scouts = 0.25 if attempt else 0.05 * len(ridges)  # a posterior that needed refitting may hide more
+        draw = partial(_weigh, density, mixture.with_scouts(ridges, scouts), method, rng)
         draws = _gather(draw, ceil(pilot * 1.4**attempt), effective, efficiency)
         if draws.is_sound(effective):
             return draws
         overall, mixture = refit(overall, draws)
 
+    effective = goal.least
     for stages in _ANNEALING_STAGES:
         cost = stages * LEAPS
         if cost * 2 * effective > budget:
@@ -68,5 +79,5 @@ def _gather(draw: Callable[[int], Draws], pilot: int, effective: float, least_ef
     if not np.isfinite(draws.log_weights.max()):
         raise SamplingError("no draw could have produced the data")
     while draws.effective < effective and draws.efficiency >= least_efficiency:
-        draws += draw(ceil(1.1 * (effective - draws.effective) / draws.efficiency) + 32)
+        draws += draw(ceil(1.05 * (effective - draws.effective) / draws.efficiency) + 32)
     return draws

@@ -26,7 +26,7 @@ class Mode:
         return self.log_density + 0.5 * float(np.linalg.slogdet(2 * np.pi * self.covariance)[1])
 
 
-def find_mode(density: Density, start: Array, *, tolerance: float = 1e-3, flattest: float = 0.1) -> Mode:
+def find_mode(density: Density, start: Array, *, tolerance: float = 0.01, flattest: float = 0.1) -> Mode:
     """Climb until a step promises less than `tolerance`, taking no curvature to be below `flattest`."""
     point = start
     for _ in range(200):
@@ -43,9 +43,8 @@ def find_mode(density: Density, start: Array, *, tolerance: float = 1e-3, flatte
 def _survey(density: Density, point: Array, flattest: float) -> tuple[float, Array, Array]:
     """The height, the gradient and the inverse curvature, made positive so that every step leads uphill."""
     nudges = _NUDGE * np.eye(point.size)
-    heights, gradients = density.with_gradient(np.vstack([point, point + nudges, point - nudges]))
-    ahead, behind = np.split(gradients[1:], 2)
-    hessian = (ahead - behind) / (2 * _NUDGE)
+    heights, gradients = density.with_gradient(np.vstack([point, point + nudges]))
+    hessian = (gradients[1:] - gradients[0]) / _NUDGE
     curvatures, axes = np.linalg.eigh(-(hessian + hessian.T) / 2)
     return float(heights[0]), gradients[0], (axes / np.maximum(np.abs(curvatures), flattest)) @ axes.T
 

@@ -13,7 +13,6 @@ from unseen.numerics.logspace import log_sum
 from unseen.sampling.draws import Draws
 from unseen.sampling.weights import effective_size, normalise
 
-_SCOUT_SHARE = 0.05
 _SCOUT_REACH = 4
 _MOST_PARTS = 4
 
@@ -71,10 +70,10 @@ class Mixture:
     parts: tuple[StudentT, ...]
     shares: Array
 
-    def with_scouts(self, overall: StudentT, axes: Sequence[int]) -> "Mixture":
-        """Send a few draws far along the given axes, so that a long low ridge shows in the weights."""
-        shares = np.append(self.shares * (1 - _SCOUT_SHARE * len(axes)), [_SCOUT_SHARE] * len(axes))
-        return Mixture(self.parts + tuple(overall.stretched(axis) for axis in axes), shares)
+    def with_scouts(self, axes: Sequence[int], share: float) -> "Mixture":
+        """Send a share of the draws far along the given axes, so that a long low ridge shows in the weights."""
+        scouts = tuple(part.stretched(axis) for part in self.parts for axis in axes)
+        return Mixture(self.parts + scouts, np.append((1 - share) * self.shares, [share / len(scouts)] * len(scouts)))
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         sizes = np.diff(np.floor(size * np.append(0, np.cumsum(self.shares)) + rng.random())).astype(int)

@@ -35,8 +35,8 @@ def to_arviz(posterior: Posterior, drawn: DrawnTotal, rng: np.random.Generator) 
         ]
         variables[name] = np.concatenate(values)
     pointwise = np.empty((len(records.kept), _DRAWS))
-    for sites, values in site_log_likelihoods(records, families):
-        pointwise[sites] = values
+    for sites, logs in site_log_likelihoods(records, families):
+        pointwise[sites] = logs
 
     # Draws come in order of family; shuffled, they form one chain with no trend.
     order = rng.permutation(_DRAWS)

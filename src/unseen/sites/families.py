@@ -48,11 +48,11 @@ class Family:
 
 
 def _dispersion(scores: Array) -> Array:
-    return np.clip(np.square(log_ndtr(-scores)), 1e-14, 1e6)
+    return np.asarray(np.clip(np.square(log_ndtr(-scores)), 1e-14, 1e6))
 
 
 def _zero_inflation(scores: Array) -> Array:
-    return np.clip(ndtr(scores), 1e-100, 1 - 1e-15)
+    return np.asarray(np.clip(ndtr(scores), 1e-100, 1 - 1e-15))
 
 
 def draw_poisson(means: Array, rng: np.random.Generator) -> Array:

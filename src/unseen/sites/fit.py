@@ -17,7 +17,7 @@ from unseen.sites import export, prediction, wording
 from unseen.sites.checks import FitCheck, check_fit
 from unseen.sites.maximum import MaximumLikelihood, maximise
 from unseen.sites.notes import fit_notes
-from unseen.sites.posterior import Posterior, infer
+from unseen.sites.posterior import Posterior, default_goal, infer
 from unseen.sites.summaries import coefficient_table, family_table, interval_levels
 from unseen.sites.totals import DrawnTotal, GroupTotals, describe_total, draw_total, site_table
 from unseen.tables import ReadOptions
@@ -169,7 +169,7 @@ class SitesFit(Displayed):
         for name, other in prior.alternatives().items():
             rng = stream(self.seed, name)
             try:
-                posterior = infer(records, families, other, min(self.effective_draws, 2000), rng)
+                posterior = infer(records, families, other, default_goal(records), rng)
                 rows[name] = describe_total(draw_total(posterior, rng).distribution(), self.level)
             except SamplingError:
                 rows[name] = {}

@@ -10,11 +10,12 @@ from unseen.errors import InputError, UnseenError
 from unseen.exact.distribution import checked_level
 from unseen.exact.values import shown, whole_number
 from unseen.progress import track
+from unseen.sampling.importance import Goal
 from unseen.sites.designs import DESIGNS, Design
 from unseen.sites.families import FAMILIES, Family
 from unseen.sites.fit import SitesFit, stream
 from unseen.sites.formulas.formula import Formula
-from unseen.sites.posterior import FEWEST_DRAWS, default_draws, infer
+from unseen.sites.posterior import FEWEST_DRAWS, default_goal, infer
 from unseen.sites.priors import CoefficientPrior, parse_prior
 from unseen.sites.records import build_records
 from unseen.sites.totals import describe_total, draw_total, site_groups
@@ -115,8 +116,8 @@ class _Plan:
         records = build_records(survey, self.design, *self.formulas, self.drop_missing)
         if self.per:
             site_groups(records, self.per)  # refuse a bad column before the work, not after
-        draws = self.draws or default_draws(records)
-        posterior = infer(records, self.families, self.prior, draws, stream(self.seed, "coefficients"))
+        goal = Goal(self.draws, self.draws) if self.draws else default_goal(records)
+        posterior = infer(records, self.families, self.prior, goal, stream(self.seed, "coefficients"))
         return SitesFit(posterior, draw_total(posterior, stream(self.seed, "total")), self.level, self.seed, self.per)
 
 

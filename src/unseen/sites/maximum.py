@@ -12,6 +12,7 @@ from unseen.sites.summaries import coefficient_index, user_coefficients
 
 # The prior is faded out in steps. Where the maximum lies at infinity, the last step comes within about 1e-5 of it.
 _PRIOR_POWERS = (1e-2, 1e-4, 1e-7)
+_RUNAWAY_STEP = 0.2
 _RUNAWAY_SD = 20
 _NUDGE = 1e-6
 
@@ -34,7 +35,7 @@ def maximise(branch: Branch) -> MaximumLikelihood:
     for power in _PRIOR_POWERS:
         model = replace(branch.model, prior=ScaledPrior(), prior_power=power)
         mode = find_mode(model, point, tolerance=1e-8, flattest=power / 10)
-        point = mode.point
+        point, last_step = mode.point, np.abs(mode.point - point).max()
     draws = model.parameters(np.vstack([point, point + _NUDGE * np.eye(model.size)]))
     values = user_coefficients(model.records, draws)
     jacobian = (values[:, 1:] - values[:, :1]) / _NUDGE
@@ -47,5 +48,5 @@ def maximise(branch: Branch) -> MaximumLikelihood:
         2 * (model.size - height),
         pd.DataFrame({"estimate": values[:, 0], "se": errors}, coefficient_index(model.records)),
         {family.parameter: float(family.from_score(point[-1]))} if family.parameter else {},
-        bool(mode.covariance.diagonal().max() > _RUNAWAY_SD**2),
+        bool(last_step > _RUNAWAY_STEP or mode.covariance.diagonal().max() > _RUNAWAY_SD**2),
     )

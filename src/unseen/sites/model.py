@@ -1,15 +1,13 @@
 """One family's posterior density, in the coordinates that the sampler sees.
 
 A point holds the inner abundance coefficients, the inner detection coefficients, and the family's score if it has
-one. Data fix abundance × detection far better than either, so the first coordinate is the log of that product,
-which straightens the ridge between them and leaves volumes unchanged.
+one. The abundance coefficients are shifted so as to straighten the `Ridge`.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from unseen.numerics.arrays import Array
 from unseen.sites.families import Family
@@ -38,7 +36,7 @@ class Model:
         return [self.records.abundance.size, *range(self._coefficients, self.size)]
 
     def parameters(self, points: Array) -> Parameters:
-        abundance, detection, scores = np.split(self._unbend(points).T, [self._detection, self._coefficients])
+        abundance, detection, scores = np.split(self._unbend(points).T, [self._abundance.stop, self._coefficients])
         ones = np.ones(len(points))
         return Parameters(np.vstack([abundance, ones]), np.vstack([detection, ones]), self.family, scores)
 
@@ -67,13 +65,19 @@ class Model:
             nudged = replace(twice, scores=twice.scores + np.repeat([_SCORE_STEP, -_SCORE_STEP], len(draws)))
             ahead, behind = np.split(self._log_likelihood(nudged), 2)
             gradients[:, -1] += (ahead - behind) / (2 * _SCORE_STEP)
-        gradients[:, self._detection] -= gradients[:, 0] * self._log_catch(points)[1]
+        gradients[:, self._detection] -= self.records.ridge.pull(
+            points[:, self._detection], gradients[:, self._abundance]
+        )
         usable = np.isfinite(heights) & np.isfinite(gradients).all(axis=1)
         return np.where(usable, heights, -np.inf), np.where(usable[:, None], gradients, 0)
 
     @property
-    def _detection(self) -> int:
-        return self.records.abundance.size
+    def _abundance(self) -> slice:
+        return slice(0, self.records.abundance.size)
+
+    @property
+    def _detection(self) -> slice:
+        return slice(self.records.abundance.size, self._coefficients)
 
     @property
     def _coefficients(self) -> int:
@@ -85,31 +89,19 @@ class Model:
             total[run] += batch.log_likelihood(draws[run]).sum(axis=0)
         return _finite(total)
 
+    @np.errstate(all="ignore")
     def _unbend(self, points: Array) -> Array:
         inner = points.copy()
-        inner[:, 0] -= self._log_catch(points)[0]
+        inner[:, self._abundance] -= self.records.ridge.bend(points[:, self._detection])
         return inner
-
-    @cached_property
-    def _passes(self) -> float:
-        return self.records.design.passes(self.records.counts)
-
-    @np.errstate(all="ignore")
-    def _log_catch(self, points: Array) -> tuple[Array, Array]:
-        """The log of the average animal's chance of being recorded, over that at the origin, and its derivative."""
-        logits = points[:, self._detection]
-        if not (self.records.abundance.has_level and self.records.detection.has_level):
-            return np.zeros(len(points)), np.zeros(len(points))
-        hazard = self._passes * np.logaddexp(0, logits)
-        return np.log(-np.expm1(-hazard) / (1 - 0.5**self._passes)), self._passes * expit(logits) / np.expm1(hazard)
 
     @cached_property
     def _scoring(self) -> tuple[Array, float]:
         """The matrix from inner coordinates and a 1 to standard normal scores, and the log density's constant."""
         matrix = np.eye(self.size, self.size + 1)
-        for start, predictor in ((0, self.records.abundance), (self._detection, self.records.detection)):
-            own = np.arange(start, start + predictor.size)
-            matrix[np.ix_(own, [*own, -1])] = self.prior.adjusted_scores(predictor)
+        for part, predictor in ((self._abundance, self.records.abundance), (self._detection, self.records.detection)):
+            own = np.arange(part.start, part.stop)
+            matrix[np.ix_(own, np.append(own, -1))] = self.prior.adjusted_scores(predictor)
         return matrix, np.linalg.slogdet(matrix[:, :-1])[1] - self.size / 2 * np.log(2 * np.pi)
 
     def _prior_with_gradient(self, points: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from unseen.errors import UnseenError
 from unseen.numerics.arrays import Array
 from unseen.sampling.draws import Draws
-from unseen.sampling.importance import SamplingError, sample
+from unseen.sampling.importance import Goal, SamplingError, sample
 from unseen.sampling.mode import Mode, find_mode
 from unseen.sampling.weights import effective_size, normalise, resample
 from unseen.sites.families import Family
@@ -22,8 +22,8 @@ FEWEST_DRAWS = 200
 # A family whose approximate weight is below this is not sampled; the margin covers that approximation's error.
 _NEGLIGIBLE = 1e-6
 # In units of `Records.cost`: the work below which extra draws go unnoticed, and the most for one try at annealing.
-_UNNOTICED_WORK = 8e6
-_ANNEALING_WORK = 2e9
+_UNNOTICED_WORK = 4e6
+_ANNEALING_WORK = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +85,13 @@ class Posterior:
         return families
 
 
-def default_draws(records: Records) -> int:
+def default_goal(records: Records) -> Goal:
     """At least 1,000, and more where they cost next to nothing."""
-    return int(np.clip(_UNNOTICED_WORK / records.cost, 1000, 5000))
+    return Goal(1000, float(np.clip(_UNNOTICED_WORK / records.cost, 1000, 5000)))
 
 
 def infer(
-    records: Records, families: Sequence[Family], prior: CoefficientPrior, effective: int, rng: np.random.Generator
+    records: Records, families: Sequence[Family], prior: CoefficientPrior, goal: Goal, rng: np.random.Generator
 ) -> Posterior:
     branches = []
     start = np.zeros(records.abundance.size + records.detection.size)
@@ -108,17 +108,17 @@ def infer(
     while True:
         shares = posterior.shares
         revised = tuple(
-            _sampled(branch, share, effective, rng) for branch, share in zip(posterior.branches, shares, strict=True)
+            _sampled(branch, share, goal, rng) for branch, share in zip(posterior.branches, shares, strict=True)
         )
         if revised == posterior.branches:
             return posterior
         posterior = Posterior(records, revised)
 
 
-def _sampled(branch: Branch, share: float, effective: int, rng: np.random.Generator) -> Branch:
-    if share < _NEGLIGIBLE or (branch.draws and branch.draws.effective >= share * effective):
+def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator) -> Branch:
+    if share < _NEGLIGIBLE or (branch.draws and branch.draws.effective >= share * goal.least):
         return branch
-    wanted = np.clip((1.2 * share + 0.1) * effective, FEWEST_DRAWS, effective)
+    wanted = Goal(*(np.clip((1.2 * share + 0.1) * draws, FEWEST_DRAWS, draws) for draws in goal))
     model = branch.model
     try:
         draws = sample(

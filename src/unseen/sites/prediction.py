@@ -20,6 +20,7 @@ from unseen.tables.names import quoted, same_name
 _DRAWS = 2000
 _ROWS_AT_ONCE = 64
 _GRID = 60
+_BEYOND_BELIEF = 1e12
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ def predict(
     for start in track(range(0, len(matrix), _ROWS_AT_ONCE), "Predicting"):
         rows = matrix[start : start + _ROWS_AT_ONCE]
         expected = np.quantile(_expected(rows, families), levels, axis=1, method="inverted_cdf")
+        if (wild := expected[-1] > _BEYOND_BELIEF).any():
+            raise InputError(
+                f"The covariates in row {table.rows[start + wild.argmax()]} of {table.source} lie so far outside the "
+                "survey's that no prediction is possible. Check their units."
+            )
         animals = np.hstack([draws.variation.draw(_abundance(rows, draws), rng) for draws in families])
         parts.append(
             [*expected, *np.quantile(animals, levels, axis=1, method="inverted_cdf"), (animals > 0).mean(axis=1)]

@@ -55,7 +55,7 @@ class ScaledPrior(CoefficientPrior):
         level, slopes = _SPREADS[predictor.encoding.formula.part]
         count = predictor.size - predictor.has_level
         spreads = [level] * predictor.has_level + [slopes / np.sqrt(max(count, 1))] * count
-        return np.eye(predictor.size, predictor.size + 1) / np.array(spreads)[:, None]
+        return np.column_stack([np.diag(1 / np.array(spreads)), np.zeros(predictor.size)])
 
     def describe(self, records: Records) -> str:
         (level, slopes), (logit, logit_slopes) = _SPREADS.values()

@@ -14,6 +14,7 @@ from unseen.sites.formulas.formula import Formula
 from unseen.sites.formulas.variables import is_missing
 from unseen.sites.likelihood import Batch
 from unseen.sites.predictor import Predictor, build_predictor
+from unseen.sites.ridge import Ridge
 from unseen.tables import Survey
 from unseen.tables.names import listed, quoted
 
@@ -52,6 +53,10 @@ class Records:
     @cached_property
     def batches(self) -> tuple[Batch, ...]:
         return tuple(self.design.batches(self.counts, self.site_matrix, self.visit_matrix))
+
+    @cached_property
+    def ridge(self) -> Ridge:
+        return Ridge(np.isfinite(self.counts), self.site_matrix, self.visit_matrix, self.design.passes(self.counts))
 
     @cached_property
     def cost(self) -> int:

@@ -11,7 +11,7 @@ from unseen.sites.records import Records
 
 def interval_levels(level: float) -> Array:
     """The quantiles of an interval's low end, of the median and of the high end."""
-    return np.array([1 - level, 1, 1 + level]) / 2
+    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
 
 
 def weighted_quantiles(values: Array, weights: Array, levels: Array) -> Array:
@@ -53,7 +53,9 @@ def family_table(posterior: Posterior, level: float) -> pd.DataFrame:
             "weight": share,
             "log_evidence": branch.log_evidence,
             "parameter": family.parameter or "",
-            "median": median, "low": low, "high": high,
+            "median": median,
+            "low": low,
+            "high": high,
             "method": draws.method if draws else "not sampled",
             "effective_draws": round(draws.effective) if draws else 0,
             "pareto_k": draws.pareto_k if draws else np.nan,

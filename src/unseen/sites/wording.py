@@ -32,13 +32,14 @@ def methods_paragraph(posterior: Posterior, total: Distribution, level: float, s
     records = posterior.records
     methods = " and ".join(sorted({draws.method for _, draws in posterior.sampled}))
     unvisited = int((records.visits == 0).sum())
+    covered = plural(len(records.kept), "site") + f", {unvisited:,} of them never visited," * bool(unvisited)
     low, high = total.interval(level)
     return (
         f"We estimated abundance from {plural(records.visits.sum(), 'visit')} to "
         f"{plural(len(records.kept) - unvisited, 'site')} with unseen {__version__}. {model_in_words(posterior)} "
         f"{priors_in_words(posterior)} Each site's abundance was summed out of the likelihood with no upper bound, and "
         f"coefficients were drawn by {methods} ({posterior.effective:,.0f} effective draws, seed {seed}). "
-        f"The total over {plural(len(records.kept), 'site')}{f', {unvisited:,} of them never visited,' * bool(unvisited)}"
+        f"The total over {covered}"
         f" is conditional on the data and includes the uncertainty in the coefficients: its posterior median is "
         f"{total.median():,} ({percent(level)} equal-tailed credible interval {low:,} to {high:,})."
     )

@@ -70,7 +70,7 @@ class Encoding:
         return values
 
     def _learn(self, values: list[Array], rows: int) -> None:
-        import formulaic
+        import formulaic  # type: ignore[import-untyped]
 
         widths = {}
         for index, (node, value) in enumerate(zip(self.formula.variables, values, strict=True)):

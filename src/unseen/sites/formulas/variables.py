@@ -15,9 +15,19 @@ Columns = Mapping[str, Array]
 
 _HIGHEST_DEGREE = 10
 _OPERATORS: dict[str, Any] = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power,
-    "<": np.less, ">": np.greater, "<=": np.less_equal, ">=": np.greater_equal,
-    "==": np.equal, "!=": np.not_equal, "&": np.logical_and, "|": np.logical_or,
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "<": np.less,
+    ">": np.greater,
+    "<=": np.less_equal,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "&": np.logical_and,
+    "|": np.logical_or,
 }
 _PREFIXES: dict[str, Any] = {"+": np.positive, "-": np.negative, "!": np.logical_not}
 _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
@@ -87,7 +97,7 @@ def evaluate(node: Node, columns: Columns, learnt: dict[str, Any]) -> Array:
 
 
 def _transform(node: Node, values: Array, state: dict[str, Any]) -> Array:
-    from formulaic.transforms import poly, scale
+    from formulaic.transforms import poly, scale  # type: ignore[import-untyped]
 
     options = _options(node)
     degree = int(options.get("degree", 1))

@@ -9,6 +9,9 @@ import numpy as np
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial, log_poisson, log_rising
 
+# Past this, rounding swamps the gaps between quadrature nodes. No survey comes near it.
+LARGEST_MEAN = 1e15
+
 
 @dataclass(frozen=True)
 class Missed:

@@ -12,7 +12,7 @@ from scipy.special import gammaln
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling
 from unseen.numerics.logspace import scaled
-from unseen.sites.sums.missed import Abundance, Missed, Slopes, pick
+from unseen.sites.sums.missed import LARGEST_MEAN, Abundance, Missed, Slopes, pick
 
 _NODES, _WEIGHTS = (values[:, None] for values in np.polynomial.hermite_e.hermegauss(5))
 _LOG_WEIGHTS = np.log(_WEIGHTS) + _NODES**2 / 2
@@ -96,6 +96,7 @@ class Peak:
             gap = moved
             if not unsettled.any():
                 break
+        gap[gap > LARGEST_MEAN] = np.nan
         bell = _Bell(self._most + gap - 0.5, 1 / np.sqrt(steepness), curl / (6 * steepness * steepness))
         return bell, np.flatnonzero((gap < _CLEARANCE) | (bell.width < _NARROWEST))
 

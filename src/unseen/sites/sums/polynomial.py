@@ -25,7 +25,7 @@ def degrees(counts: Array) -> Array:
 class Polynomial:
     """The sum for sites in order of falling degree, so that each power concerns a leading run of them."""
 
-    block = 2**14
+    block = 12_000
     cost = 4
 
     def __init__(self, counts: Array) -> None:
@@ -52,10 +52,12 @@ class Polynomial:
         left *= rng.random(left.shape)
         extra = np.zeros(left.shape, np.uint8)
         for power, rows, factor in self._factors(missed, range(1, len(self._reach))):
-            left[:rows] -= self._coefficients[power - 1, :rows]
-            extra[:rows] += left[:rows] > 0
-            left[:rows] /= factor
-        seen = self._most[:, None] + extra
+            active = left[:rows]
+            active -= self._coefficients[power - 1, :rows]
+            extra[:rows] += (active > 0).view(np.uint8)
+            active /= factor
+        seen = extra.astype(float)
+        seen += self._most[:, None]
         if missed.dispersion is None:
             return Abundance(seen, missed.mean)
         return Abundance(seen, missed.mean * missed.dispersion * rng.standard_gamma(seen + 1 / missed.dispersion))

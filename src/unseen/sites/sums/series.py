@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from unseen.numerics.arrays import Array
-from unseen.sites.sums.missed import Abundance, Missed, Slopes, pick
+from unseen.sites.sums.missed import LARGEST_MEAN, Abundance, Missed, Slopes, pick
 
 _ROUND = 8
 _HEAD = 96
@@ -69,13 +69,13 @@ class Series:
 
 
 def _rounds(missed: Missed, odds: Array) -> Iterator[_Round]:
-    flat = np.arange(missed.mean.size)
+    flat: Array = np.arange(missed.mean.size)
     # P(N + 1)/P(N) = (rise + limit·N)/(N + 1)
     rise = (missed.mean / missed.clumping(missed.mean)).ravel()
-    limit = np.ravel(1 - np.ones(missed.mean.shape) / missed.clumping(missed.mean))
-    mass, total = np.exp(missed.log_none()).ravel(), np.zeros(flat.size)
+    limit: Array = np.ravel(1 - np.ones(missed.mean.shape) / missed.clumping(missed.mean))
+    mass = np.exp(missed.log_none()).ravel()
     miss = 1 / (1 + odds)
-    hit, found = odds * miss, np.zeros(odds.shape)
+    hit, found, total = odds * miss, np.zeros_like(odds), np.zeros_like(mass)
     for start in range(0, _HEAD, _ROUND):
         counts = np.arange(start + 1, start + _ROUND + 1)[:, None]
         terms = (limit * (counts - 1) + rise) * (1 / counts)
@@ -104,7 +104,7 @@ def _tail(missed: Missed, hazards: Array) -> tuple[Array, Array, Array]:
     scale = missed.clumping(missed.mean)
     low = np.maximum(np.maximum(np.sqrt(missed.mean) - 3.1 * np.sqrt(scale), 0) ** 2, _HEAD + 0.5)
     high = (np.sqrt(np.maximum(missed.mean, _HEAD) + len(hazards) * scale) + 3.3 * np.sqrt(scale)) ** 2
-    half = np.log(high / low) / 2
+    half = np.where(missed.mean < LARGEST_MEAN, np.log(high / low) / 2, np.nan)
     inner = low * np.exp(half * (_NODES + 1))
     ends = np.ones((2, low.size))
     counts = np.vstack([ends * [[_HEAD], [_HEAD + 1]], inner])

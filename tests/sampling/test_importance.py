@@ -1,0 +1,78 @@
+"""The sampler on densities whose moments and integrals are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from unseen.sampling.annealing import anneal
+from unseen.sampling.importance import Goal, SamplingError, sample
+from unseen.sampling.mode import find_mode
+from unseen.sampling.proposals import StudentT
+
+
+@dataclass
+class Banana:
+    """x is standard normal, and each other coordinate is normal around bend·x². It integrates to 1."""
+
+    bend: float
+    width: float
+
+    def log_density(self, points):
+        return self.with_gradient(points)[0]
+
+    def with_gradient(self, points):
+        x = points[:, :1]
+        off = (points[:, 1:] - self.bend * x**2) / self.width
+        heights = -(x[:, 0] ** 2 + (off**2).sum(axis=1) + points.shape[1] * np.log(2 * np.pi)) / 2
+        by_x = -x + 2 * self.bend * x * off.sum(axis=1, keepdims=True) / self.width
+        return heights - off.shape[1] * np.log(self.width), np.hstack([by_x, -off / self.width])
+
+
+def sampled(density, dimension, budget=1e7):
+    mode = find_mode(density, np.ones(dimension))
+    return sample(density, mode, Goal(2000, 2000), np.random.default_rng(0), ridges=[0], budget=budget)
+
+
+def assert_right(draws, density):
+    x, y = draws.points[:, :2].T
+    assert draws.log_evidence == pytest.approx(0, abs=0.1)
+    assert draws.weights @ x**2 == pytest.approx(1, abs=0.15)
+    assert draws.weights @ y == pytest.approx(density.bend, abs=0.15 * density.bend + 0.03)
+
+
+def test_the_mode_of_a_normal_density_gives_its_covariance_and_integral():
+    mode = find_mode(Banana(0, 0.01), np.array([20.0, -5, 3]))
+    np.testing.assert_allclose(mode.point, 0, atol=1e-6)
+    np.testing.assert_allclose(mode.covariance, np.diag([1, 1e-4, 1e-4]), atol=1e-7)
+    assert mode.log_evidence == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("density", "dimension", "method"),
+    [(Banana(0, 0.3), 30, "importance sampling"), (Banana(0.25, 0.4), 3, "adaptive importance sampling")],
+)
+def test_the_quickest_sound_method_is_used(density, dimension, method):
+    draws = sampled(density, dimension)
+    assert draws.method == method
+    assert draws.effective >= 2000
+    assert_right(draws, density)
+
+
+def test_annealing_recovers_from_a_poor_proposal():
+    density, start = Banana(0.3, 0.5), StudentT(np.full(6, 1.0), 4 * np.eye(6), 8)
+    draws = anneal(density, start, 4000, 60, np.random.default_rng(0))
+    assert draws.is_sound(800)
+    assert_right(draws, density)
+
+
+def test_annealing_takes_over_when_refitting_is_not_enough(monkeypatch):
+    monkeypatch.setattr("unseen.sampling.importance._EFFICIENCIES", (0.9, 0.9))
+    draws = sampled(density := Banana(0.25, 0.5), 4)
+    assert draws.method == "annealed importance sampling"
+    assert_right(draws, density)
+
+
+def test_a_density_out_of_reach_is_refused():
+    with pytest.raises(SamplingError, match="worth only"):
+        sampled(Banana(3, 0.001), 8, budget=2e5)

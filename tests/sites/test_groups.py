@@ -1,0 +1,47 @@
+"""One fit for each group."""
+
+import joblib
+import pandas as pd
+import pytest
+
+from unseen.errors import InputError
+from unseen.sites import fit_groups, fit_sites, simulate_sites
+
+SETTINGS = {"family": "poisson", "draws": 500}
+
+
+@pytest.fixture
+def table():
+    teal, coot, rail = (simulate_sites(20, 3, mean, 0.6, seed=mean) for mean in (2, 9, 4))
+    coot.loc[3, "y.2"] = -4
+    return pd.concat([teal.assign(species="teal"), coot.assign(species="coot"), rail.assign(species="rail")])
+
+
+def test_one_failure_loses_no_other_group(table):
+    result = fit_groups(table, "species", **SETTINGS)
+    assert list(result.index) == ["teal", "coot", "rail"]
+    assert "-4" in result.loc["coot", "error"]
+    assert list(result["median"].isna()) == [False, True, False]
+    assert result.loc["rail", "mean"] == fit_sites(table[table["species"] == "rail"], **SETTINGS).total.mean()
+
+
+def test_a_bad_setting_is_refused_once_and_at_once(table):
+    with pytest.raises(InputError, match="ends too soon"):
+        fit_groups(table, "species", "elev +")
+
+
+def test_processes_give_the_same_table(table):
+    pd.testing.assert_frame_equal(*(fit_groups(table, "species", jobs=jobs, **SETTINGS) for jobs in (1, 2)))
+
+
+def test_a_dask_cluster_gives_the_same_table(table):
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, processes=False, dashboard_address=None) as cluster,
+        distributed.Client(cluster) as client,
+        distributed.get_task_stream(client) as tasks,
+        joblib.parallel_config(backend="dask"),
+    ):
+        result = fit_groups(table, "species", jobs=-1, **SETTINGS)
+    assert tasks.data
+    pd.testing.assert_frame_equal(result, fit_groups(table, "species", **SETTINGS))
