@@ -113,6 +113,7 @@ def test_no_note_when_the_data_decide(data, prior):
     [
         (Counts([15, 20, 21, 23, 26]), None),
         (Counts([15, 20, 21, 23, 26], "beta(30, 70)"), None),
+        (Removals([60, 38, 22], effort=[0.01, 0.01, 0.01]), None),
         (Serials([60]), None),
         (Serials([60]), "uniform(1, 1000)"),
         (Recaptures([12, 10], [0, 0]), "between(30, 300)"),

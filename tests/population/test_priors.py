@@ -49,6 +49,14 @@ def test_baath_matches_the_beta_cdf(alpha, beta):
     assert table["prior"].sum() == pytest.approx(1, abs=1e-10)
 
 
+@pytest.mark.parametrize(("alpha", "beta"), [(15, 2), (3, 3), (60, 1)])
+def test_the_reach_of_baath_is_a_true_bound(alpha, beta):
+    reach = unseen.Baath(30, 15, alpha, beta).reach(-20)
+    pairs, singletons = np.meshgrid(np.arange(300), np.arange(600))
+    outside = (pairs > reach["pairs"]) | (singletons > reach["singletons"])
+    assert oracles.baath(pairs, singletons, alpha=alpha, beta=beta)[outside].sum() <= np.exp(-20)
+
+
 def test_baath_keeps_its_digits_in_the_upper_tail():
     (found,) = unseen.Baath(30, 15, 2, 50).log_weight(np.array([18.0]), np.array([4.0]))
     assert found == pytest.approx(np.log(oracles.baath(18, 4, alpha=2, beta=50)))

@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -8,8 +9,13 @@ from collections.abc import Sequence
 def main(tokens: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. Ctrl-C and a closed pipe end quietly, even while loading."""
     try:
+        # Modules make no garbage. Not searching them for it, now or at exit, saves a fifth of a short command.
+        gc.disable()
         from unseen.cli.app import run
 
+        if tokens is None:
+            gc.freeze()
+        gc.enable()
         status = run(sys.argv[1:] if tokens is None else list(tokens))
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -83,9 +83,12 @@ class Removals(Design):
 
     @property
     def variants(self) -> Mapping[str, Observation]:
-        if not isinstance(self.detection, Beta) or self.detection == Beta():
+        if not isinstance(self.detection, Beta) or (self.detection == Beta() and np.all(self._effort == 1)):
             return {}
-        return {f"detection {Beta()}": Removals(self.catches, None, self.effort)}
+        # The prior is per unit of effort, so the user's units must not decide unremarked.
+        usual = float(self._effort.mean()) if len(self._effort) else 1.0
+        name = f"detection {Beta()}" + " per average pass" * (usual != 1)
+        return {name: Removals(self.catches, None, np.array(self.effort) / usual)}
 
     def first(self, steps: int) -> "Removals":
         detection = self.detection[:steps] if isinstance(self.detection, tuple) else self.detection

@@ -123,6 +123,6 @@ class Socks(Design):
 def _log_choices(available: Array, most: int) -> Array:
     """log C(available, i) for i = 0..most, along a new first axis."""
     logs = np.zeros((most + 1, *available.shape))
-    for chosen in range(most):
-        logs[chosen + 1] = logs[chosen] + log(np.maximum(available - chosen, 0) / (chosen + 1))
+    chosen = leading(np.arange(most), available)
+    np.cumsum(log(np.maximum(available - chosen, 0) / (chosen + 1)), axis=0, out=logs[1:])
     return logs

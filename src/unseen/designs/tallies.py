@@ -184,9 +184,13 @@ class Misreported(Fallible):
         if all_wrong > _DECISIVE:
             reports = "the report" if self._repeats.sum() == 1 else "every report"
             yield (
-                f"The answer rests on {reports} being wrong ({percent(all_wrong)} probable), which fits any total. "
+                f"The answer rests on {reports} being wrong ({_probable(all_wrong)}), which fits any total. "
                 "Give a tighter prior: `misreport` needs an informative prior."
             )
         elif each_wrong.max() > 0.5:
             count = self._counts[each_wrong.argmax()]
-            yield f"The report of {count:,.0f} is taken to be wrong ({percent(min(each_wrong.max(), 1))} probable)."
+            yield f"The report of {count:,.0f} is taken to be wrong ({_probable(each_wrong.max())})."
+
+
+def _probable(chance: float) -> str:
+    return f"{percent(min(chance, 0.9999))} probable"

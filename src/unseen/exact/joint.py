@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from unseen.exact.distribution import Distribution, tabulate
+from unseen.exact.distribution import Distribution
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
 from unseen.exact.slices import Sliced, log_slices, sliceable
 from unseen.exact.solution import LOG_LEFT_OUT, LeftOut, Solution, Truncated, evaluate
 from unseen.exact.window import Endless, enclose, size
 from unseen.numerics.arrays import Array
-from unseen.numerics.logspace import log, log_sum, scaled
+from unseen.numerics.logspace import log, scaled
 
 _GRID_CELLS = 10**6
 _TRUSTED = math.log(1e-4)  # a marginal's entry this large is right to eight digits despite what the grid leaves out
@@ -37,10 +37,16 @@ def solve_joint(model: Model) -> Solution:
             break
         axes = [np.arange(low, high + 1) for low, high in box]
         logs = evaluate(model.log_weight, axes)
-        log_weight = float(log_sum(logs))
-        if box == ranges or log_mass - log_weight < LOG_LEFT_OUT:
-            return Grid(model, axes, logs, LeftOut(0.0 if box == ranges else math.exp(log_mass - log_weight), True))
-        log_mass = log_weight + LOG_LEFT_OUT - 1 if math.isfinite(log_weight) else 3 * log_mass
+        if box == ranges:
+            return Grid(model, axes, logs, LeftOut(0.0, is_bound=True))
+        if logs.max() == -math.inf:
+            log_mass *= 3
+            continue
+        grid = Grid(model, axes, logs, LeftOut(1.0, is_bound=True))
+        if log_mass - grid.log_weight < LOG_LEFT_OUT:
+            grid.left_out = LeftOut(math.exp(log_mass - grid.log_weight), is_bound=True)
+            return grid
+        log_mass = grid.log_weight + LOG_LEFT_OUT - 1
 
     if sliceable(model):
         return Sliced(model)
@@ -77,9 +83,9 @@ class Grid(Solution):
             values = self._axes[index]
             masses = self._weights.sum(axis=tuple(other for other in range(len(self._axes)) if other != index))
         else:
-            totals = tabulate(model.total(*np.ix_(*self._axes)), self._weights)
-            values = np.arange(totals.ends[0], totals.ends[1] + 1)
-            masses = np.exp(totals.log_mass(values))
+            totals = model.total(*np.ix_(*self._axes))
+            masses = np.bincount((totals - totals.flat[0]).astype(np.intp).ravel(), self._weights.ravel())
+            values = totals.flat[0] + np.arange(len(masses))
         whole = self.left_out.is_bound and not self.left_out.mass
         return Truncated(
             values,

@@ -144,7 +144,7 @@ class Model:
                     inside = np.clip(cells[name], low, high)
                     logs = np.where(inside == cells[name], logs, -np.inf)
                     cells[name] = inside
-        if np.isneginf(logs).all():
+        if logs.max(initial=-math.inf) == -math.inf:
             return logs
         for factor in (self.factors[index] for index in chosen if index < len(self.factors)):
             function = factor.log_weight if isinstance(factor, Prior) else factor.log_likelihood  # type: ignore[attr-defined]

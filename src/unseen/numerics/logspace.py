@@ -42,9 +42,9 @@ def log_dot(left: Array, right: Array) -> Array:
     if left.shape == right.shape:
         return np.asarray(log_sum(left + right, 0))
     (left_weights, left_top), (right_weights, right_top) = scaled(left, 0), scaled(right, 0)
-    sums = np.einsum("i...,i...", left_weights, right_weights, optimize=True)
+    sums = np.einsum("i...,i...", left_weights, right_weights)
     result = np.asarray(log(sums) + left_top + right_top)
-    lost = np.nonzero(sums < _NEARLY_UNDERFLOW)
+    lost = np.unravel_index(np.flatnonzero(sums < _NEARLY_UNDERFLOW), sums.shape)
     left, right = np.broadcast_arrays(left, right)
     result[lost] = in_blocks(lambda *at: log_sum(left[:, *at] + right[:, *at], 0), *lost, cost=len(left))
     return result

@@ -62,8 +62,24 @@ class Baath(Prior):
         return self.total.tail + corner
 
     def reach(self, log_mass: float) -> dict[str, float]:
-        most = self.total.reach(log_mass).get(TOTAL)
-        return {} if most is None else {"pairs": most // 2, "singletons": most}
+        half = log_mass - math.log(2)  # one half for large totals, and one for many singletons in a smaller total
+        most = self.total.reach(half).get(TOTAL)
+        if most is None:
+            return {}
+        return {"pairs": most // 2, "singletons": self._singletons_reach(most, half) if most < 10**4 else most}
+
+    def _singletons_reach(self, most: float, log_mass: float) -> float:
+        """Many singletons need both a large total and a small θ, so far fewer than `most` are ever in play."""
+        if not self.alpha or not self.beta or most < 64:
+            return most
+        totals = np.arange(self.low, most + 1)
+        starts = np.arange(0, len(totals), int(most) // 24)
+        masses = np.add.reduceat(np.exp(self.total.log_weight(totals)), starts)
+        largest = np.append(totals[starts[1:]], most)  # within a run of totals, the largest is the worst case
+        limits = np.floor(most * np.linspace(0.3, 1, 8))
+        shares = np.clip(1 - (limits[:, None] - 2) / np.maximum(largest, 2), 0, 1)
+        enough = log(betainc(self.alpha, self.beta, shares) @ masses) <= log_mass
+        return float(limits[enough].min(initial=most))
 
     def log_weight(self, pairs: Array, singletons: Array) -> Array:
         total = np.clip(2 * pairs + singletons, self.low, self.high)
@@ -81,7 +97,8 @@ class Baath(Prior):
         right = (beta - 1) * np.log(np.maximum(unpaired, 1) - offsets)
         logs = log_dot(left, right) - (alpha + beta - 1) * np.log(places) - betaln(alpha, beta)
 
-        steep = np.nonzero((pairs < max(1, alpha / _GENTLE)) | (unpaired < max(1, beta / _GENTLE)))
+        sharp = (pairs < max(1, alpha / _GENTLE)) | (unpaired < max(1, beta / _GENTLE))
+        steep = np.unravel_index(np.flatnonzero(sharp), logs.shape)
         pairs, unpaired, places = (np.broadcast_to(each, logs.shape)[steep] for each in (pairs, unpaired, places))
         upper = pairs * (alpha + beta) > alpha * places  # there, take the difference of upper tails
         count, a, b = np.where(upper, unpaired, pairs), np.where(upper, beta, alpha), np.where(upper, alpha, beta)

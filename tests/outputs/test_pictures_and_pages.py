@@ -1,0 +1,123 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import unseen
+from unseen import Counts, Histories, InputError, Recaptures, Removals, Serials, Socks, estimate
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+
+
+def lynx():
+    return estimate(Counts([2, 0, 1], 0.3), prior="binomial(5, 0.6)")
+
+
+def birds(abundance="elevation + region"):
+    return unseen.fit_sites(EXAMPLES / "birds.csv", abundance, "wind", family="poisson", per="region")
+
+
+RESULTS = {
+    "lynx": lynx,
+    "prior alone": lambda: estimate(prior="poisson(0)"),
+    "socks": lambda: estimate(Socks(4), prior="flat", limits={"pairs": 20, "singletons": 20}),
+    "heavy tail": lambda: estimate(Counts([53, 57, 66], "beta(1.1, 1)"), prior="flat"),
+    "huge": lambda: estimate(Recaptures([10**6, 10**6], [0, 1000]), prior="uniform(0, 1e10)"),
+    "combined": lambda: estimate(Serials([60]), Removals([20, 9], effort=[1, 2])),
+    "own model": lambda: estimate(unseen.Likelihood(lambda a, b: -a - 2 * b), prior={"a": "poisson(9)", "b": "flat"}),
+    "comparison": lambda: unseen.compare(Histories.read(EXAMPLES / "voles.inp", detection="beta(2, 6)")),
+    "sensitivity": lambda: unseen.sensitivity(lynx()),
+    "plan": lambda: unseen.plan(estimate(Counts([0], 0.3))),
+    "estimates": lambda: unseen.estimate_groups(Removals, EXAMPLES / "electrofishing.csv", by="reach"),
+    "fit": birds,
+    "fits by group": lambda: unseen.fit_groups(EXAMPLES / "birds_long.csv", "species", family="poisson"),
+    "fits compared": lambda: unseen.compare_sites(birds(), birds("1")),
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_any_result_has_a_whole_report(name, tmp_path):
+    page = unseen.report(RESULTS[name](), tmp_path / "report.html").read_text(encoding="utf-8")
+    images = re.findall(r'<img src="data:image/svg\+xml;base64,[^"]+" alt="[^"]{20,}">', page)
+    assert len(images) == page.count("<img") > 0
+    assert not re.search(r"https?:|<script|<link|\bnan\b", re.sub(r"base64,[^\"]+", "", page))
+    assert re.search(r"<h2>Methods</h2>\s*<p>.{100}", page)
+    assert f"unseen {unseen.__version__}" in page
+
+
+@pytest.mark.parametrize("name", ["lynx", "socks", "combined", "fit"])
+def test_the_code_in_a_report_gives_the_result_again(name, tmp_path):
+    result = RESULTS[name]()
+    page = unseen.report(result, tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Sensitivity to the prior" in page
+    assert repr(eval(html.unescape(re.search("<pre>(.*)</pre>", page)[1]))) == repr(result)
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")])
+def test_plots_are_saved_by_their_suffix(suffix, start, tmp_path):
+    unseen.plot(lynx(), tmp_path / f"lynx.{suffix}")
+    assert (tmp_path / f"lynx.{suffix}").read_bytes().startswith(start)
+
+
+def test_the_bars_are_the_prior_and_posterior_on_one_scale():
+    posterior = lynx()
+    upper, lower = unseen.plot(posterior).axes
+    assert [bar.get_height() for bar in lower.patches] == pytest.approx(posterior.pmf(range(6)))
+    assert [bar.get_height() for bar in upper.patches] == pytest.approx(posterior.before.pmf(range(6)))
+    assert upper.get_ylim() == lower.get_ylim()
+
+
+def test_the_belief_visit_by_visit():
+    lines = unseen.plot(lynx(), kind="visits").axes[0].lines
+    assert lines[4].get_ydata() == pytest.approx(
+        [0.2592, 0.3839178, estimate(Counts([2, 0], 0.3), prior="binomial(5, 0.6)").pmf(4), lynx().pmf(4)]
+    )
+
+
+def test_a_wide_plot_stays_small_and_carries_its_note():
+    picture = unseen.plot(RESULTS["heavy tail"]())
+    assert len(picture.axes[0].patches) < 120
+    assert "prior decides" in picture.get_supxlabel()
+    assert not unseen.plot(RESULTS["heavy tail"](), notes=False).get_supxlabel()
+
+
+@pytest.mark.parametrize("name", ["lynx", "plan", "fit"])
+def test_a_notebook_shows_a_sentence_and_a_picture(name):
+    card = RESULTS[name]()._repr_html_()
+    assert "95%" in card
+    assert card.count("<img") == 1
+
+
+def test_only_results_can_be_shown(tmp_path):
+    with pytest.raises(InputError, match="Cannot show a list"):
+        unseen.plot([1, 2])
+    with pytest.raises(InputError, match=r"\.html"):
+        unseen.report(lynx(), tmp_path / "survey.csv")
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs Chromium or Chrome on the PATH")
+def test_the_report_fits_a_phone_in_a_real_browser(tmp_path):
+    page = unseen.report(birds(), tmp_path / "report.html").read_text(encoding="utf-8")
+    measure = """const page = this.contentDocument, images = [...page.images];
+        document.title = JSON.stringify([page.documentElement.scrollWidth, images.map(image => image.naturalWidth)])"""
+    frame = tmp_path / "phone.html"
+    frame.write_text(
+        f'<meta charset=utf-8><iframe width=360 onload="{measure}" srcdoc="{html.escape(page)}"></iframe>',
+        encoding="utf-8",
+    )
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync" + " --no-sandbox" * (
+        hasattr(os, "geteuid") and os.geteuid() == 0
+    )
+    command = [BROWSER, *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", frame.as_uri()]
+    shown = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
+    width, images = json.loads(re.search("<title>(.*?)</title>", shown)[1])
+    assert width <= 360
+    assert len(images) == 5
+    assert all(images)

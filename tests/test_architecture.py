@@ -1,0 +1,62 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+import unseen
+
+PACKAGE = Path(unseen.__file__).parent
+LAYERS = [
+    ["errors", "version", "display", "progress"],
+    ["numerics"],
+    ["exact"],
+    ["priors", "sampling", "tables"],
+    ["designs"],
+    ["estimation"],
+    ["decisions", "groups", "sites"],
+    ["present"],
+    ["cli"],
+    ["__init__", "__main__"],
+]
+HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
+HOMES = {
+    "cyclopts": "cli",
+    "formulaic": "sites",
+    "jinja2": "present",
+    "joblib": "sites",
+    "matplotlib": "present",
+    "python_calamine": "tables",
+    "rich": "progress",
+    "xlsxwriter": "present",
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize("part", HEIGHT)
+def test_imports_run_one_way_and_each_heavy_library_has_one_home(part):
+    paths = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]
+    assert paths
+    for path in paths:
+        for library, *inside in imports(path):
+            assert HOMES.get(library, part) == part, f"{path.name} imports {library}"
+            if library == "unseen":
+                used = inside[0] if inside else "present"  # the public names reach as high as that
+                assert used == part or HEIGHT[used] < HEIGHT[part], f"{path.name} imports {used}"
+
+
+def test_every_part_has_a_layer():
+    assert {path.stem for path in PACKAGE.iterdir()} - {"py", "__pycache__"} == HEIGHT.keys()
+
+
+def test_type_checkers_see_the_same_public_names():
+    declared = {name[-1] for name in imports(PACKAGE / "__init__.py") if name[0] == "unseen"}
+    assert declared - {"Displayed", "__version__"} == set(unseen.__all__)
+    assert all(getattr(unseen, name).__doc__ for name in unseen.__all__)
