@@ -22,7 +22,7 @@ DISPERSIONS = {"Poisson": 0, "overdispersed": 0.5}
 
 
 def run(design, detection, dispersion, seed):
-    """Whether the truth fell below or above the interval, or the fit was refused; and the median's and width's ratios."""
+    """Truth below, truth above, refused; and the median and the interval's width, each over the truth."""
     visits, mean = DESIGNS[design]
     table = simulate_sites(SITES, visits, mean, detection, design, dispersion=dispersion, seed=seed)
     truth = table["true_abundance"].sum()
@@ -34,10 +34,8 @@ def run(design, detection, dispersion, seed):
     return truth < low, truth > high, False, total.median() / truth, (high - low) / truth
 
 
-def main(runs=400, jobs=1):
-    print(
-        "| Design | Abundance | Detection | Covered | Truth below | Truth above | Refused | Median/truth | Width/truth |"
-    )
+def main(runs=500, jobs=1):
+    print("| Design | Abundance | Detection | Covered | Too high | Too low | Refused | Median/truth | Width/truth |")
     print("|" + " --- |" * 9)
     worst = 1
     for index, (design, abundance, detection) in enumerate(product(DESIGNS, DISPERSIONS, (0.4, 0.7))):

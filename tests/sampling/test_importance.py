@@ -21,6 +21,9 @@ class Banana:
     def log_density(self, points):
         return self.with_gradient(points)[0]
 
+    def with_latent(self, points, rng):
+        return self.log_density(points), points[:, :1]
+
     def with_gradient(self, points):
         x = points[:, :1]
         off = (points[:, 1:] - self.bend * x**2) / self.width
@@ -36,6 +39,7 @@ def sampled(density, dimension, budget=1e7):
 
 def assert_right(draws, density):
     x, y = draws.points[:, :2].T
+    np.testing.assert_array_equal(draws.latent[:, 0], x)
     assert draws.log_evidence == pytest.approx(0, abs=0.1)
     assert draws.weights @ x**2 == pytest.approx(1, abs=0.15)
     assert draws.weights @ y == pytest.approx(density.bend, abs=0.15 * density.bend + 0.03)

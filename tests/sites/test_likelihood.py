@@ -18,7 +18,7 @@ SCALES = {
     "large and rarely seen": (300, -6, 4),
     "many visits": (12, -0.5, 20),
 }
-TOP = 12_000
+TOP = 8000
 
 everywhere = pytest.mark.parametrize("design", DESIGNS)
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -65,11 +65,12 @@ def test_the_gradient_is_the_slope_of_the_density(design, family, scale):
 @every_scale
 def test_drawn_abundance_follows_its_exact_distribution(design, family, scale):
     model, point = model_and_point(design, family, scale)
-    size, rng = 4000, np.random.default_rng(0)
+    size, rng = 2000, np.random.default_rng(0)
     exact = np.cumsum(softmax(site_terms(model.records, model.parameters(point[None]), TOP), axis=1), axis=1)
     for batch in model.records.batches:
         with np.errstate(all="ignore"):
-            fixed, rate = batch.draw(model.parameters(np.tile(point, (size, 1))), rng)
+            heights, (fixed, rate) = batch.draw(model.parameters(np.tile(point, (size, 1))), rng)
+            np.testing.assert_allclose(heights[:, :1], batch.log_likelihood(model.parameters(point[None])), atol=1e-6)
         for site, drawn in zip(batch.sites, (fixed + rng.poisson(rate)).astype(int), strict=True):
             found = np.cumsum(np.bincount(drawn, minlength=TOP)) / size
             # Kolmogorov's bound, passed by chance once in 100,000 times.

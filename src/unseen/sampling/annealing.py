@@ -43,7 +43,7 @@ def anneal(density: Density, start: StudentT, size: int, stages: int, rng: np.ra
         log_weights += (blend - blends[stage]) * (swarm.heights[1] - swarm.heights[0])
         swarm, accepted = _move(swarm, place, np.array([1 - blend, blend]), start.root, stride, rng)
         stride *= np.exp(accepted - _ACCEPTANCE)
-    return Draws(swarm.points, log_weights, "annealed importance sampling")
+    return Draws(swarm.points, density.with_latent(swarm.points, rng)[1], log_weights, "annealed importance sampling")
 
 
 @np.errstate(all="ignore")  # a trajectory that flies off is simply rejected

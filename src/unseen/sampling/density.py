@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+import numpy as np
+
 from unseen.numerics.arrays import Array
 
 
@@ -13,6 +15,9 @@ class Density(Protocol):
 
     def log_density(self, points: Array) -> Array:
         """One value for each point."""
+
+    def with_latent(self, points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """The log density, and for each point a row drawn from what was summed out: the two share most of their work."""
 
     def with_gradient(self, points: Array) -> tuple[Array, Array]:
         """The log density and its gradient at each point."""

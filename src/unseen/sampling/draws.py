@@ -18,6 +18,7 @@ class Draws:
     """Points, one a row, whose weights average to the integral of the density."""
 
     points: Array
+    latent: Array
     log_weights: Array
     method: str
 
@@ -25,9 +26,8 @@ class Draws:
         return len(self.points)
 
     def __add__(self, other: "Draws") -> "Draws":
-        return Draws(
-            np.vstack([self.points, other.points]), np.append(self.log_weights, other.log_weights), self.method
-        )
+        points, latent = np.vstack([self.points, other.points]), np.vstack([self.latent, other.latent])
+        return Draws(points, latent, np.append(self.log_weights, other.log_weights), self.method)
 
     @cached_property
     def weights(self) -> Array:
@@ -52,7 +52,7 @@ class Draws:
     def trimmed(self) -> "Draws":
         """Without the draws of no weight, which may lie where nothing else can be computed."""
         keep = self.weights > 1e-12
-        return Draws(self.points[keep], self.log_weights[keep] + np.log(keep.mean()), self.method)
+        return Draws(self.points[keep], self.latent[keep], self.log_weights[keep] + np.log(keep.mean()), self.method)
 
     def is_sound(self, effective: float) -> bool:
         """Are there enough draws, with no sign that rare ones of great weight were missed?"""

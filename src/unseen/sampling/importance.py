@@ -70,7 +70,8 @@ def sample(
 
 def _weigh(density: Density, proposal: Mixture, method: str, rng: np.random.Generator, size: int) -> Draws:
     points = proposal.draw(size, rng)
-    return Draws(points, density.log_density(points) - proposal.log_density(points), method)
+    heights, latent = density.with_latent(points, rng)
+    return Draws(points, latent, heights - proposal.log_density(points), method)
 
 
 def _gather(draw: Callable[[int], Draws], pilot: int, effective: float, least_efficiency: float) -> Draws:

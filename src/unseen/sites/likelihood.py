@@ -97,14 +97,14 @@ class Batch:
             by_detection + self.tally.sum(axis=0)[:, None] - visits.T @ expected,
         )
 
-    def draw(self, draws: Parameters, rng: np.random.Generator) -> Abundance:
-        """The number of animals at each site, given its data."""
+    def draw(self, draws: Parameters, rng: np.random.Generator) -> tuple[Array, Abundance]:
+        """The log likelihood, and the number of animals at each site given its data."""
         variation = draws.variation
         blank = self._blank(draws, variation)
-        fixed, rate = self.sum.draw(blank.missed, draws.detection, rng)
+        value, (fixed, rate) = self.sum.draw(blank.missed, draws.detection, rng)
         if variation.zero_inflation is not None:
             rate = rate * (rng.random(rate.shape) < self._habitable(blank, variation))
-        return Abundance(fixed, rate)
+        return self._complete(value, blank, draws, variation), Abundance(fixed, rate)
 
     def _blank(self, draws: Parameters, variation: Variation) -> _Blank:
         log_abundance = self.abundance @ draws.abundance

@@ -52,6 +52,16 @@ class Model:
         return _finite(self.log_likelihood(points) + self.log_prior(points))
 
     @np.errstate(all="ignore")
+    def with_latent(self, points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """The latent values are the two parts of the total's `Abundance`."""
+        draws = self.parameters(points)
+        sums = np.zeros((3, len(draws)))
+        for batch, run in blocks(self.records.batches, len(draws), "Weighing draws"):
+            heights, abundance = batch.draw(draws[run], rng)
+            sums[:, run] += [values.sum(axis=0) for values in (heights, *abundance)]
+        return _finite(sums[0] + self.log_prior(points)), sums[1:].T
+
+    @np.errstate(all="ignore")
     def with_gradient(self, points: Array) -> tuple[Array, Array]:
         draws = self.parameters(points)
         heights, gradients = self._prior_with_gradient(points)
@@ -85,7 +95,7 @@ class Model:
 
     def _log_likelihood(self, draws: Parameters) -> Array:
         total = np.zeros(len(draws))
-        for batch, run in blocks(self.records.batches, len(draws), "Weighing draws"):
+        for batch, run in blocks(self.records.batches, len(draws), "Climbing"):
             total[run] += batch.log_likelihood(draws[run]).sum(axis=0)
         return _finite(total)
 

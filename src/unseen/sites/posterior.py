@@ -22,7 +22,7 @@ FEWEST_DRAWS = 200
 # A family whose approximate weight is below this is not sampled; the margin covers that approximation's error.
 _NEGLIGIBLE = 1e-6
 # In units of `Records.cost`: the work below which extra draws go unnoticed, and the most for one try at annealing.
-_UNNOTICED_WORK = 4e6
+_UNNOTICED_WORK = 3e6
 _ANNEALING_WORK = 1e9
 
 

@@ -41,7 +41,8 @@ class DrawnTotal:
 
 
 def draw_total(posterior: Posterior, rng: np.random.Generator) -> DrawnTotal:
-    return _draw_totals(posterior, np.zeros(len(posterior.records.kept), int), rng)[0]
+    fixed, rate = np.vstack([draws.latent for _, draws in posterior.sampled]).T
+    return _completed(fixed[None], rate[None], posterior.weights, rng)[0]
 
 
 def site_groups(records: Records, column: str) -> tuple[list[str], Array]:
@@ -70,14 +71,19 @@ def _draw_totals(posterior: Posterior, groups: Array, rng: np.random.Generator) 
             if batch is not current:
                 current, present = batch, np.unique(groups[batch.sites])
                 members = (present[:, None] == groups[batch.sites]).astype(float)
-            abundance = batch.draw(draws[run], rng)
+            _, abundance = batch.draw(draws[run], rng)
             fixed[present, run] += members @ abundance.fixed
             rate[present, run] += members @ abundance.rate
         sums.append([fixed, rate])
     fixed, rate = np.concatenate(sums, axis=-1)
+    return _completed(fixed, rate, posterior.weights, rng)
+
+
+def _completed(fixed: Array, rate: Array, weights: Array, rng: np.random.Generator) -> list[DrawnTotal]:
+    """Totals from groups × draws of `Abundance`. The Poisson step is cheap, so repeating it smooths them for free."""
     repeats = int(np.clip(40_000 // rate.size, 1, 16))
     values = fixed[:, None] + draw_poisson(np.repeat(rate[:, None], repeats, axis=1), rng)
-    return [DrawnTotal(group, posterior.weights) for group in values]
+    return [DrawnTotal(group, weights) for group in values]
 
 
 @dataclass(frozen=True)
@@ -149,7 +155,7 @@ def site_table(posterior: Posterior, level: float, rng: np.random.Generator) -> 
     families = posterior.evenly(_SITE_DRAWS, rng)
     summary = np.empty((5, len(records.kept)))
     for batch in track(records.batches, "Summarising sites"):
-        runs = [batch.draw(run, rng) for run in batch.runs(families)]
+        runs = [batch.draw(run, rng)[1] for run in batch.runs(families)]
         fixed, rate = (np.hstack(part) for part in zip(*runs, strict=True))
         quantiles = np.quantile(fixed + draw_poisson(rate, rng), interval_levels(level), axis=1, method="inverted_cdf")
         occupied = np.where(fixed > 0, 1, -np.expm1(-rate))

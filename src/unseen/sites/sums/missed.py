@@ -89,8 +89,8 @@ class Sum(Protocol):
 
     def slopes(self, missed: Missed, detection: Array) -> Slopes: ...
 
-    def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> Abundance:
-        """N given the data."""
+    def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
+        """log E[h], and N given the data."""
 
 
 def pick(weights: Array, rng: np.random.Generator) -> Array:

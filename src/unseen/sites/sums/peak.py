@@ -30,6 +30,10 @@ class _Bell(NamedTuple):
     def place(self, score: Array) -> Array:
         return np.asarray(self.centre + score * (self.width + score * self.bend))
 
+    def draw(self, rng: np.random.Generator) -> Array:
+        # The bend stretches the upper side, which moves the normal by 2·bend/width.
+        return np.asarray(np.rint(self.place(rng.standard_normal(self.centre.shape) + 2 * self.bend / self.width)))
+
 
 class Peak:
     """The sum for sites whose polynomial would be too long."""
@@ -46,25 +50,31 @@ class Peak:
         self._log_first = log_falling(self._most, counts).sum(axis=1)
 
     def value(self, missed: Missed, detection: Array) -> Array:
-        return self.slopes(missed, detection).value
+        return self._solve(missed)[0]
 
     def slopes(self, missed: Missed, detection: Array) -> Slopes:
-        bell, cramped = self._locate(missed)
-        value, expected = np.empty(missed.mean.shape), np.empty(missed.mean.shape)
-        if cramped.size < value.size:
-            value, expected = _summarise(*self._integrate(missed, bell))
-        if cramped.size:
-            value.flat[cramped], expected.flat[cramped] = _summarise(*self._enumerate(missed, bell, cramped))
-        return Slopes(value - self._log_orders, (expected - missed.mean) / missed.clumping(missed.mean))
+        value, expected = self._solve(missed)
+        return Slopes(value, (expected - missed.mean) / missed.clumping(missed.mean))
 
-    def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> Abundance:
+    def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
+        value, drawn = self._solve(missed, rng)
+        return value, Abundance(np.fmax(drawn, self._most), np.zeros(drawn.shape))
+
+    def _solve(self, missed: Missed, rng: np.random.Generator | None = None) -> tuple[Array, Array]:
+        """log E[h], with a draw of N if there is a generator, and otherwise its mean."""
         bell, cramped = self._locate(missed)
-        # The bend stretches the upper side, which moves the normal by 2·bend/width.
-        drawn = np.rint(bell.place(rng.standard_normal(bell.centre.shape) + 2 * bell.bend / bell.width))
+        value, size = np.empty(missed.mean.shape), np.empty(missed.mean.shape)
+        if cramped.size < value.size:
+            counts, log_terms = self._integrate(missed, bell)
+            terms, top = scaled(log_terms, 0)
+            value = np.log(terms.sum(axis=0)) + top
+            size = bell.draw(rng) if rng else _mean(counts, terms)
         if cramped.size:
             counts, log_terms = self._enumerate(missed, bell, cramped)
-            drawn.flat[cramped] = counts[0] + pick(scaled(log_terms, 0)[0], rng)
-        return Abundance(np.fmax(drawn, self._most), np.zeros(drawn.shape))
+            terms, top = scaled(log_terms, 0)
+            value.flat[cramped] = np.log(terms.sum(axis=0)) + top
+            size.flat[cramped] = counts[0] + pick(terms, rng) if rng else _mean(counts, terms)
+        return value - self._log_orders, size
 
     def _locate(self, missed: Missed) -> tuple[_Bell, Array]:
         """The peak, and the flat indices at which it is too narrow or too near the largest count to integrate.
@@ -139,8 +149,5 @@ class Peak:
         return counts, log_terms
 
 
-def _summarise(counts: Array, log_terms: Array) -> tuple[Array, Array]:
-    """The log of the sum, and the mean of N."""
-    terms, top = scaled(log_terms, 0)
-    total = terms.sum(axis=0)
-    return np.log(total) + top, np.einsum("i...,i...->...", terms, counts) / total
+def _mean(counts: Array, terms: Array) -> Array:
+    return np.asarray(np.einsum("i...,i...->...", terms, counts) / terms.sum(axis=0))

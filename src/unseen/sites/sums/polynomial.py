@@ -46,9 +46,10 @@ class Polynomial:
         seen = self._most[:, None] + self._horner(missed, powers * self._coefficients) / total
         return Slopes(self._log_value(missed, total), seen)
 
-    def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> Abundance:
-        # Undo Horner's rule on a random share of the sum: it turns negative at the term that was drawn.
+    def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
         left = self._horner(missed, self._coefficients)
+        value = self._log_value(missed, left)
+        # Undo Horner's rule on a random share of the sum: it turns negative at the term that was drawn.
         left *= rng.random(left.shape)
         extra = np.zeros(left.shape, np.uint8)
         for power, rows, factor in self._factors(missed, range(1, len(self._reach))):
@@ -59,8 +60,9 @@ class Polynomial:
         seen = extra.astype(float)
         seen += self._most[:, None]
         if missed.dispersion is None:
-            return Abundance(seen, missed.mean)
-        return Abundance(seen, missed.mean * missed.dispersion * rng.standard_gamma(seen + 1 / missed.dispersion))
+            return value, Abundance(seen, missed.mean)
+        rate = missed.mean * missed.dispersion * rng.standard_gamma(seen + 1 / missed.dispersion)
+        return value, Abundance(seen, rate)
 
     def _log_value(self, missed: Missed, total: Array) -> Array:
         value: Array = np.log(total)

@@ -52,7 +52,7 @@ class Series:
             self._found.reshape(len(by_logit), -1).T @ by_logit,
         )
 
-    def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> Abundance:
+    def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
         total, drawn = np.zeros(missed.mean.size), np.ones(missed.mean.size)
         for flat, counts, terms, spans in _rounds(missed, self._odds(detection)):
             # Each round takes over the draw with its share of the sum so far.
@@ -62,7 +62,8 @@ class Series:
             chosen = pick(terms[:, taken], rng), taken
             jitter = 0 if spans is None else spans[chosen] * rng.uniform(-0.5, 0.5, taken.size)
             drawn[flat[taken]] = np.rint(np.broadcast_to(counts, terms.shape)[chosen] + jitter)
-        return Abundance(drawn.reshape(missed.mean.shape), np.zeros(missed.mean.shape))
+        shape = missed.mean.shape
+        return np.log(total).reshape(shape), Abundance(drawn.reshape(shape), np.zeros(shape))
 
     def _odds(self, detection: Array) -> Array:
         return np.asarray(np.exp(np.minimum(self._found @ detection, 40)).reshape(len(self._found), -1))
