@@ -5,9 +5,9 @@ import pytest
 from scipy.special import softmax
 from site_oracles import direct_log_likelihood, model_of, site_terms, survey_with_covariates
 
-from unseen.sites.comparison import site_log_likelihoods
 from unseen.sites.designs import DESIGNS
 from unseen.sites.families import FAMILIES, Variation
+from unseen.sites.likelihood import site_log_likelihoods
 
 # Mean abundance, logit of detection and visits: between them they reach every kind of sum and each of its branches.
 SCALES = {
@@ -44,7 +44,7 @@ def test_each_site_agrees_with_a_direct_sum(design, family, scale):
     model, point = model_and_point(design, family, scale)
     draws = model.parameters(point[None])
     expected = direct_log_likelihood(model.records, draws, TOP)
-    for sites, values in site_log_likelihoods(model.records, [draws]):
+    for sites, values in site_log_likelihoods(model.records.batches, [draws]):
         np.testing.assert_allclose(values[:, 0], expected[sites], rtol=0, atol=1e-5)
 
 

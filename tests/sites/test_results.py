@@ -9,6 +9,7 @@ from arviz_stats.base import array_stats
 from scipy.special import expit, logsumexp
 from site_oracles import survey_with_covariates
 
+import unseen
 from unseen.errors import InputError
 from unseen.sites import compare_sites, fit_sites, simulate_sites
 from unseen.sites.comparison import leave_one_out
@@ -138,6 +139,21 @@ def test_a_fit_can_be_saved(fit, table):
     copy = pickle.loads(pickle.dumps(fit))
     assert repr(copy) == repr(fit)
     pd.testing.assert_frame_equal(copy.predict(table[:3]), fit.predict(table[:3]))
+
+
+def test_the_call_gives_the_fit_again():
+    fit = fit_sites([[3, -9, 2], [1, 4, 2]], family="zip", coefficient_prior="normal(0, 1.5)", seed=4, missing=-9)
+    assert eval(fit.call, {"unseen": unseen}).total.mean() == fit.total.mean()
+
+
+def test_groups_left_out_of_the_formula_are_noted(table):
+    assert "add factor(habitat)" in fit_sites(table, "elev", "wind", family="poisson", per="habitat").notes[0]
+
+
+def test_a_polars_frame_gives_the_same_fit(fit, table):
+    polars = pytest.importorskip("polars")
+    frame = polars.DataFrame({name: column.tolist() for name, column in table.items()})
+    assert fit_sites(frame, "elev + habitat", "wind").total.mean() == pytest.approx(fit.total.mean())
 
 
 def test_the_words_name_the_model(fit):

@@ -17,7 +17,7 @@ class Density(Protocol):
         """One value for each point."""
 
     def with_latent(self, points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """The log density, and for each point a row drawn from what was summed out: the two share most of their work."""
+        """The log density, and for each point a row drawn from what was summed out. They share most of their work."""
 
     def with_gradient(self, points: Array) -> tuple[Array, Array]:
         """The log density and its gradient at each point."""

@@ -1,7 +1,6 @@
 """Which formulas predict best? Each site is left out in turn, by reweighting the draws."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,43 +8,39 @@ import pandas as pd
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, log, log_sum
-from unseen.progress import track
 from unseen.sampling.weights import HEAVIEST_SOUND_TAIL, pareto_smooth
-from unseen.sites.likelihood import Parameters
+from unseen.sites.fit import SitesFit
+from unseen.sites.likelihood import site_log_likelihoods
 from unseen.sites.posterior import Posterior
 from unseen.sites.records import Records
+from unseen.version import __version__
 
 
-class _Fitted(Protocol):
-    @property
-    def posterior(self) -> Posterior: ...
-
-
-def compare_sites(*fits: _Fitted | Mapping[str, _Fitted]) -> pd.DataFrame:
+def compare_sites(*fits: SitesFit | Mapping[str, SitesFit]) -> pd.DataFrame:
     """Rank fits of the same counts, given one by one or as a dictionary by name. The best comes first.
 
     `elpd` is the log probability of each site's counts given the other sites, summed. A `difference` within two
     `difference_se` of 0 is no evidence either way. `unreliable_sites` sway the fit too much to be left out by
     reweighting, and make `elpd` too high.
     """
-    named: list[tuple[str, Posterior]] = []
+    named: list[tuple[str, SitesFit]] = []
     for entry in fits:
         for name, fit in entry.items() if isinstance(entry, Mapping) else [("", entry)]:
-            if not isinstance(getattr(fit, "posterior", None), Posterior):
+            if not isinstance(fit, SitesFit):
                 raise InputError("Give compare_sites the results of fit_sites, one by one or in a dictionary by name.")
-            named.append((name or _name(fit.posterior), fit.posterior))
+            named.append((name or _name(fit.posterior), fit))
     if len(named) < 2:
         raise InputError("Give at least two fits to compare.")
-    first = named[0][1].records
-    for name, posterior in named:
-        records = posterior.records
+    first = named[0][1].posterior.records
+    for name, fit in named:
+        records = fit.posterior.records
         if records.design.name != first.design.name or not np.array_equal(_data(records), _data(first), equal_nan=True):
             raise InputError(
                 f"The fits {named[0][0]!r} and {name!r} do not use the same counts and design, so they cannot be "
                 "compared. If rows were dropped for missing covariates, delete them from the data for both."
             )
 
-    scores, shapes = np.array([leave_one_out(posterior) for _, posterior in named]).transpose(1, 0, 2)
+    scores, shapes = np.array([leave_one_out(fit.posterior) for _, fit in named]).transpose(1, 0, 2)
     behind = scores - scores[scores.sum(axis=1).argmax()]
     table = {
         "elpd": scores.sum(axis=1),
@@ -55,7 +50,14 @@ def compare_sites(*fits: _Fitted | Mapping[str, _Fitted]) -> pd.DataFrame:
         "unreliable_sites": (shapes > HEAVIEST_SOUND_TAIL).sum(axis=1),
     }
     frame = pd.DataFrame(table, pd.Index([name for name, _ in named], name="model"))
-    return frame.sort_values("elpd", ascending=False, kind="stable")
+    frame = frame.sort_values("elpd", ascending=False, kind="stable")
+    frame.attrs = {
+        "facts": {"Read": first.survey.description},
+        "methods": f"We compared {len(named)} models with unseen {__version__} by their expected log predictive "
+        "density for a site left out, estimated by Pareto-smoothed importance sampling.",
+        "call": "unseen.compare_sites({" + ", ".join(f"{name!r}: {fit.call}" for name, fit in named) + "})",
+    }
+    return frame
 
 
 def leave_one_out(posterior: Posterior) -> tuple[Array, Array]:
@@ -67,18 +69,10 @@ def leave_one_out(posterior: Posterior) -> tuple[Array, Array]:
 
     records = posterior.records
     results = np.empty((len(records.kept), 2))
-    for sites, pointwise in site_log_likelihoods(records, posterior.parameters):
+    for sites, pointwise in site_log_likelihoods(records.batches, posterior.parameters):
         results[sites] = in_blocks(score, pointwise, cost=len(posterior.weights))
     scores, shapes = results[records.visits > 0].T
     return scores, shapes
-
-
-def site_log_likelihoods(records: Records, families: Sequence[Parameters]) -> Iterator[tuple[Array, Array]]:
-    """Some sites at a time, with their log likelihoods as sites × draws."""
-    for batch in track(records.batches, "Scoring sites"):
-        with np.errstate(all="ignore"):
-            runs = [batch.log_likelihood(run) for run in batch.runs(families)]
-        yield batch.sites, np.hstack(runs)
 
 
 def _data(records: Records) -> Array:
@@ -86,6 +80,5 @@ def _data(records: Records) -> Array:
 
 
 def _name(posterior: Posterior) -> str:
-    formulas = (predictor.encoding.formula for predictor in (posterior.records.abundance, posterior.records.detection))
-    family = posterior.leading.model.family.name if len(posterior.branches) == 1 else "auto"
-    return "; ".join([*(f"{formula.part} ~ {formula.text.strip(' ~')}" for formula in formulas), family])
+    formulas = [f"{formula.part} ~ {formula.text.strip(' ~')}" for formula in posterior.records.formulas]
+    return "; ".join([*formulas, posterior.leading.model.family.name if len(posterior.branches) == 1 else "auto"])

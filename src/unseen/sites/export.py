@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen.errors import UnseenError
 from unseen.sampling.weights import resample
-from unseen.sites.comparison import site_log_likelihoods
+from unseen.sites.likelihood import site_log_likelihoods
 from unseen.sites.posterior import Posterior
 from unseen.sites.summaries import user_coefficients
 from unseen.sites.totals import DrawnTotal
@@ -35,7 +35,7 @@ def to_arviz(posterior: Posterior, drawn: DrawnTotal, rng: np.random.Generator) 
         ]
         variables[name] = np.concatenate(values)
     pointwise = np.empty((len(records.kept), _DRAWS))
-    for sites, logs in site_log_likelihoods(records, families):
+    for sites, logs in site_log_likelihoods(records.batches, families):
         pointwise[sites] = logs
 
     # Draws come in order of family; shuffled, they form one chain with no trend.

@@ -38,6 +38,8 @@ class SitesFit(Displayed):
     level: float
     seed: int
     per: str | None
+    call: str
+    """The Python that gives this fit again."""
 
     def __repr__(self) -> str:
         low, high = self.total.interval(self.level)
@@ -77,8 +79,7 @@ class SitesFit(Displayed):
 
     @property
     def formulas(self) -> dict[str, str]:
-        predictors = (self.posterior.records.abundance, self.posterior.records.detection)
-        return {predictor.encoding.formula.part: predictor.encoding.formula.text for predictor in predictors}
+        return {formula.part: formula.text for formula in self.posterior.records.formulas}
 
     @property
     def read(self) -> str:
@@ -98,7 +99,7 @@ class SitesFit(Displayed):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        return fit_notes(self.posterior, self.drawn, self.check)
+        return fit_notes(self.posterior, self.drawn, self.check, self.per)
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:

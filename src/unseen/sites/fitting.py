@@ -8,7 +8,7 @@ import pandas as pd
 
 from unseen.errors import InputError, UnseenError
 from unseen.exact.distribution import checked_level
-from unseen.exact.values import shown, whole_number
+from unseen.exact.values import as_arguments, shown, whole_number
 from unseen.progress import track
 from unseen.sampling.importance import Goal
 from unseen.sites.designs import DESIGNS, Design
@@ -19,6 +19,7 @@ from unseen.sites.posterior import FEWEST_DRAWS, default_goal, infer
 from unseen.sites.priors import CoefficientPrior, parse_prior
 from unseen.sites.records import build_records
 from unseen.sites.totals import describe_total, draw_total, site_groups
+from unseen.sites.wording import groups_paragraph, settings_in_words
 from unseen.tables import ReadOptions, Table, read_survey, read_table
 
 MOST_DRAWS = 100_000
@@ -66,7 +67,7 @@ def fit_sites(
     (10, 0.0)
     """
     plan = _plan(abundance, detection, design, family, coefficient_prior, seed, **options)
-    return plan.fit(read_table(data, plan.reading))
+    return plan.fit(read_table(data, plan.reading), plan.call("fit_sites", data=data))
 
 
 def fit_groups(data: object, by: str, *settings: Any, jobs: int | None = None, **options: Any) -> pd.DataFrame:
@@ -87,7 +88,15 @@ def fit_groups(data: object, by: str, *settings: Any, jobs: int | None = None, *
     rows = list(track(results, "Fitting groups", total=len(groups)))
     whole = dict.fromkeys(["sites", "known", "median", "low", "high", "effective_draws"], "Int64")
     columns = ["sites", "known", "median", "low", "high", "mean", "sd", "family", "effective_draws", "notes", "error"]
-    return pd.DataFrame(rows, pd.Index(list(groups), name=by), columns).astype(whole)
+    frame = pd.DataFrame(rows, pd.Index(list(groups), name=by), columns).astype(whole)
+    model = settings_in_words(plan.design, plan.families, plan.formulas)
+    frame.attrs = {
+        "level": plan.level,
+        "facts": {"Model": model},
+        "methods": groups_paragraph(by, model, plan.seed),
+        "call": plan.call("fit_groups", data=data, by=by),
+    }
+    return frame
 
 
 def choose(option: str, name: object, choices: Mapping[str, Choice]) -> Choice:
@@ -111,14 +120,33 @@ class _Plan:
     per: str | None
     reading: ReadOptions
 
-    def fit(self, table: Table) -> SitesFit:
+    def call(self, function: str, **leading: Any) -> str:
+        """These settings as Python source."""
+        usual = vars(ReadOptions())
+        arguments = as_arguments(
+            **leading,
+            **{formula.part: formula.text for formula in self.formulas},
+            design=self.design.name,
+            family=self.families[0].name if len(self.families) == 1 else "auto",
+            coefficient_prior=self.prior.text,
+            seed=self.seed,
+            level=self.level,
+            draws=self.draws,
+            drop_missing=self.drop_missing or None,
+            per=self.per,
+            **{name: value for name, value in vars(self.reading).items() if usual[name] is None or value},
+        )
+        return f"unseen.{function}({arguments.removeprefix(', ')})"
+
+    def fit(self, table: Table, call: str = "") -> SitesFit:
         survey = read_survey(table, self.reading, design=self.design.name, keys=[self.per] if self.per else [])
         records = build_records(survey, self.design, *self.formulas, self.drop_missing)
         if self.per:
             site_groups(records, self.per)  # refuse a bad column before the work, not after
         goal = Goal(self.draws, self.draws) if self.draws else default_goal(records)
         posterior = infer(records, self.families, self.prior, goal, stream(self.seed, "coefficients"))
-        return SitesFit(posterior, draw_total(posterior, stream(self.seed, "total")), self.level, self.seed, self.per)
+        drawn = draw_total(posterior, stream(self.seed, "total"))
+        return SitesFit(posterior, drawn, self.level, self.seed, self.per, call)
 
 
 def _plan(

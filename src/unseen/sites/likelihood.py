@@ -155,3 +155,11 @@ class Batch:
 def blocks(batches: Sequence[Batch], draws: int, task: str) -> Iterator[tuple[Batch, slice]]:
     """Every batch with every run of draws."""
     return track([(batch, run) for batch in batches for run in batch.slices(draws)], task)
+
+
+def site_log_likelihoods(batches: Sequence[Batch], families: Sequence[Parameters]) -> Iterator[tuple[Array, Array]]:
+    """Some sites at a time, with their log likelihoods as sites × draws."""
+    for batch in track(batches, "Scoring sites"):
+        with np.errstate(all="ignore"):
+            runs = [batch.log_likelihood(run) for run in batch.runs(families)]
+        yield batch.sites, np.hstack(runs)

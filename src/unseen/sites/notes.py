@@ -10,17 +10,23 @@ from unseen.sampling.weights import normalise
 from unseen.sites.checks import FitCheck
 from unseen.sites.posterior import Posterior
 from unseen.sites.totals import DrawnTotal
+from unseen.tables.names import quoted, same_name
 
 # Small changes to the prior can be judged from the draws in hand; large ones would need a new fit.
 _NUDGES = (({"width": 0.85}, {"width": 1.15}), ({"detection_shift": -0.3}, {"detection_shift": 0.3}))
 _SWAY = 1.15
 
 
-def fit_notes(posterior: Posterior, drawn: DrawnTotal, check: FitCheck) -> tuple[str, ...]:
+def fit_notes(posterior: Posterior, drawn: DrawnTotal, check: FitCheck, per: str | None) -> tuple[str, ...]:
     records = posterior.records
     notes = [*records.survey.notes, *records.notes]
     if unvisited := int((records.visits == 0).sum()):
         notes.append(f"The total includes {plural(unvisited, 'site')} never visited, predicted from the model.")
+    if per and not same_name(per, records.abundance.columns):
+        notes.append(
+            f"The abundance formula leaves out {quoted(per)}, so differences between its groups are partly smoothed "
+            f"away. To measure them, add factor({per if per.isidentifier() else f'`{per}`'}) to the formula."
+        )
     if reason := _why_the_prior_decides(posterior, drawn):
         notes.append(
             f"{reason}, so the prior decides much of the answer, above all its upper end. "

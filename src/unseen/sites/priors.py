@@ -24,6 +24,11 @@ class CoefficientPrior(ABC):
     detection_shift: float = 0
     """Moves the average logit of detection."""
 
+    @property
+    def text(self) -> str | None:
+        """As `parse_prior` reads it."""
+        return None
+
     @abstractmethod
     def scores(self, predictor: Predictor) -> Array:
         """The matrix that turns inner coefficients, ending in a 1, into independent standard normal scores."""
@@ -81,13 +86,17 @@ class NormalPrior(CoefficientPrior):
     mean: float
     sd: float
 
+    @property
+    def text(self) -> str:
+        return f"normal({self.mean:.12g}, {self.sd:.12g})"
+
     def scores(self, predictor: Predictor) -> Array:
         scores = predictor.to_user[:-1].copy()
         scores[:, -1] -= self.mean
         return scores / self.sd
 
     def describe(self, records: Records) -> str:
-        return f"Every coefficient has a normal({self.mean:g}, {self.sd:g}) prior, in the covariates' own units."
+        return f"Every coefficient has a {self.text} prior, in the covariates' own units."
 
 
 def parse_prior(text: str | None) -> CoefficientPrior:

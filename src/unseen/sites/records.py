@@ -41,6 +41,10 @@ class Records:
     def ids(self) -> list[str]:
         return [self.survey.ids[site] for site in self.kept]
 
+    @property
+    def formulas(self) -> tuple[Formula, Formula]:
+        return self.abundance.encoding.formula, self.detection.encoding.formula
+
     @cached_property
     def visits(self) -> Array:
         """How many visits each site had."""

@@ -1,23 +1,40 @@
 """The model in words."""
 
+from collections.abc import Sequence
+
 from unseen.exact.distribution import Distribution
 from unseen.exact.values import percent, plural
+from unseen.sites.designs import Design
+from unseen.sites.families import Family
+from unseen.sites.formulas.formula import Formula
 from unseen.sites.posterior import Posterior
-from unseen.sites.predictor import Predictor
 from unseen.version import __version__
+
+_SUMMED_OUT = "Each site's abundance was summed out of the likelihood with no upper bound"
+
+
+def settings_in_words(
+    design: Design, families: Sequence[Family], formulas: Sequence[Formula], shares: Sequence[float] = ()
+) -> str:
+    weights = [f" ({_weight(share)})" for share in shares] or [""] * len(families)
+    *others, last = (family.label + weight for family, weight in zip(families, weights, strict=True))
+    abundance = f"{', '.join(others)} or {last}, weighted by evidence" if others else families[0].label
+    return (
+        f"The model is the {design.label}. {design.story} Abundance is {abundance}. "
+        f"Log abundance {_depends(formulas[0])}, and the logit of detection {_depends(formulas[1])}."
+    )
 
 
 def model_in_words(posterior: Posterior) -> str:
-    records = posterior.records
-    if len(posterior.branches) == 1:
-        families = posterior.leading.model.family.label
-    else:
-        weighted = zip(posterior.branches, posterior.shares, strict=True)
-        *others, last = (f"{branch.model.family.label} ({_weight(share)})" for branch, share in weighted)
-        families = f"{', '.join(others)} or {last}, weighted by evidence"
+    families = [branch.model.family for branch in posterior.branches]
+    return settings_in_words(posterior.records.design, families, posterior.records.formulas, posterior.shares.tolist())
+
+
+def groups_paragraph(by: str, model: str, seed: int) -> str:
     return (
-        f"The model is the {records.design.label}. {records.design.story} Abundance is {families}. "
-        f"Log abundance {_depends(records.abundance)}, and the logit of detection {_depends(records.detection)}."
+        f"We estimated abundance separately for each {by} with unseen {__version__}. {model} {_SUMMED_OUT}, and "
+        f"coefficients were drawn by importance sampling (seed {seed}). Each total is conditional on the data and "
+        "includes the uncertainty in the coefficients."
     )
 
 
@@ -37,7 +54,7 @@ def methods_paragraph(posterior: Posterior, total: Distribution, level: float, s
     return (
         f"We estimated abundance from {plural(records.visits.sum(), 'visit')} to "
         f"{plural(len(records.kept) - unvisited, 'site')} with unseen {__version__}. {model_in_words(posterior)} "
-        f"{priors_in_words(posterior)} Each site's abundance was summed out of the likelihood with no upper bound, and "
+        f"{priors_in_words(posterior)} {_SUMMED_OUT}, and "
         f"coefficients were drawn by {methods} ({posterior.effective:,.0f} effective draws, seed {seed}). "
         f"The total over {covered}"
         f" is conditional on the data and includes the uncertainty in the coefficients: its posterior median is "
@@ -49,6 +66,5 @@ def _weight(share: float) -> str:
     return "under 0.1%" if share < 0.001 else percent(min(share, 0.9999))
 
 
-def _depends(predictor: Predictor) -> str:
-    formula = predictor.encoding.formula
+def _depends(formula: Formula) -> str:
     return f"follows the formula {formula.text.strip(' ~')}" if formula.names else "is constant"
