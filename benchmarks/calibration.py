@@ -39,13 +39,17 @@ DESIGNS = {
     "counts, unknown detection": lambda total, seed: Counts.simulate(total, visits=5, detection=None, seed=seed),
     "counts, misreported": misreported,
     "socks": socks,
-    "recaptures, with losses": lambda total, seed: Recaptures.simulate(total, caught=[25, 30, 20], released=[23, 27, 20], seed=seed),
+    "recaptures, with losses": lambda total, seed: Recaptures.simulate(
+        total, caught=[25, 30, 20], released=[23, 27, 20], seed=seed
+    ),
     "removals": lambda total, seed: Removals.simulate(total, passes=3, detection=None, seed=seed),
-    "removals, unequal effort": lambda total, seed: Removals.simulate(total, passes=3, detection=None, effort=[1, 0.5, 2], seed=seed),
+    "removals, unequal effort": lambda total, seed: Removals.simulate(
+        total, passes=3, detection=None, effort=[1, 0.5, 2], seed=seed
+    ),
     "serials": lambda total, seed: Serials.simulate(total, size=4, seed=seed),
     **{f"histories, {model}": histories(model) for model in ("M0", "Mt", "Mb", "Mh", "dependent")},
     "histories, averaged": averaged,
-}  # fmt: skip
+}
 
 
 def trial(design, run):

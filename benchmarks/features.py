@@ -68,21 +68,28 @@ def sites(size, visits=4, mean=4, design="counts", name="data.csv", **columns):
 
 def many_coefficients(size):
     extra = {f"x_{letter}": RANDOM.normal(size=size).round(3) for letter in "abcdefghijklmnopqrstuvw"}
-    return f"sites {sites(size, **extra)} --abundance 'elev + length + forest + {' + '.join(extra)}' --detection 'ivel + date'"
+    abundance = " + ".join(["elev + length + forest", *extra])
+    return f"sites {sites(size, **extra)} --abundance '{abundance}' --detection 'ivel + date'"
 
 
 # Name: the smaller size, and the command line for a size.
 COMMANDS = {
     "counts, known detection (visits)": (10_000, lambda n: f"counts {counts(n)} --detection 0.35"),
     "counts, unknown detection (visits)": (10_000, lambda n: f"counts {counts(n)}"),
-    "counts, misreport (visits)": (1000, lambda n: f"counts {counts(n)} --detection 0.35 --misreport 0.01 --prior 'between(100, 5000)'"),
+    "counts, misreport (visits)": (
+        1000,
+        lambda n: f"counts {counts(n)} --detection 0.35 --misreport 0.01 --prior 'between(100, 5000)'",
+    ),
     "socks (drawn)": (14, lambda n: f"socks {n} --pairs {n // 7}"),
     "socks, wide prior (its top)": (90, lambda n: f"socks 9 --prior 'between(15, {n})'"),
     "recaptures (samples)": (1000, lambda n: f"recaptures {schnabel(n)}"),
     "removals (animals)": (10**8, lambda n: f"removals {catches(n)}"),
     "removals, effort (animals)": (300, lambda n: f"removals {catches(n, [1, 2, 0.7, 1])} --effort 1 2 0.7 1"),
     "serials (numbers)": (10_000, lambda n: f"serials {saved({'serial': 1 + RANDOM.choice(10**9, n, replace=False)})}"),
-    **{f"histories, {model} (animals)": (300, lambda n, model=model: f"histories {histories(n)} --model {model}") for model in ("M0", "Mt", "Mb", "Mh")},
+    **{
+        f"histories, {model} (animals)": (300, lambda n, model=model: f"histories {histories(n)} --model {model}")
+        for model in ("M0", "Mt", "Mb", "Mh")
+    },
     "histories, averaged (animals)": (300, lambda n: f"histories {histories(n)}"),
     "histories, averaged (occasions)": (4, lambda n: f"histories {histories(300, n)}"),
     "histories, 5 dependent lists (cases)": (2000, lambda n: f"histories {histories(n, 5)} --model dependent"),
@@ -92,9 +99,15 @@ COMMANDS = {
     "plan, visits, unknown detection (count)": (9, lambda n: f"plan counts {n} {n + 3} --detection 'beta(4, 6)'"),
     "plan, sample (marked)": (40, lambda n: f"plan recaptures --caught {n} {n} --recaptured 0 {n // 6}"),
     "removals --by (groups)": (100, lambda n: f"removals {reaches(n)} --by reach"),
-    **{f"sites, {family} (sites)": (500, lambda n, family=family: f"sites {sites(n)} {MODEL} --family {family}") for family in ("poisson", "negbinomial", "zip", "auto")},
+    **{
+        f"sites, {family} (sites)": (500, lambda n, family=family: f"sites {sites(n)} {MODEL} --family {family}")
+        for family in ("poisson", "negbinomial", "zip", "auto")
+    },
     "sites, removal (sites)": (500, lambda n: f"sites {sites(n, design='removal')} {MODEL} --design removal"),
-    "sites, presence (sites)": (500, lambda n: f"sites {sites(n, mean=1.2, design='presence')} {MODEL} --design presence"),
+    "sites, presence (sites)": (
+        500,
+        lambda n: f"sites {sites(n, mean=1.2, design='presence')} {MODEL} --design presence",
+    ),
     "sites, large counts (animals a site)": (200, lambda n: f"sites {sites(150, 3, n)} {MODEL}"),
     "sites, 30 coefficients (sites)": (500, many_coefficients),
     "sites, 20 visits (sites)": (100, lambda n: f"sites {sites(n, 20)} {MODEL}"),
@@ -106,13 +119,19 @@ COMMANDS = {
     "sites, report (sites)": (200, lambda n: f"sites {sites(n)} {MODEL} --report out.html"),
     "plot (animals)": (300, lambda n: f"removals {catches(n)} --plot out.png"),
     "report (animals)": (300, lambda n: f"removals {catches(n)} --report out.html"),
-}  # fmt: skip
+}
 
 OWN_MODELS = {
     "own likelihood, 1 unknown (count)": (3000, lambda n: lambda a: stats.binom.logpmf(n, a, 0.4)),
-    "own likelihood, 2 unknowns (count)": (30, lambda n: lambda a, b: stats.binom.logpmf(n, a, 0.4) + stats.binom.logpmf(2 * n, a + b, 0.5)),
-    "own likelihood, 3 unknowns (count)": (3, lambda n: lambda a, b, c: sum(stats.binom.logpmf(n, x, 0.6) for x in (a, a + b, c))),
-}  # fmt: skip
+    "own likelihood, 2 unknowns (count)": (
+        30,
+        lambda n: lambda a, b: stats.binom.logpmf(n, a, 0.4) + stats.binom.logpmf(2 * n, a + b, 0.5),
+    ),
+    "own likelihood, 3 unknowns (count)": (
+        3,
+        lambda n: lambda a, b, c: sum(stats.binom.logpmf(n, x, 0.6) for x in (a, a + b, c)),
+    ),
+}
 
 
 def in_process(words):

@@ -80,10 +80,31 @@ def main():
         ("101 lynx visits at once", lynx_at_once, "empiricaldist", lynx_empiricaldist, 30, "20x"),
         ("101 lynx visits, one by one", lynx_one_by_one, "empiricaldist", lynx_empiricaldist, 30, "5x"),
         ("socks, untruncated", socks, "a 51 × 51 grid", socks_grid, 50, "0.5x"),
-        ("recaptures 23/19/4", partial(recaptures, *small), "empiricaldist", partial(recaptures_empiricaldist, *small), 50, "2x"),
-        ("recaptures 2000/1500/60", partial(recaptures, *large), "a `gammaln` grid", partial(recaptures_grid, *large), 30, "2x"),
-        ("recaptures 2000/1500/60", partial(recaptures, *large), "empiricaldist", partial(recaptures_empiricaldist, *large), 2, "1,000x"),
-    ]  # fmt: skip
+        (
+            "recaptures 23/19/4",
+            partial(recaptures, *small),
+            "empiricaldist",
+            partial(recaptures_empiricaldist, *small),
+            50,
+            "2x",
+        ),
+        (
+            "recaptures 2000/1500/60",
+            partial(recaptures, *large),
+            "a `gammaln` grid",
+            partial(recaptures_grid, *large),
+            30,
+            "2x",
+        ),
+        (
+            "recaptures 2000/1500/60",
+            partial(recaptures, *large),
+            "empiricaldist",
+            partial(recaptures_empiricaldist, *large),
+            2,
+            "1,000x",
+        ),
+    ]
     header("Job", "unseen", "Peer", "Its time", "Speed-up", "Target")
     for job, ours, peer, theirs, repeats, target in cases:
         np.testing.assert_allclose(ours(), theirs())

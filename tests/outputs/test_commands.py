@@ -186,7 +186,8 @@ def test_a_closed_pipe_ends_quietly():
 @pytest.mark.skipif(os.name == "nt", reason="needs a named pipe")
 def test_ctrl_c_ends_quietly(tmp_path):
     os.mkfifo(pipe := tmp_path / "counts.csv")
-    code = f"import signal, sys; signal.signal(2, signal.default_int_handler); from unseen.cli import main; sys.exit(main(['counts', {str(pipe)!r}]))"
+    code = "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); import unseen.cli; "
+    code += f"sys.exit(unseen.cli.main(['counts', {str(pipe)!r}]))"
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as process, pipe.open("w"):
         process.send_signal(signal.SIGINT)  # opening the pipe waited until the command was reading it
         assert (process.communicate()[1], process.returncode) == (b"", 130)

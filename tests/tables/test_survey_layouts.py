@@ -104,8 +104,10 @@ def test_three_and_four_removal_passes_mixed(read, names):
     assert_array_equal(survey.counts, [[30, 12, 5, nan], [20, 11, 6, 2]])
 
 
-def test_passes_read_as_repeated_counts_get_a_note(read):
-    assert "--design=removal" in read("site,pass1,pass2 / a,30,12", read_survey).notes[0]
+def test_passes_are_not_taken_for_repeated_counts_unasked(read):
+    with pytest.raises(InputError, match=r"--design=removal.*--count=pass"):
+        read("site,pass1,pass2 / a,30,12", read_survey)
+    assert read("site,pass1,pass2 / a,30,12", read_survey, count="pass").counts.tolist() == [[30, 12]]
 
 
 def test_a_removal_pass_cannot_be_skipped(read):

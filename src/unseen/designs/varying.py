@@ -19,7 +19,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling, log_rising, log_rising_ratio
 from unseen.numerics.integration import LogDensity, find_peak, log_integral, nodes
 from unseen.numerics.interpolation import Interpolant
-from unseen.numerics.logspace import in_blocks, log_sum
+from unseen.numerics.logspace import in_blocks, log_sum, softplus
 from unseen.priors.beta import Beta
 
 _LOG_AREA = math.log(1 - math.log(2))
@@ -33,8 +33,8 @@ class UnknownBeta(Observation):
         self.low, self._captures, self._occasions = least, captures, occasions
 
     @abstractmethod
-    def _log_given(self, total: Array, logit_mean: Array, inverse_a: Array) -> Array:
-        """The part of the log likelihood that depends on the Beta."""
+    def _log_given(self, total: Array, odds: Array, inverse_a: Array) -> Array:
+        """The part of the log likelihood that depends on the Beta, given μ/(1 − μ) and 1/a."""
 
     def _log_integral(self, total: Array) -> Array:
         extra = total - self.low
@@ -64,11 +64,12 @@ class UnknownBeta(Observation):
     def _over_mean(self, total: Array, logit_inverse_a: Array) -> tuple[LogDensity, Array]:
         """Prior × likelihood as a density of logit μ, for each total and each of its values of a; and a guess at μ."""
         inverse_a = expit(logit_inverse_a)[..., None]
-        log_jacobian = -np.logaddexp(0, logit_inverse_a) - np.logaddexp(0, -logit_inverse_a) - _LOG_AREA
+        log_jacobian = logit_inverse_a - 2 * softplus(logit_inverse_a) - _LOG_AREA
 
         def log_density(x: Array) -> Array:
-            log_prior = 2 * x - 3 * np.logaddexp(0, x) - 2 * np.log1p(expit(x) * inverse_a) + log_jacobian[..., None]
-            return np.asarray(log_prior + self._log_given(total[:, None, None], x, inverse_a))
+            odds = np.exp(np.clip(x, -200, 200))
+            log_prior = 2 * x - softplus(x) - 2 * np.log1p(odds * (1 + inverse_a)) + log_jacobian[..., None]
+            return np.asarray(log_prior + self._log_given(total[:, None, None], odds, inverse_a))
 
         guess = np.log((self._captures + 2) / (self._occasions * total - self._captures + 1))
         return log_density, np.broadcast_to(guess[:, None], logit_inverse_a.shape)
@@ -97,12 +98,11 @@ class VaryingAnimals(UnknownBeta):
     def log_likelihood(self, total: Array) -> Array:
         return log_falling(total, self.low) + self._log_integral(total)
 
-    def _log_given(self, total: Array, logit_mean: Array, inverse_a: Array) -> Array:
+    def _log_given(self, total: Array, odds: Array, inverse_a: Array) -> Array:
         # A history with k captures has probability Π(μ + iθ) Π(1 − μ + iθ) / Π(1 + iθ), where θ = μ/a.
-        mean = expit(logit_mean)
+        mean = odds / (1 + odds)
         spread, unseen = mean * inverse_a, total - self.low
-        logs = -self._captures * np.logaddexp(0, -logit_mean)
-        logs = logs - (self._missed_more[0] + unseen) * np.logaddexp(0, logit_mean)
+        logs = self._captures * np.log(mean) - (self._missed_more[0] + unseen) * np.log1p(odds)
         for i in range(1, self._occasions):
             scale = 1 + i * spread
             logs += (self._missed_more[i] + unseen) * np.log1p(np.maximum(-mean / scale, 2**-52 - 1))
@@ -125,9 +125,9 @@ class VaryingOccasions(UnknownBeta):
         log_ways = (log_falling(total[:, None], self._caught) - gammaln(self._caught + 1)) @ self._repeats
         return np.asarray(log_ways + self._log_integral(total))
 
-    def _log_given(self, total: Array, logit_mean: Array, inverse_a: Array) -> Array:
+    def _log_given(self, total: Array, odds: Array, inverse_a: Array) -> Array:
         a = 1 / np.maximum(inverse_a, 1 / self._largest_a)
-        b = a * np.exp(-np.clip(logit_mean, -200, 200))
+        b = a / odds
         none_caught = log_rising_ratio(b, a) - log_rising_ratio(b + total, a) - a * np.log1p(total / b)
         logs = self._occasions * none_caught + log_rising(a[..., None], self._caught) @ self._repeats
         for caught, repeats in zip(self._caught, self._repeats, strict=True):

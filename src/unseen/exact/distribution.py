@@ -108,17 +108,15 @@ class Distribution(ABC):
         draws = in_blocks(self.quantiles, levels, cost=4) if size else levels
         return draws.astype(np.int64) if np.all(draws < 2**63) else draws
 
-    def ranges(self, count: int) -> tuple[Array, Array]:
-        """The first and last values of at most `count` ranges that cover all but 2e-9, finest in the tails."""
-        cuts = self.quantiles(ndtr(np.linspace(-6, 6, count)))
-        lasts = np.unique(cuts[np.isfinite(cuts)])
-        return np.concatenate([lasts[:1], lasts[:-1] + 1]), lasts
+    def rough_quantiles(self, levels: Array) -> Array:
+        """Near enough to cut the distribution into ranges, and quick."""
+        return self.quantiles(levels)
 
     def atoms(self, count: int = 256) -> tuple[Array, Array]:
         """Values and masses that stand in for the distribution, to about three digits, in a smooth average."""
-        firsts, lasts = self.ranges(count)
-        masses = np.maximum(np.diff(self.mass_up_to(lasts), prepend=0.0), 0)
-        return np.round((firsts + lasts) / 2), masses / masses.sum()
+        firsts, lasts = _ranges(self.rough_quantiles, count)
+        masses = np.diff(self.mass_up_to(lasts[:-1]), prepend=0.0, append=1.0)
+        return np.round((firsts + lasts) / 2), np.maximum(masses, 0)
 
     def rows(self) -> tuple[Array, Array]:
         """The first and last value of each row of a table: single values where they are few, or else ranges."""
@@ -126,7 +124,7 @@ class Distribution(ABC):
         if high - low >= MOST_ROWS // 10:
             low, high = self.quantiles(np.array([1e-13, 1 - 1e-12]))
         if high - low >= MOST_ROWS:
-            return self.ranges(MOST_ROWS // 10)
+            return _ranges(self.quantiles, MOST_ROWS // 10)
         values = np.arange(low, high + 1, dtype=float)
         return values, values
 
@@ -257,6 +255,13 @@ def ranged_frame(name: str, firsts: Array, lasts: Array, columns: dict[str, Arra
     kind = np.int64 if lasts[-1] < 2**63 else float
     start = {} if np.array_equal(firsts, lasts) else {"from": firsts.astype(kind)}
     return pd.DataFrame({**start, name: lasts.astype(kind), **columns})
+
+
+def _ranges(quantiles: Callable[[Array], Array], count: int) -> tuple[Array, Array]:
+    """The first and last values of at most `count` ranges that cover all but 2e-9, finest in the tails."""
+    cuts = quantiles(ndtr(np.linspace(-6, 6, count)))
+    lasts = np.unique(cuts[np.isfinite(cuts)])
+    return np.concatenate([lasts[:1], lasts[:-1] + 1]), lasts
 
 
 def _elementwise(function: Callable[[Array], Array], n: Any) -> Any:

@@ -1,5 +1,6 @@
 """The whole table of a posterior, as a data frame."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,11 +17,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHORT = 200
+_LONG = 10**6  # rows; a spreadsheet holds no more
 
 
 def whole_table(solution: Solution, log_prior_mass: float) -> "pd.DataFrame":
     if isinstance(solution, Grid):
-        return _cells(solution, log_prior_mass)
+        logs = solution.table()[1] - solution.log_weight
+        kept = logs > math.log(1e-13 / logs.size) if logs.size > _LONG // 4 else np.ones(logs.shape, dtype=bool)
+        if kept.sum() <= _LONG:
+            return _cells(solution, kept, log_prior_mass)
     model, total = solution.model, solution.marginal(TOTAL)
     if len(model.unknowns) > 1:
         return total.to_frame().rename(columns={"value": TOTAL, "probability": "posterior"})
@@ -46,7 +51,7 @@ def _range_sums(solution: Solution, firsts: Array, lasts: Array) -> Array:
     return log_sums(lambda values, _: model.log_prior(values), firsts, lasts, np.maximum(firsts, 256))
 
 
-def _cells(solution: Grid, log_prior_mass: float) -> "pd.DataFrame":
+def _cells(solution: Grid, kept: Array, log_prior_mass: float) -> "pd.DataFrame":
     import pandas as pd
 
     model = solution.model
@@ -60,7 +65,7 @@ def _cells(solution: Grid, log_prior_mass: float) -> "pd.DataFrame":
         TOTAL: total.astype(np.int64),
         **_columns(solution, model.log_prior(*grid), model.log_likelihood(*grid), log_prior_mass),
     }
-    return pd.DataFrame({name: column.ravel() for name, column in columns.items()})
+    return pd.DataFrame({name: column[kept] for name, column in columns.items()})
 
 
 def _columns(solution: Solution, log_prior: Array, log_likelihood: Array, log_prior_mass: float) -> dict[str, Array]:

@@ -13,7 +13,7 @@ from unseen.exact.window import Endless, enclose, size
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log, scaled
 
-_GRID_CELLS = 10**6
+_GRID_CELLS = 6 * 10**6
 _TRUSTED = math.log(1e-4)  # a marginal's entry this large is right to eight digits despite what the grid leaves out
 
 

@@ -169,6 +169,9 @@ class Posterior(Distribution, Displayed):
     def quantiles(self, levels: Array) -> Array:
         return self[TOTAL].quantiles(levels)
 
+    def rough_quantiles(self, levels: Array) -> Array:
+        return self[TOTAL].rough_quantiles(levels)
+
     def __repr__(self) -> str:
         try:
             return "\n".join([super().__repr__(), *(f"Note: {note}" for note in self.notes)])

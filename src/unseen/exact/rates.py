@@ -3,42 +3,49 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from unseen.exact.distribution import checked_level
 from unseen.numerics.arrays import Array
 from unseen.numerics.integration import LogDensity, find_peak, nodes
-from unseen.numerics.logspace import log_sum
+from unseen.numerics.logspace import scaled
 
-_SPACING = 1 / 12
+_SPACING = 1 / 10
+_REACH = 7.5
+_KNOTS = ndtr(np.linspace(-5, 5, 401))
 
 
 class Rate:
-    """A distribution on 0..1, held as masses spread evenly over short cells of the logit scale."""
+    """A distribution on 0..1, held as its mean and the logits of a few hundred quantiles."""
 
-    def __init__(self, logits: Array, widths: Array, masses: Array) -> None:
-        self._logits, self._widths, self._masses = logits.ravel(), widths.ravel(), masses.ravel() / masses.sum()
+    def __init__(self, mean: float, logits: Array, cumulative: Array) -> None:
+        self._mean, self._logits = mean, np.interp(_KNOTS, cumulative, logits)
 
     @classmethod
     def given(
         cls, log_density: LogDensity, start: Array, masses: Array, to_logit: Callable[[Array], Array] = np.asarray
     ) -> "Rate":
         """Average densities on the real line, one per row and each known up to a factor, with these masses."""
-        points, log_widths = nodes(*find_peak(log_density, start), _SPACING)
-        logs, logits = log_density(points) + log_widths, to_logit(points)
-        return cls(
-            logits, np.gradient(logits, axis=-1), np.exp(logs - log_sum(logs, -1)[..., None]) * masses[..., None]
-        )
+        points, log_widths = nodes(*find_peak(log_density, start), _SPACING, _REACH)
+        weights, logits = scaled(log_density(points) + log_widths, -1)[0], to_logit(points)
+        weights *= (masses / weights.sum(axis=-1))[..., None]
+        # Each node's weight is spread evenly over its own short cell.
+        kept = weights > 1e-9
+        logits, widths, weights = logits[kept], np.gradient(logits, axis=-1)[kept], weights[kept]
+        edges = np.append(logits - widths / 2, logits + widths / 2)
+        order = np.argsort(edges)
+        density = np.maximum(np.cumsum(np.append(weights / widths, -weights / widths)[order]), 0)
+        cumulative = np.append(0.0, np.cumsum(density[:-1] * np.diff(edges[order])))
+        return cls(float(np.average(expit(logits), weights=weights)), edges[order], cumulative / cumulative[-1])
 
     @classmethod
     def average(cls, rates: Sequence["Rate"], weights: Sequence[float]) -> "Rate":
-        parts = [
-            (rate._logits, rate._widths, weight * rate._masses) for rate, weight in zip(rates, weights, strict=True)
-        ]
-        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        logits = np.sort(np.concatenate([rate._logits for rate in rates]))
+        cumulative = np.dot(weights, [np.interp(logits, rate._logits, _KNOTS) for rate in rates])
+        return cls(float(np.dot(weights, [rate._mean for rate in rates])), logits, cumulative)
 
     def mean(self) -> float:
-        return float(self._masses @ expit(self._logits))
+        return self._mean
 
     def median(self) -> float:
         return self.quantiles([0.5])[0]
@@ -49,13 +56,7 @@ class Rate:
         return low, high
 
     def quantiles(self, levels: Sequence[float]) -> list[float]:
-        kept = self._masses > 1e-11
-        logits, widths = self._logits[kept], self._widths[kept]
-        edges, heights = np.append(logits - widths / 2, logits + widths / 2), self._masses[kept] / widths
-        order = np.argsort(edges)
-        density = np.maximum(np.cumsum(np.append(heights, -heights)[order]), 0)
-        cumulative = np.append(0.0, np.cumsum(density[:-1] * np.diff(edges[order])))
-        return [float(rate) for rate in expit(np.interp(levels, cumulative / cumulative[-1], edges[order]))]
+        return [float(rate) for rate in expit(np.interp(levels, _KNOTS, self._logits))]
 
     def __repr__(self) -> str:
         median, low, high = self.quantiles([0.5, 0.025, 0.975])

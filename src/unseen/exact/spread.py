@@ -88,6 +88,10 @@ class Spread(Distribution):
             found[far] = np.ceil(self._edge * np.exp((self._log_beyond - np.log1p(-levels[far])) / (self._tail - 1)))
         return found
 
+    def rough_quantiles(self, levels: Array) -> Array:
+        order = np.argsort(self._nodes)
+        return np.asarray(np.ceil(np.interp(levels, np.cumsum(self._node_masses[order].clip(0)), self._nodes[order])))
+
     def _locate(self, values: Array) -> tuple[Array, Array]:
         at = np.maximum(np.searchsorted(self._starts, values, side="right") - 1, 0)
         return at, self._within(at, values)

@@ -16,6 +16,11 @@ def log(values: Any) -> Array:
         return np.asarray(np.log(values))
 
 
+def softplus(x: Array) -> Array:
+    """log(1 + exp(x)), several times faster than `np.logaddexp(0, x)`."""
+    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+
+
 def scaled(logs: Array, axis: int | None = None) -> tuple[Array, Array]:
     """exp(logs) divided by its largest value along the axis, and the log of that divisor."""
     top = np.max(logs, axis=axis, keepdims=True, initial=-np.inf)

@@ -12,6 +12,7 @@ from unseen.exact.distribution import Distribution
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial
+from unseen.numerics.logspace import softplus
 from unseen.priors.syntax import parse_call
 
 
@@ -45,7 +46,7 @@ class Beta:
         """The rate after these hits and, for each total, that many misses."""
         totals, masses = total.atoms()
         a, b = self.a + hits, (self.b + np.broadcast_to(misses(totals), totals.shape))[:, None]
-        return Rate.given(lambda x: -a * np.logaddexp(0, -x) - b * np.logaddexp(0, x), np.log(a / b[:, 0]), masses)
+        return Rate.given(lambda x: -a * softplus(-x) - b * softplus(x), np.log(a / b[:, 0]), masses)
 
     def __str__(self) -> str:
         return f"beta({self.a:.15g}, {self.b:.15g})"

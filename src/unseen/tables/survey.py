@@ -139,9 +139,17 @@ def read_survey(
         labels = [str(number + 1) for number in range(order.max() + 1)]
     elif design == "removal":
         check_passes(table.source, times)
-    if design == "counts" and "pass" in (visit or layout.columns[0]).name.lower():
-        notes.append(
-            f"The passes were read as repeated counts. If each took its catch away, give {option('design', 'removal')}."
+    if (
+        design == "counts"
+        and "pass" in (visit or layout.columns[0]).name.lower()
+        and not (options.count or options.visit)
+    ):
+        named = (
+            option("visit", visit.name) if visit else option("count", layout.columns[0].name.rstrip("0123456789._ "))
+        )
+        raise InputError(
+            f"{table.source} has passes. If each took its catch away, give {option('design', 'removal')}. "
+            f"If they are repeated counts, say so with {named}."
         )
     advice = "Number the visits 1, 2, 3 within each site."
     limits.check_size(table.source, len(first_rows) * len(labels), limits.SITE_VISITS, "sites × visits", advice)
