@@ -9,7 +9,7 @@ from scipy.special import expit
 from unseen.numerics.arrays import Array
 from unseen.progress import track
 from unseen.sites.posterior import Posterior
-from unseen.sites.summaries import interval_levels
+from unseen.sites.summaries import row_quantiles
 
 _REPLICATES = 400
 _MOST_VISITS = 10_000
@@ -87,5 +87,5 @@ def _statistics(counts: Array, expected: Array) -> Array:
 
 
 def _beside(observed: Array, replicated: Array, level: float) -> pd.DataFrame:
-    low, median, high = np.quantile(replicated, interval_levels(level), axis=1, method="inverted_cdf")
+    low, median, high = row_quantiles(replicated, level)
     return pd.DataFrame({"observed": observed, "median": median, "low": low, "high": high})

@@ -35,6 +35,11 @@ class Model:
         """Average detection and the family's score: thin data say little about either."""
         return [self.records.abundance.size, *range(self._coefficients, self.size)]
 
+    @property
+    def gradient_cost(self) -> int:
+        """The score's difference takes two more passes over the sites."""
+        return self.records.cost * (3 if self.family.parameter else 1)
+
     def parameters(self, points: Array) -> Parameters:
         abundance, detection, scores = np.split(self._unbend(points).T, [self._abundance.stop, self._coefficients])
         ones = np.ones(len(points))

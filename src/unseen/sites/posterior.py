@@ -23,7 +23,7 @@ FEWEST_DRAWS = 200
 _NEGLIGIBLE = 1e-6
 # In units of `Records.cost`: the work below which extra draws go unnoticed, and the most for one try at annealing.
 _UNNOTICED_WORK = 3e6
-_ANNEALING_WORK = 1e9
+_ANNEALING_WORK = 6e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,10 +120,9 @@ def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator)
         return branch
     wanted = Goal(*(np.clip((1.2 * share + 0.1) * draws, FEWEST_DRAWS, draws) for draws in goal))
     model = branch.model
+    budget = _ANNEALING_WORK / model.gradient_cost
     try:
-        draws = sample(
-            model, branch.mode, wanted, rng, ridges=model.ridges, budget=_ANNEALING_WORK / model.records.cost
-        )
+        draws = sample(model, branch.mode, wanted, rng, ridges=model.ridges, budget=budget)
     except SamplingError as error:
         raise SamplingError(
             f"No sound answer was found for the {model.family.label} family: {error}. The data probably say too "

@@ -13,7 +13,7 @@ from unseen.sites.formulas.variables import as_labels, is_missing
 from unseen.sites.likelihood import Parameters
 from unseen.sites.posterior import Posterior
 from unseen.sites.predictor import Predictor
-from unseen.sites.summaries import interval_levels
+from unseen.sites.summaries import row_quantiles
 from unseen.tables import ReadOptions, read_table
 from unseen.tables.names import quoted, same_name
 
@@ -49,20 +49,18 @@ def predict(
             )
     matrix = predictor.matrix(columns, len(table), lambda row, name: table.column(name).place(row))
 
-    families, levels = posterior.evenly(_DRAWS, rng), interval_levels(level)
+    families = posterior.evenly(_DRAWS, rng)
     parts = []
     for start in track(range(0, len(matrix), _ROWS_AT_ONCE), "Predicting"):
         rows = matrix[start : start + _ROWS_AT_ONCE]
-        expected = np.quantile(_expected(rows, families), levels, axis=1, method="inverted_cdf")
+        expected = row_quantiles(_expected(rows, families), level)
         if (wild := expected[-1] > _BEYOND_BELIEF).any():
             raise InputError(
                 f"The covariates in row {table.rows[start + wild.argmax()]} of {table.source} lie so far outside the "
                 "survey's that no prediction is possible. Check their units."
             )
         animals = np.hstack([draws.variation.draw(_abundance(rows, draws), rng) for draws in families])
-        parts.append(
-            [*expected, *np.quantile(animals, levels, axis=1, method="inverted_cdf"), (animals > 0).mean(axis=1)]
-        )
+        parts.append([*expected, *row_quantiles(animals, level), (animals > 0).mean(axis=1)])
     names = ["expected_low", "expected", "expected_high", "low", "median", "high", "occupied"]
     frame = pd.DataFrame(np.hstack(parts).T, columns=names).astype(dict.fromkeys(["median", "low", "high"], np.int64))
     sites = table.candidates("site", options)
@@ -82,7 +80,7 @@ def effects(posterior: Posterior, level: float, rng: np.random.Generator) -> tup
                 curves = _expected(matrix, families)
             else:
                 curves = expit(np.hstack([matrix @ draws.detection for draws in families]))
-            low, median, high = np.quantile(curves, interval_levels(level), axis=1)
+            low, median, high = row_quantiles(curves, level)
             table = {"value": as_labels(values) if categorical else values, "median": median, "low": low, "high": high}
             found.append(Effect(formula.part, name, categorical, pd.DataFrame(table)))
     return tuple(found)

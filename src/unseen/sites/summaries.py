@@ -19,6 +19,12 @@ def weighted_quantiles(values: Array, weights: Array, levels: Array) -> Array:
     return np.asarray(np.quantile(values, levels, axis=-1, weights=weights, method="inverted_cdf"))
 
 
+def row_quantiles(values: Array, level: float) -> Array:
+    """The low end, median and high end of each row. Sorting is quicker than `np.quantile`."""
+    ranks = np.ceil(interval_levels(level) * values.shape[1] - 1e-9).astype(int) - 1
+    return np.asarray(np.sort(values, axis=1)[:, np.maximum(ranks, 0)].T)
+
+
 def coefficient_index(records: Records) -> pd.MultiIndex:
     encodings = (records.abundance.encoding, records.detection.encoding)
     pairs = [(encoding.formula.part, term) for encoding in encodings for term in encoding.terms]

@@ -15,7 +15,7 @@ from unseen.sites.formulas.variables import as_labels, is_missing
 from unseen.sites.likelihood import blocks
 from unseen.sites.posterior import Posterior
 from unseen.sites.records import Records, site_covariate
-from unseen.sites.summaries import interval_levels, weighted_quantiles
+from unseen.sites.summaries import interval_levels, row_quantiles, weighted_quantiles
 from unseen.tables.names import listed, quoted
 
 MOST_GROUPS = 1000
@@ -152,12 +152,12 @@ def describe_total(total: Distribution, level: float) -> dict[str, float]:
 @np.errstate(all="ignore")
 def site_table(posterior: Posterior, level: float, rng: np.random.Generator) -> pd.DataFrame:
     records = posterior.records
-    families = posterior.evenly(_SITE_DRAWS, rng)
+    families = posterior.evenly(min(round(posterior.effective), _SITE_DRAWS), rng)
     summary = np.empty((5, len(records.kept)))
     for batch in track(records.batches, "Summarising sites"):
         runs = [batch.draw(run, rng)[1] for run in batch.runs(families)]
         fixed, rate = (np.hstack(part) for part in zip(*runs, strict=True))
-        quantiles = np.quantile(fixed + draw_poisson(rate, rng), interval_levels(level), axis=1, method="inverted_cdf")
+        quantiles = row_quantiles(fixed + draw_poisson(rate, rng), level)
         occupied = np.where(fixed > 0, 1, -np.expm1(-rate))
         summary[:, batch.sites] = *quantiles, (fixed + rate).mean(axis=1), occupied.mean(axis=1)
     low, median, high = summary[:3].astype(np.int64)
