@@ -1,9 +1,10 @@
 """Estimate each group of a table on its own: a hundred reaches become one table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from unseen import tables
 from unseen.designs.design import Design, split_options
 from unseen.display import Displayed
 from unseen.errors import UnseenError
@@ -11,7 +12,6 @@ from unseen.estimation import estimate
 from unseen.exact.posterior import Posterior
 from unseen.exact.values import as_arguments
 from unseen.progress import track
-from unseen.tables import read_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,9 +24,13 @@ class Estimates(Displayed):
     by: str
     results: dict[str, Posterior | UnseenError]
     call: str  # the Python that gives these again
+    extras: dict[str, dict[str, Any]] = field(default_factory=dict)  # further columns, by group
 
     def rows(self, level: float = 0.95) -> list[dict[str, Any]]:
-        return [{"group": name, **_row(self.results[name], level)} for name in track(self.results, "Summarising")]
+        blank = dict.fromkeys(next(iter(self.extras.values()), {}))
+        names = track(self.results, "Summarising")
+        rows = [{"group": name, **_row(self.results[name], level)} for name in names]
+        return [{**row, **blank, **row, **self.extras.get(row["group"], {})} for row in rows]
 
     def to_frame(self, level: float = 0.95) -> "pd.DataFrame":
         import pandas as pd
@@ -49,7 +53,7 @@ def estimate_groups(
     """Estimate each group in a file or data frame on its own. The options are those of `design.read`."""
     start = estimate(prior=prior, limits=limits)
     results: dict[str, Posterior | UnseenError] = {}
-    for name, table in track(read_table(source, split_options(options)[0]).split(by).items(), "Estimating"):
+    for name, table in track(tables.read_table(source, split_options(options)[0]).split(by).items(), "Estimating"):
         try:
             results[name] = estimate(design.read(table, **options), prior=start.given_prior, limits=limits)
         except UnseenError as error:

@@ -75,12 +75,13 @@ def test_the_example_in_the_help_runs(command, name, monkeypatch):
         ("socks 11 --plot socks.jpg", ".png"),
         ("socks 11 --plot nowhere/socks.png", "no folder"),
         ("socks 11 --plot socks.png --plot-kind effects", "Choose from"),
-        ("recaptures 23 19 4", "19"),
+        ("recaptures 23 19 4", "--caught"),
+        ("counts 3 4 --prior flat 40", "part of the data"),
+        ("plan removals 38 26 12 --visits 1 2 3", "part of the data"),
         ("recaptures --caught 23 19", "--recaptured"),
         ("removals examples/electrofishing.csv", "--by"),
         ("removals examples/electrofishing.csv --by reach --prior 'uniform(0, 3)'", "No group has an answer"),
         ("plan", "Follow this with a command"),
-        ("plan removals examples/electrofishing.csv --by reach", "Leave out --by"),
         ("compare counts 2 --rival 0.3", "option=value"),
         ("sites examples/birds.csv --change a b", "--per"),
     ],
@@ -134,6 +135,23 @@ def test_decisions_go_in_front_of_any_command(command):
     models = command("compare sites examples/birds.csv --rival abundance=1 --rival abundance=elevation --json").json()
     assert models["models"][0]["model"] == "abundance=elevation"
     assert len(command(f"sensitivity {BIRDS} --family poisson --json").json()["sensitivity"]) > 1
+
+
+def test_decisions_by_group(command, folder):
+    (folder / "ponds.csv").write_text("pond,count\na,0\na,0\nb,3\nb,4\nc,-1")
+    start = "counts ponds.csv --by pond --prior 'poisson(5)' --json"
+    a, b, c = command(f"compare {start} --rival detection=1 detection=0.5").json()["groups"]
+    assert (a["best"], b["best"], b["weight"], b["error"], c["best"]) == (
+        "detection=0.5",
+        "detection=0.5",
+        1,
+        None,
+        None,
+    )
+    a, b, c = command(f"plan {start} --detection 0.5 --visits 2").json()["groups"]
+    assert (a["empty_visits"], b["empty_visits"], bool(c["error"])) == (5, None, True)
+    a, b, c = command(f"sensitivity {start} --detection 0.5").json()["groups"]
+    assert b["lowest_median"] < b["median"] < b["highest_median"]
 
 
 def test_an_input_is_never_written_over(command, folder):

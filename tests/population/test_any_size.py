@@ -83,6 +83,10 @@ def test_moments_exist_as_the_exponent_says(exponent):
     assert found.sf(1e6) == pytest.approx(special.zeta(exponent, 1e6 + 1) / special.zeta(exponent), abs=1e-12)
 
 
+def test_far_quantiles_keep_their_digits():
+    assert estimate(Serials([60])).quantile(1 - 2**-24) == pytest.approx(60 * 2**24, rel=1e-7)
+
+
 def test_a_tail_that_no_sum_would_notice_still_denies_the_mean():
     counts = Counts(np.random.default_rng(0).binomial(50, 0.3, 100_000))
     assert (estimate(counts).median(), estimate(counts).mean()) == (50, math.inf)

@@ -1,6 +1,7 @@
 """Small inputs on which other tools go wrong."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -73,6 +74,37 @@ def test_a_blank_first_recapture(recaptured):
     assert Recaptures([20, 25, 18], recaptured).recaptured == (0, 4, 6)
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        Counts([0, 0, 0, 100, 0, 1], 0.5),
+        Counts([2023, 12, 15, 9]),
+        Removals([100, 0, 100]),
+        Removals([38, 26, 12], 0.9),
+    ],
+)
+def test_data_that_contradict_the_model(data):
+    assert "fits these data badly" in estimate(data).notes[0]
+
+
+def test_data_from_the_model_are_not_called_a_bad_fit():
+    random = np.random.default_rng(0)
+    for _ in range(100):
+        total, rate, visits = (
+            int(10 ** random.uniform(0, 6)),
+            random.uniform(0.05, 0.95),
+            int(10 ** random.uniform(0.5, 2)),
+        )
+        counts = Counts.simulate(total, visits=visits, detection=rate, seed=random)
+        catches = Removals.simulate(total, passes=4, detection=rate, seed=random)
+        for data in (counts, Counts(counts.counts), catches, Removals(catches.catches)):
+            assert "badly" not in " ".join(data.notes(None))
+
+
+def test_a_pandas_series_marks_a_missed_visit_with_nan():
+    assert Counts(pd.Series([3, None, 4]), 0.3).counts == (3, None, 4)
+
+
 def test_two_lists():
     found = estimate(Histories({"10": 210, "01": 210, "11": 90}))
     assert found.interval() == pytest.approx((870, 1160), rel=0.01)
@@ -137,7 +169,7 @@ def test_a_note_when_the_prior_decides(data, prior):
         (lambda: Counts([[1, 2], [3, 4]], 0.3), r"visit 1 is \[1, 2\]"),
         (lambda: Counts([2], 30), "write 0.3"),
         (lambda: Counts([2], np.nan), "not a number"),
-        (lambda: Counts([2, 3], [0.3]), "1 values but `counts` has 2"),
+        (lambda: Counts([2, 3], [0.3]), "1 value but `counts` has 2"),
         (lambda: Counts([2, 3], [0.3, None]), "Visit 2 has a count of 3 but no detection"),
         (lambda: Counts([2], "gamma(2, 5)"), r"beta\(a, b\)"),
         (lambda: Counts([2], "beta(0, 5)"), "a is 0"),

@@ -113,7 +113,7 @@ def test_simulated_visits_agree_with_summed_ones(limit, monkeypatch):
     assert drawn.mean == pytest.approx(exact.mean, abs=3 * drawn.error)
 
 
-def test_planned_visits_share_an_unknown_rate():
+def test_planned_visits_share_an_unknseparate():
     drawn = plan(estimate(Counts([3], "beta(4, 4)"), prior="uniform(0, 20)"), visits=1).widths[1]
     tables = [
         {n: comb(n, 3) * comb(n, y) * oracles.beta_average(3 + y, 2 * n - 3 - y, 4, 4) for n in range(max(3, y), 21)}
@@ -122,9 +122,26 @@ def test_planned_visits_share_an_unknown_rate():
     assert drawn.mean == pytest.approx(expected_width(tables), abs=3 * drawn.error)
 
 
+def test_planned_passes_follow_on():
+    drawn = plan(estimate(Removals([9, 4]), prior="uniform(0, 40)"), visits=1).widths[1]
+
+    def chance(total, catch):
+        left = [total, total - 9, total - 13]
+        ways = prod(comb(n, k) for n, k in zip(left, [9, 4, catch], strict=True))
+        return ways * oracles.beta_average(13 + catch, sum(left) - 13 - catch, 1, 1)
+
+    tables = [{total: chance(total, catch) for total in range(13 + catch, 41)} for catch in range(28)]
+    assert drawn.mean == pytest.approx(expected_width(tables), abs=3 * drawn.error)
+
+
+def test_an_impossible_rival_has_no_weight():
+    found = compare({"sure": Counts([3, 4], 1), "unsure": Counts([3, 4], 0.5)}, prior="poisson(5)")
+    assert (found.weights, found.impossible) == ({"unsure": 1}, ("sure",))
+
+
 def test_a_plan_needs_something_to_go_on():
     with pytest.raises(InputError, match="Give one detection"):
-        plan(estimate(Removals([38, 26, 12])))
+        plan(estimate(Socks(3)))
     with pytest.raises(InputError, match="needs marked animals"):
         plan(estimate(Counts([2], 0.3)), sample=10)
     with pytest.raises(InputError, match="above the limit"):

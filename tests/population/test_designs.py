@@ -197,8 +197,19 @@ def test_one_at_a_time_in_any_order_equals_all_together(detection, seed):
     )
 
 
+@pytest.mark.parametrize("detection", [0.4, None])
+def test_later_passes_follow_on_unless_separate(detection):
+    together = estimate(Removals([38, 26, 12], detection))
+    assert estimate(Removals([38, 26], detection)).update(Removals([12], detection)).summary() == together.summary()
+    assert estimate(Removals([38, 26], detection), Removals([12], detection, separate=True)).cdf(75) > 0
+
+
+def test_later_serials_add_to_the_sample():
+    assert estimate(Serials([2, 6]), Serials([7, 14]), prior="flat").mean() == pytest.approx(19.5)
+
+
 def test_rates_can_be_kept_apart():
-    apart = estimate(Counts([3], own_rate=True), Counts([9], own_rate=True), prior="uniform(0, 20)")
+    apart = estimate(Counts([3], separate=True), Counts([9], separate=True), prior="uniform(0, 20)")
     weights = np.array([(n >= 9) / (n + 1) ** 2 for n in range(21)])
     assert apart.pmf(range(21)) == pytest.approx(weights / weights.sum())
     assert list(apart.detection) == ["detection (survey 1)", "detection (survey 2)"]

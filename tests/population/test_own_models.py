@@ -57,6 +57,27 @@ def test_a_jagged_likelihood_is_listed(box, otherwise):
         estimate(boxes, prior="poisson(1e9)")
 
 
+@pytest.mark.parametrize("mean", [1e7, 5e8, 3e9, 5e10])
+def test_a_light_tail_far_out_is_not_taken_for_a_power_law(mean):
+    found = estimate(prior=lambda n: -n / mean)
+    assert (found.mean(), found.std(), found.median()) == pytest.approx((mean, mean, mean * math.log(2)), rel=1e-6)
+
+
+@pytest.mark.parametrize(("near", "far", "unknowns"), [(10, 600, 2), (10, 1500, 2), (3, 100, 3)])
+def test_a_second_peak_beyond_a_deep_valley_is_found(near, far, unknowns):
+    def both(a, b, c=None):
+        values = [a, b, c][:unknowns]
+        return np.logaddexp(*(sum(stats.poisson.logpmf(n, mean) for n in values) for mean in (near, far)))
+
+    found = estimate(Likelihood(both if unknowns == 2 else lambda a, b, c: both(a, b, c)), prior="flat")
+    assert found.mean() == pytest.approx(unknowns * (near + far) / 2)
+
+
+def test_a_shift_suits_any_tail():
+    total = estimate(Serials([30, 60]))
+    assert total.derive(lambda total: 2 * total - 7).interval() == tuple(2 * end - 7 for end in total.interval())
+
+
 def test_overflow_beyond_the_mass_does_no_harm():
     naive = Likelihood(lambda n: np.log(special.comb(n, 40) * 0.3**40 * 0.7 ** (n - 40)))
     assert estimate(naive, prior="flat").mean() == pytest.approx(41 / 0.3 - 1)
@@ -67,6 +88,7 @@ def test_overflow_beyond_the_mass_does_no_harm():
     [
         (lambda n: np.log(n - 5), InputError, "nan at n="),
         (lambda n: 0 if n > 3 else -1, InputError, "np.where"),
+        (lambda n: stats.binom.pmf(3, n, 0.3), InputError, "logarithms"),
         (lambda n: n > 3, InputError, "True and False"),
         (lambda n: np.zeros(3), InputError, "one value for each"),
         (lambda n: 0 * n, ImproperPosteriorError, "no upper end"),

@@ -27,6 +27,7 @@ LOG_NORMAL = stats.lognorm(np.log(3) / (2 * stats.norm.ppf(0.95)), scale=np.sqrt
         (unseen.Uniform(3, 12), stats.randint.pmf(VALUES, 3, 13)),
         ({2: 1, 7: 3}, 0.25 * (VALUES == 2) + 0.75 * (VALUES == 7)),
         (stats.geom(0.1), stats.geom.pmf(VALUES, 0.1)),
+        (stats.rv_discrete(values=([3, 10**6, 10**7], [0.2, 0.5, 0.3]))(loc=2), 0.2 * (VALUES == 5)),
         (stats.zipf(2.5), stats.zipf.pmf(VALUES, 2.5)),
         (lambda n: -0.1 * n, stats.geom.pmf(VALUES + 1, 1 - np.exp(-0.1))),
     ],

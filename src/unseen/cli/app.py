@@ -16,18 +16,15 @@ from unseen.errors import InputError, UnseenError
 from unseen.present.summary import printable
 from unseen.version import __version__
 
-_COMMANDS: list[Any] = [
+_DESIGNS: list[Any] = [
     designs.counts,
     designs.socks,
     designs.recaptures,
     designs.removals,
     designs.serials,
     designs.histories,
-    sites,
-    decisions.compare,
-    decisions.sensitivity,
-    decisions.plan,
 ]
+_COMMANDS: list[Any] = [*_DESIGNS, sites, decisions.compare, decisions.sensitivity, decisions.plan]
 
 app = App(
     name="unseen",
@@ -43,10 +40,22 @@ for _place, _command in enumerate(_COMMANDS):
 def run(tokens: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+
+    def parse(some: Sequence[str]) -> Any:
+        command, bound, _ = app.parse_args(some, print_error=False, exit_on_error=False)
+        if command in _DESIGNS:
+            _check_together(bound.args, tokens)
+        return command(*bound.args, **bound.kwargs)
+
+    def parse_inner(some: Sequence[str]) -> Job:
+        if not some or not isinstance(job := parse(some), Job):
+            raise InputError("Follow this with a command and its data, as in: unseen sensitivity removals 38 26 12")
+        return job
+
     try:
-        job = _parse(tokens)
+        job = parse(tokens)
         if isinstance(job, decisions.Around):
-            job = job.job(_inner)
+            job = job.job(parse_inner)
         if isinstance(job, Job):
             deliver(job, shlex.join(["unseen", *tokens]))
     except (CycloptsError, UnseenError) as error:
@@ -55,13 +64,9 @@ def run(tokens: Sequence[str]) -> int:
     return 0
 
 
-def _parse(tokens: Sequence[str]) -> Any:
-    command, bound, _ = app.parse_args(tokens, print_error=False, exit_on_error=False)
-    return command(*bound.args, **bound.kwargs)
-
-
-def _inner(tokens: Sequence[str]) -> Job:
-    job = _parse(tokens) if tokens else None
-    if not isinstance(job, Job):
-        raise InputError("Follow this with a command and its data, as in: unseen sensitivity removals 38 26 12")
-    return job
+def _check_together(data: Sequence[str], tokens: Sequence[str]) -> None:
+    """A second value after an option that takes one would otherwise join the data."""
+    if len(data) > 1 and all(list(tokens[at : at + len(data)]) != list(data) for at in range(len(tokens))):
+        raise InputError(
+            f"Is {data[-1]!r} part of the data? The option before it takes only one value. Keep the data together."
+        )

@@ -1,14 +1,15 @@
 """Commands that go in front of another command, and help to decide what to do with its answer."""
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import unseen
-from unseen.cli.options import Job
-from unseen.errors import InputError
+from unseen.cli.options import Job, Several
+from unseen.errors import ImpossibleDataError, InputError, UnseenError
 from unseen.exact.posterior import Posterior
 from unseen.exact.values import shown
 from unseen.groups import Estimates
@@ -25,17 +26,17 @@ class Around:
     job: Callable[[Parse], Job]
 
 
-def compare(*command: Command, rival: list[str] | None = None) -> Around:
+def compare(*command: Command, rival: Several = None) -> Around:
     """Weigh several models of the same data.
 
-    Example: unseen compare counts 2 1 --prior "poisson(4)" --rival detection=0.3 --rival detection=0.8
+    Example: unseen compare counts 2 1 --prior "poisson(4)" --rival detection=0.3 detection=0.8
 
     Parameters
     ----------
     command
         Any other command, with the options that the models share.
     rival
-        One model, as option=value; join several with a semicolon. Histories with no model need none.
+        The models, each as option=value, or several of those joined by semicolons. Histories need none.
     """
 
     def job(parse: Parse) -> Job:
@@ -44,18 +45,32 @@ def compare(*command: Command, rival: list[str] | None = None) -> Around:
         if "-" in first.inputs and len(jobs) > 1:
             raise InputError("Standard input can be read only once. To compare models, give a file.")
 
-        def compute() -> Any:
-            results = {name: _single(jobs[name].compute(), "compare") for name in track(jobs, "Fitting each model")}
-            if all(isinstance(result, Posterior) for result in results.values()):
-                return unseen.compare(results if rival else results[""])
+        def weigh(results: dict[str, Any]) -> Any:
+            for result in results.values():
+                if isinstance(result, UnseenError) and not isinstance(result, ImpossibleDataError):
+                    raise result
+            if all(isinstance(result, Posterior | UnseenError) for result in results.values()):
+                return unseen.compare(results)
             return unseen.compare_sites(results)
+
+        def compute() -> Any:
+            results = {name: _attempt(jobs[name], name) for name in track(jobs, "Fitting each model")}
+            if not isinstance(groups := next(iter(results.values())), Estimates):
+                return weigh(results)
+            return _by_group(
+                groups,
+                lambda group: (
+                    weigh({name: each.results[group] for name, each in results.items()}).brief(first.output.level)
+                    | {"detection": None, "error": None}
+                ),
+            )
 
         return Job(compute, first.output, tuple(path for each in jobs.values() for path in each.inputs))
 
     return Around(job)
 
 
-def sensitivity(*command: Command, priors: list[str] | None = None) -> Around:
+def sensitivity(*command: Command, priors: Several = None) -> Around:
     """How the answer moves under other reasonable priors.
 
     Example: unseen sensitivity removals 38 26 12
@@ -65,16 +80,16 @@ def sensitivity(*command: Command, priors: list[str] | None = None) -> Around:
     command
         Any other command, with its options.
     priors
-        A prior to try instead of the usual ones; give it once for each.
+        Priors to try instead of the usual ones.
     """
-    return _then(command, "sensitivity", lambda result, level: unseen.sensitivity(result, priors, level=level))
+    return _then(command, lambda result, level: unseen.sensitivity(result, priors, level=level))
 
 
 def plan(
     *command: Command,
     visits: int | None = None,
     visit_detection: str | None = None,
-    sample: list[int] | None = None,
+    sample: Several = None,
     seed: int = 0,
 ) -> Around:
     """What more visits, or another sample, can be expected to tell.
@@ -86,34 +101,68 @@ def plan(
     command
         Any command for one population, with its options.
     visits
-        Look at 1 up to this many more counts.
+        Look at 1 up to this many more counts or removal passes.
     visit_detection
         Detection on those visits. By default it is as before.
     sample
-        The size of another sample; give it once for each size.
+        The size of another sample, or several to choose from.
     seed
         For outcomes that are too many to sum.
     """
     options: dict[str, Any] = {"visits": visits, "detection": visit_detection, "sample": sample, "seed": seed}
-    return _then(command, "plan", lambda result, level: unseen.plan(result, level=level, **options))
+    return _then(command, lambda result, level: unseen.plan(result, level=level, **options))
 
 
-def _then(command: Sequence[str], name: str, decide: Callable[[Any, float], Any]) -> Around:
+def _then(command: Sequence[str], decide: Callable[[Any, float], Any]) -> Around:
     def job(parse: Parse) -> Job:
         inner = parse(command)
-        return Job(lambda: decide(_single(inner.compute(), name), inner.output.level), inner.output, inner.inputs)
+
+        def compute() -> Any:
+            result, level = _attempt(inner), inner.output.level
+            if isinstance(result, Estimates):
+                return _by_group(result, lambda group: decide(_answer(result.results[group]), level).brief())
+            return decide(_answer(result), level)
+
+        return Job(compute, inner.output, inner.inputs)
 
     return Around(job)
 
 
-def _single(result: Any, name: str) -> Any:
-    if isinstance(result, Estimates) or hasattr(result, "attrs"):
-        raise InputError(f"`unseen {name}` works on one answer at a time. Leave out --by.")
+def _attempt(job: Job, rival: str = "") -> Any:
+    """Impossible data are a result here: they give a rival the weight 0."""
+    try:
+        result = job.compute()
+    except ImpossibleDataError as error:
+        return error
+    except UnseenError as error:
+        raise type(error)(f"With {rival}: {error}" if rival else error) from None
+    if hasattr(result, "attrs"):
+        raise InputError("For many sites, this works on one fit at a time. Leave out --by.")
     return result
 
 
+def _answer(result: Any) -> Any:
+    if isinstance(result, UnseenError):
+        raise result
+    return result
+
+
+def _by_group(estimates: Estimates, decide: Callable[[str], dict[str, Any]]) -> Estimates:
+    results, extras = dict(estimates.results), {}
+    for group in track(estimates.results, "Each group"):
+        try:
+            extras[group] = decide(group)
+        except UnseenError as error:
+            results[group] = error
+    return replace(estimates, results=results, extras=extras)
+
+
 def _options(rival: str) -> list[str]:
-    settings = [setting.partition("=") for setting in rival.split(";")]
-    if not all(name.strip() and equals for name, equals, _ in settings):
-        raise InputError(f"Cannot read the rival {shown(rival)}. Write option=value, as in --rival model=Mh.")
-    return [f"--{name.strip().replace('_', '-')}={value.strip()}" for name, _, value in settings]
+    words = []
+    for name, equals, value in (setting.partition("=") for setting in rival.split(";")):
+        if not name.strip() or not equals:
+            raise InputError(f"Cannot read the rival {shown(rival)}. Write option=value, as in --rival model=Mh.")
+        several = re.fullmatch(r"[\d.eE\s-]+", value) and len(value.split()) > 1
+        flag = f"--{name.strip().replace('_', '-')}"
+        words += [flag, *value.split()] if several else [f"{flag}={value.strip()}"]
+    return words

@@ -98,9 +98,7 @@ def socks(*odd: str, pairs: str | None = None, until_match: bool = False, common
 
 
 def recaptures(
-    file: str | None = None,
-    /,
-    *,
+    *file: str,
     caught: Several = None,
     recaptured: Several = None,
     released: Several = None,
@@ -121,16 +119,13 @@ def recaptures(
     released
         How many of each sample went back, marked. By default all did.
     """
-    if (
-        bool(file) == bool(caught or recaptured or released)
-        or not (file or (caught and recaptured))
-        or (file and _TYPED.fullmatch(file))
-    ):
+    is_file = len(file) == 1 and not _TYPED.fullmatch(file[0]) and not (caught or recaptured or released)
+    if not is_file and (file or not caught or not recaptured):
         raise InputError(
             "Give either a file, or both --caught and --recaptured, as in --caught 23 19 --recaptured 0 4."
         )
     own = {"recaptured": _numbers(recaptured), "released": _numbers(released)}
-    return _job(Recaptures, [file] if file else caught or [], lambda typed: {"caught": typed}, own, common)
+    return _job(Recaptures, file or caught or [], lambda typed: {"caught": typed}, own, common)
 
 
 def removals(*catches: str, detection: Several = None, effort: Several = None, common: Common = _DEFAULT) -> Job:

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from unseen.display import Displayed
-from unseen.errors import InputError
+from unseen.errors import ImpossibleDataError, InputError
 from unseen.estimation import estimate
 from unseen.exact.distribution import Distribution, Mixture
 from unseen.exact.posterior import Posterior, RelativeEvidence
 from unseen.exact.protocols import Observation
 from unseen.exact.values import percent
+from unseen.priors.reading import as_prior
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Candidate = Posterior | Observation
+Candidate = Posterior | Observation | ImpossibleDataError
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,16 @@ class Comparison(Displayed):
     posteriors: dict[str, Posterior]
     weights: dict[str, float]
     average: Distribution
+    impossible: tuple[str, ...] = ()  # models that could not have given the data
+
+    @property
+    def best(self) -> str:
+        return max(self.weights, key=self.weights.__getitem__)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """The notes of the models that carry weight."""
-        models: dict[str, list[str]] = {}
+        models = {"The data are impossible, so the weight is 0.": list(self.impossible)} if self.impossible else {}
         for name, posterior in self.posteriors.items():
             for note in posterior.notes if self.weights[name] > 0.025 else ():
                 models.setdefault(note, []).append(name)
@@ -47,6 +53,14 @@ class Comparison(Displayed):
             }
             for name, each in self.posteriors.items()
         ]
+
+    def brief(self, level: float = 0.95) -> dict[str, Any]:
+        return {
+            **self.average.summary(level),
+            "best": self.best,
+            "weight": self.weights[self.best],
+            "notes": " ".join(self.notes),
+        }
 
     def to_frame(self, level: float = 0.95) -> "pd.DataFrame":
         import pandas as pd
@@ -70,23 +84,39 @@ def compare(
     >>> compare({"shy": Counts([2, 1], 0.3), "bold": Counts([2, 1], 0.9)}, prior="binomial(5, 0.6)")
     <Comparison: shy 67.4%, bold 32.6%; averaged median 3>
     """
+    prior = None if prior is None else as_prior(prior)
+    named = [pair for each in candidates for pair in (each.items() if isinstance(each, Mapping) else [(None, each)])]
+    results = [(name, _estimated(candidate, prior, limits)) for name, candidate in named]
+    if len(results) == 1 and isinstance(results[0][1], Posterior):
+        results = [*_rivals(results[0][1])]
+    if len(results) < 2:
+        raise InputError("Give at least two models to compare, or histories with no `model`.")
     posteriors: dict[str, Posterior] = {}
-    for given in candidates:
-        for name, candidate in given.items() if isinstance(given, Mapping) else [(None, given)]:
-            if not isinstance(candidate, Posterior):
-                candidate = estimate(candidate, prior=prior, limits=limits)
-            elif prior is not None or limits:
-                raise InputError("A posterior has its own prior and limits. To give them here, pass observations.")
-            for label, posterior in (len(candidates) == 1 and name is None and _rivals(candidate)) or [
-                (name, candidate)
-            ]:
-                label = str(label or _name(posterior))
-                posteriors[label if label not in posteriors else f"{label} ({len(posteriors) + 1})"] = posterior
+    impossible = {}
+    for place, (name, result) in enumerate(results, 1):
+        if isinstance(result, Posterior):
+            label = str(name or _name(result))
+            posteriors[f"{label} ({place})" if label in posteriors else label] = result
+        else:
+            impossible[str(name or f"model {place}")] = result
+    if not posteriors:
+        raise next(iter(impossible.values()))
     _check(list(posteriors.values()))
     evidence = {name: posterior.log_evidence for name, posterior in posteriors.items()}
     average = Mixture(list(posteriors.values()), list(evidence.values()))
     weights = {name: math.exp(value - average.log_weight) for name, value in evidence.items()}
-    return Comparison(posteriors, weights, average)
+    return Comparison(posteriors, weights, average, tuple(impossible))
+
+
+def _estimated(candidate: Candidate, prior: Any, limits: Mapping[str, int] | None) -> Posterior | ImpossibleDataError:
+    if isinstance(candidate, Posterior) and (prior is not None or limits):
+        raise InputError("A posterior has its own prior and limits. To give them here, pass observations.")
+    if isinstance(candidate, Posterior | ImpossibleDataError):
+        return candidate
+    try:
+        return estimate(candidate, prior=prior, limits=limits)
+    except ImpossibleDataError as error:
+        return error
 
 
 def _rivals(posterior: Posterior) -> list[tuple[str | None, Posterior]]:
@@ -102,18 +132,17 @@ def _name(posterior: Posterior) -> str:
 
 
 def _check(posteriors: list[Posterior]) -> None:
-    if len(posteriors) < 2:
-        raise InputError("Give at least two models to compare, or histories with no `model`.")
     first = posteriors[0]
     for other in posteriors[1:]:
         if _data(other) != _data(first):
             one, two = ("; ".join(map(str, each.model.observations)) for each in (first, other))
             raise InputError(f"Evidence compares models of the same data only, but here are ({one}) and ({two}).")
         relative = any(isinstance(each.log_evidence, RelativeEvidence) for each in (first, other))
-        if relative and (str(first.prior), first.limits) != (str(other.prior), other.limits):
+        alike = first.prior is other.prior or (not first.prior.opaque and str(first.prior) == str(other.prior))
+        if relative and not (alike and first.limits == other.limits):
             raise InputError(
-                f"Cannot weigh the prior {first.prior} against {other.prior}: under an improper prior the evidence "
-                "holds only up to a constant. Give every model the same prior, or a proper one."
+                "Under an improper prior the evidence holds only up to a constant, so models cannot be weighed if "
+                "their priors or limits differ. Give them all the same prior and limits, or proper priors."
             )
 
 

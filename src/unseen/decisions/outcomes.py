@@ -1,15 +1,16 @@
 """The width of a future interval, averaged over what the next survey may find: summed if possible, else simulated."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from unseen.designs.counts import Counts
 from unseen.designs.recaptures import Recaptures
+from unseen.designs.removals import Removals
 from unseen.errors import ImpossibleDataError
-from unseen.exact.distribution import TIE
+from unseen.exact.distribution import with_ties
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Observation
 from unseen.exact.values import LARGEST
@@ -20,8 +21,8 @@ from unseen.priors.beta import Beta
 _MOST_TOTALS = 2500
 _MOST_CELLS = 3 * 10**6
 _MOST_OUTCOMES = 300
-_TABLE_DRAWS = 1000
-_UPDATE_DRAWS = 60  # each costs a whole posterior
+_DRAWS = 1000
+_MOST_UPDATES = 60
 
 
 @dataclass(frozen=True)
@@ -47,23 +48,44 @@ def after_visits(
         yield from _on_table(totals, masses / masses.sum(), detection, visits, level, random)
         return
     totals = _spread_draws(posterior, random)
-    rates = np.array(detection)
-    if isinstance(detection, Beta):
-        shared = Counts((), detection).pool_key
-        so_far = [
-            each.histogram
-            for each in posterior.model.observations
-            if isinstance(each, Counts) and each.pool_key == shared
-        ]
-        made, seen = np.sum(
-            [(n, n * count) for each in so_far for (count, _), n in each.items()] or [(0, 0)], axis=0, dtype=float
-        )
-        rates = random.beta(detection.a + seen, detection.b + made * totals - seen)
-    counts = random.binomial(totals, rates, (visits, len(totals)))
+    nothing = Counts((), detection)
+    alike = [
+        each for each in posterior.model.observations if isinstance(each, Counts) and each.pool_key == nothing.pool_key
+    ]
+    rates = nothing.pool(alike).draw_rates(totals, random) if isinstance(detection, Beta) else detection
+    counts = random.binomial(totals, rates, (visits, len(totals))).T
     for done in range(1, visits + 1):
-        yield Expectation.simulated(
-            [_width(posterior.update(Counts(row, detection)), level) for row in counts[:done].T]
+        yield _simulated(posterior, np.sort(counts[:, :done]), lambda row: Counts(row, detection), level)
+
+
+def after_passes(
+    posterior: Posterior, so_far: Removals, passes: int, level: float, random: np.random.Generator
+) -> Iterator[Expectation]:
+    """The expected width after each of 1..passes more, each like the last."""
+    totals, effort = _spread_draws(posterior, random), next(each for each in reversed((1.0, *so_far.effort)) if each)
+    detection = so_far.detection[-1] if isinstance(so_far.detection, tuple) else so_far.detection
+    rates = so_far.draw_rates(totals, random) if isinstance(detection, Beta) else np.array(detection)
+    catches = np.zeros((len(totals), passes), dtype=np.int64)
+    for done in range(passes):
+        catches[:, done] = random.binomial(totals - int(so_far.low) - catches.sum(axis=1), 1 - (1 - rates) ** effort)
+        yield _simulated(
+            posterior, catches[:, : done + 1], lambda row: Removals(row, detection, [effort] * len(row)), level
         )
+
+
+def _simulated(
+    posterior: Posterior, outcomes: Array, observe: Callable[[Array], Observation], level: float
+) -> Expectation:
+    """Each different outcome costs a whole posterior, so draws are used until there have been enough of those."""
+    known: dict[bytes, int] = {}
+    widths = []
+    for outcome in outcomes:
+        if (key := outcome.tobytes()) not in known:
+            if len(known) == _MOST_UPDATES:
+                break
+            known[key] = _width(posterior.update(observe(outcome)), level)
+        widths.append(known[key])
+    return Expectation.simulated(widths)
 
 
 def _on_table(
@@ -87,8 +109,8 @@ def _on_table(
         joint, last = joint[rows] * chances[following] * (summed / run)[:, None], following
         yield Expectation(float(joint.sum(axis=1) @ _widths(totals, joint, level) / joint.sum()))
 
-    truths = random.choice(totals, _TABLE_DRAWS, p=masses).astype(np.int64)
-    joint = np.tile(masses, (_TABLE_DRAWS if summed < visits else 0, 1))
+    truths = random.choice(totals, _DRAWS, p=masses).astype(np.int64)
+    joint = np.tile(masses, (_DRAWS if summed < visits else 0, 1))
     for done in range(1, visits + 1) if summed < visits else ():
         joint *= chances[np.searchsorted(counts, random.binomial(truths, detection)).clip(max=len(counts) - 1)]
         joint /= joint.max(axis=1, keepdims=True)
@@ -111,13 +133,13 @@ def after_sample(
     if last - first >= _MOST_OUTCOMES:
         totals = np.maximum(_spread_draws(posterior, random) - gone, max(size, marked))
         # NumPy's hypergeometric stops at 1e9, where the binomial is as good for a plan.
-        drawn = [
-            random.hypergeometric(marked, total - marked, size)
-            if total < 10**9
-            else random.binomial(min(size, marked), max(size, marked) / total)
-            for total in totals
-        ]
-        return Expectation.simulated([_width(posterior.update(sample(int(count))), level) for count in drawn])
+        exact = (
+            random.hypergeometric(marked, np.minimum(totals, 10**9 - 1) - marked, size)
+            if max(marked, size) < 10**9 - 1
+            else 0
+        )
+        drawn = np.where(totals < 10**9, exact, random.binomial(min(size, marked), max(size, marked) / totals))
+        return _simulated(posterior, drawn, lambda count: sample(int(count)), level)
     chances, widths = [], []
     for recaptured in range(first, last + 1):
         later = posterior.update(sample(recaptured))
@@ -132,8 +154,8 @@ def after_sample(
 
 
 def _spread_draws(posterior: Posterior, random: np.random.Generator) -> Array:
-    """One draw from each equal slice of the posterior, which leaves less to chance than independent draws."""
-    levels = (np.arange(_UPDATE_DRAWS) + random.random(_UPDATE_DRAWS)) / _UPDATE_DRAWS
+    """Totals in golden-ratio order: however many are used, they cover the posterior evenly."""
+    levels = (random.random() + np.arange(_DRAWS) * (math.sqrt(5) - 1) / 2) % 1
     return np.minimum(posterior.quantiles(levels), LARGEST).astype(np.int64)
 
 
@@ -145,5 +167,5 @@ def _width(posterior: Posterior, level: float) -> int:
 def _widths(totals: Array, joint: Array, level: float) -> Array:
     cumulative = np.cumsum(joint, axis=1)
     tail = (1 - level) / 2
-    low, high = (np.argmax(cumulative >= q * (1 - TIE) * cumulative[:, -1:], axis=1) for q in (tail, 1 - tail))
+    low, high = (np.argmax(cumulative >= with_ties(q) * cumulative[:, -1:], axis=1) for q in (tail, 1 - tail))
     return np.asarray(totals[high] - totals[low])

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unseen.decisions.outcomes import Expectation, after_sample, after_visits
+from unseen.decisions.outcomes import Expectation, after_passes, after_sample, after_visits
 from unseen.designs.counts import Counts
 from unseen.designs.histories import Histories
 from unseen.designs.recaptures import Recaptures
+from unseen.designs.removals import Removals
 from unseen.display import Displayed
 from unseen.errors import InputError
 from unseen.exact import values as check
@@ -27,7 +28,7 @@ _MOST_EMPTY_VISITS = 10**9
 
 @dataclass(frozen=True)
 class Plan(Displayed):
-    """The expected width of the interval after each amount of further `effort`, "visits" or "sample".
+    """The expected width of the interval after each amount of further `effort`, "visits", "passes" or "sample".
 
     `empty_visits` is how many more visits that see nothing would make us `level` sure that none are there; None if no
     number would. `chance_of_none` is that probability after each of 0, 1, 2, ... such visits.
@@ -58,6 +59,11 @@ class Plan(Displayed):
             for size, width in self.widths.items()
         ]
 
+    def brief(self) -> dict[str, Any]:
+        size, width = list(self.widths.items())[-1]
+        absence = {"empty_visits": self.empty_visits} if self.effort == "visits" else {}
+        return {"width_now": self.width_now, self.effort: size, "expected_width": width.mean, **absence}
+
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
@@ -82,7 +88,7 @@ def plan(
     Parameters
     ----------
     visits
-        Look at 1 up to this many more counts; by default 10.
+        Look at 1 up to this many more counts, by default 10; after removals, more passes, by default 3.
     detection
         Detection on those visits; by default as on the visits so far.
     sample
@@ -99,8 +105,18 @@ def plan(
     arguments = check.as_arguments(visits=visits, detection=detection, sample=sample, level=level, seed=seed or None)
     marking = [each for each in posterior.observations if isinstance(each, Recaptures | Histories)]
     if sample is None and (visits is not None or detection is not None or not marking):
-        made = _plan_visits(posterior, 10 if visits is None else visits, detection, level, random)
-        return replace(made, arguments=arguments)
+        visits = (
+            None if visits is None else check.whole_number(visits, "The number of visits", least=1, most=MOST_VISITS)
+        )
+        removals = [each for each in posterior.model.observations if each.pool_key is Removals]
+        if removals and isinstance(removals[0], Removals):
+            if detection is not None:
+                raise InputError(
+                    "After removals, the planned visits are further passes like the last. Give no detection."
+                )
+            passes = track(after_passes(posterior, removals[0], visits or 3, level, random), "Planning", visits or 3)
+            return Plan(posterior, level, "passes", dict(enumerate(passes, 1)), arguments=arguments)
+        return replace(_plan_visits(posterior, visits or 10, detection, level, random), arguments=arguments)
     if visits is not None or detection is not None:
         raise InputError("Plan either more `visits` or another `sample`, one at a time.")
     if not marking or not marking[-1].marked:
@@ -121,7 +137,6 @@ def plan(
 
 
 def _plan_visits(posterior: Posterior, visits: int, detection: Any, level: float, random: np.random.Generator) -> Plan:
-    visits = check.whole_number(visits, "The number of visits", least=1, most=MOST_VISITS)
     last = next((each for each in reversed(posterior.observations) if isinstance(each, Counts)), None)
     rate = last.detection if detection is None and last else as_detection(detection, "visit")
     if isinstance(rate, tuple) and len(set(rate) - {None}) == 1:

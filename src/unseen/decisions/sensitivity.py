@@ -36,14 +36,18 @@ class Sensitivity(Displayed):
     def notes(self) -> tuple[str, ...]:
         return tuple(self.result.notes)
 
+    def brief(self) -> dict[str, Any]:
+        medians, highs = ([row[end] for row in self.rows if not row["problem"]] for end in ("median", "high"))
+        return {"lowest_median": min(medians), "highest_median": max(medians), "highest_top": max(highs)}
+
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self.rows)
 
     def __repr__(self) -> str:
-        medians = [row["median"] for row in self.rows if row["median"] is not None]
-        return f"<Sensitivity: medians from {min(medians)} to {max(medians)} under {len(self.rows)} priors>"
+        lowest, highest, _ = self.brief().values()
+        return f"<Sensitivity: medians from {lowest} to {highest} under {len(self.rows)} priors>"
 
 
 def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: float = 0.95) -> Sensitivity:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from unseen import tables
 from unseen.designs.design import Design, Product, Seed, listing
 from unseen.designs.tallies import MISREPORT, Certain, Floored, KnownRates, Misreported, SharedRate
 from unseen.errors import InputError
 from unseen.exact import values as check
 from unseen.exact.protocols import Observation
+from unseen.numerics.arrays import Array
 from unseen.priors.beta import Beta, as_detection
 
 
@@ -33,7 +33,7 @@ class Counts(Product, Design):
         The probability that a report is wrong. It needs an informative prior.
     max_report
         A wrong report is uniform on 0..max_report. Without it, a wrong report is y with probability 1/((y+1)(y+2)).
-    own_rate
+    separate
         Keep this unknown rate apart from that of other `Counts` with the same prior.
 
     >>> import unseen
@@ -42,7 +42,7 @@ class Counts(Product, Design):
     """
 
     step = "visits"
-    layout = staticmethod(tables.read_counts)
+    layout = "read_counts"
     method = "Each count was modelled as binomial, given the total and the probability of detection."
 
     def __init__(
@@ -53,7 +53,7 @@ class Counts(Product, Design):
         misreport: float | None = None,
         max_report: int | None = None,
         *,
-        own_rate: bool = False,
+        separate: bool = False,
     ) -> None:
         self.counts = tuple(
             count
@@ -66,12 +66,12 @@ class Counts(Product, Design):
         self.floor = check.probability(floor, "The floor") if floor is not None else None
         self.misreport = check.probability(misreport, "`misreport`") if misreport is not None else None
         self.max_report = None if max_report is None else check.whole_number(max_report, "`max_report`")
-        self.own_rate, self.steps = own_rate, len(self.counts)
+        self.separate, self.steps = separate, len(self.counts)
         self._check_options()
 
         unknown = isinstance(self.detection, Beta)
         self.pool_key = (Counts, self.detection if unknown else None, self.floor, self.misreport, self.max_report)
-        if unknown and own_rate:
+        if unknown and separate:
             self.pool_key = None
         self.histogram = self._histogram()
 
@@ -156,15 +156,21 @@ class Counts(Product, Design):
         histogram = Counter({key: repeats * times for key, repeats in self.histogram.items()})
         return self._like(histogram, self.detection if isinstance(self.detection, Beta) else ())
 
+    def draw_rates(self, totals: Array, random: np.random.Generator) -> Array:
+        """For each total, a draw of the unknown rate given these counts."""
+        prior = self.detection if isinstance(self.detection, Beta) else Beta()
+        seen = sum(count * repeats for (count, _), repeats in self.histogram.items())
+        return np.asarray(random.beta(prior.a + seen, prior.b + float(self.histogram.total()) * totals - seen))
+
     def first(self, steps: int) -> "Counts":
         detection = self.detection[:steps] if isinstance(self.detection, tuple) else self.detection
         return Counts(
-            self.counts[:steps], detection, self.floor, self.misreport, self.max_report, own_rate=self.own_rate
+            self.counts[:steps], detection, self.floor, self.misreport, self.max_report, separate=self.separate
         )
 
     def _like(self, histogram: Counter[tuple[int, float]], detection: Any) -> "Counts":
         """Other counts under the same model, known only by their histogram."""
-        other = Counts((), detection, self.floor, self.misreport, self.max_report, own_rate=self.own_rate)
+        other = Counts((), detection, self.floor, self.misreport, self.max_report, separate=self.separate)
         other.histogram = histogram
         return other
 

@@ -25,22 +25,19 @@ class Design(Observation):
 
     noun = "in all"  # follows the number in "Probably 44 socks"
     method: str  # the likelihood, as a sentence for a paper
-    sheet: tables.Sheet | None = None  # what was read, if it came from a file
-
-    @staticmethod
-    @abstractmethod
-    def layout(table: tables.Table, options: tables.ReadOptions) -> tables.Sheet:
-        """Find this design's data in a table."""
+    layout: str  # the function in `tables` that finds this design's data
+    sheet: "tables.Sheet | None" = None  # what was read, if it came from a file
 
     @classmethod
     def read(cls, source: Any, **options: Any) -> Self:
         """Read a file or data frame. The options are the design's own, and those of `ReadOptions`."""
         reading, own = split_options(options)
-        sheet = cls.layout(tables.read_table(source, reading), reading)
+        sheet = getattr(tables, cls.layout)(tables.read_table(source, reading), reading)
         if unknown := own.keys() - inspect.signature(cls).parameters.keys():
             raise InputError(f"{cls.__name__}.read has no option called {shown(min(unknown))}.")
         design = cls(**{**sheet.arguments, **own})
-        design.sheet, design.remarks = sheet, sheet.notes
+        overruled = [f"The `{name}` that was given replaces the file's." for name in own if name in sheet.arguments]
+        design.sheet, design.remarks = sheet, (*sheet.notes, *overruled)
         return design
 
 
@@ -81,7 +78,7 @@ class Product(Observation):
 
 def split_options(options: Mapping[str, Any]) -> tuple[tables.ReadOptions, dict[str, Any]]:
     """The options on reading a file, and the others that were given."""
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if value is not None and value is not False}
     reading = {field.name: given.pop(field.name) for field in fields(tables.ReadOptions) if field.name in given}
     return tables.ReadOptions(**reading), given
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from unseen import tables
 from unseen.designs.counts import Counts
 from unseen.designs.design import Design, Product, Seed
 from unseen.designs.lists import DependentLists
@@ -58,7 +57,7 @@ class Histories(Product, Design):
     120
     """
 
-    layout = staticmethod(tables.read_histories)
+    layout = "read_histories"
     if_improper = "The histories cannot rule out a huge population that is hard to catch."
 
     def __init__(self, histories: Any, model: str | None = None, detection: Any = None) -> None:

@@ -35,6 +35,7 @@ class Likelihood(Observation):
 
     def __init__(self, function: Callable[..., Any], *, total: Mapping[str, int] | None = None) -> None:
         self._function = UserFunction(function, "likelihood")
+        self._function.check_logarithms()
         self.unknowns = self._function.names
         self._total = SOCKS if set(self.unknowns) == set(SOCKS) else None
         if total is not None:

@@ -70,8 +70,8 @@ class DependentLists(Observation):
         weights = masses @ np.exp(logs - log_sum(logs, -1)[:, None])
         links = ", ".join(f"{one + 1}–{other + 1}" for one, other in self._links[weights.argmax()])
         yield (
-            f"The likeliest links between lists are {links or 'none'} ({percent(weights.max())}). The answer assumes "
-            "that at least two lists are independent given the others, which no data can confirm."
+            f"The likeliest graph ({percent(weights.max())}) links {'lists ' + links if links else 'no lists'}. "
+            "The answer assumes that some two lists are independent given the others, which no data can confirm."
         )
 
 

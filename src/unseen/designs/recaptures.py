@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from unseen import tables
 from unseen.designs.design import Design, Seed, listing
 from unseen.errors import InputError
 from unseen.exact import values as check
@@ -38,7 +37,7 @@ class Recaptures(Design):
     """
 
     step = "samples"
-    layout = staticmethod(tables.read_recaptures)
+    layout = "read_recaptures"
     method = "The number of marked individuals in each sample was modelled as hypergeometric, in a closed population."
 
     def __init__(self, caught: Any, recaptured: Any, released: Any = None) -> None:

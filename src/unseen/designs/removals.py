@@ -1,14 +1,14 @@
 """Removal, or depletion: animals are taken out pass by pass, and the catches dwindle."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.special import betaln
 
-from unseen import tables
 from unseen.designs.design import Design, Seed, listing
+from unseen.designs.misfit import misfit
 from unseen.errors import InputError
 from unseen.exact import values as check
 from unseen.exact.distribution import Distribution
@@ -16,7 +16,7 @@ from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial
-from unseen.numerics.integration import LogDensity, log_integral
+from unseen.numerics.integration import LogDensity, find_peak, log_integral, nodes
 from unseen.numerics.logspace import in_blocks
 from unseen.priors.beta import Beta, as_detection
 
@@ -36,6 +36,8 @@ class Removals(Design):
         The catchability p: a probability, one per pass, or a prior such as "beta(2, 5)". Left out: beta(1, 1).
     effort
         The effort of each pass; by default 1.
+    separate
+        The earlier catch was put back, and this is a new survey. Otherwise these passes follow any earlier `Removals`.
 
     >>> import unseen
     >>> unseen.estimate(Removals([38, 26, 12]), prior="uniform(0, 2000)").median()
@@ -43,11 +45,11 @@ class Removals(Design):
     """
 
     step = "passes"
-    layout = staticmethod(tables.read_removals)
+    layout = "read_removals"
     method = "Each catch was modelled as binomial among the individuals not yet removed from a closed population."
     if_improper = "With catchability unknown, any large total fits the catches."
 
-    def __init__(self, catches: Any, detection: Any = None, effort: Any = None) -> None:
+    def __init__(self, catches: Any, detection: Any = None, effort: Any = None, *, separate: bool = False) -> None:
         self.catches = check.whole_numbers(catches, "The catch on pass", most_values=MOST_PASSES)
         given = as_detection(detection, "pass")
         self.detection = Beta() if given is None else given
@@ -61,7 +63,8 @@ class Removals(Design):
         self._catches, self._effort = np.array(self.catches, dtype=float)[made], np.array(self.effort)[made]
         self._removed = np.cumsum(self._catches)
         self.low = self.seen = sum(self.catches)
-        self.steps = len(self.catches)
+        self.steps, self.separate = len(self.catches), separate
+        self.pool_key = None if separate else Removals
 
         if isinstance(self.detection, Beta):
             self.tail = self.detection.a if made.any() else 0
@@ -90,9 +93,22 @@ class Removals(Design):
         name = f"detection {Beta()}" + " per average pass" * (usual != 1)
         return {name: Removals(self.catches, None, np.array(self.effort) / usual)}
 
+    def pool(self, others: Sequence["Removals"]) -> "Removals":
+        series = [self, *others]
+        detection = self.detection
+        if not any(isinstance(each.detection, Beta) for each in series):
+            detection = tuple(rate for each in series for rate in np.broadcast_to(np.array(each.detection), each.steps))
+        elif any(each.detection != detection for each in others):
+            raise InputError(
+                "Later removals follow on from earlier ones, so they need the same prior on detection. "
+                "If the catch was put back and this is a new survey, give separate=True."
+            )
+        catches, effort = ([n for each in series for n in getattr(each, name)] for name in ("catches", "effort"))
+        return Removals(catches, detection, effort)
+
     def first(self, steps: int) -> "Removals":
         detection = self.detection[:steps] if isinstance(self.detection, tuple) else self.detection
-        return Removals(self.catches[:steps], detection, self.effort[:steps])
+        return Removals(self.catches[:steps], detection, self.effort[:steps], separate=self.separate)
 
     def log_likelihood(self, total: Array) -> Array:
         integrated = isinstance(self.detection, Beta) and np.any(self._effort != 1)
@@ -141,8 +157,19 @@ class Removals(Design):
         totals, masses = total.atoms()
         return {"detection per unit of effort": Rate.given(*self._over_hazard(totals, self.detection), masses, _logit)}
 
+    def draw_rates(self, totals: Array, random: np.random.Generator) -> Array:
+        """For each total, a draw of the unknown catchability given these catches."""
+        prior = self.detection if isinstance(self.detection, Beta) else Beta()
+        log_density, guess = self._over_hazard(totals.astype(float), prior)
+        points, log_widths = nodes(*find_peak(log_density, guess), spacing=0.1)
+        chosen = np.argmax(log_density(points) + log_widths + random.gumbel(size=points.shape), axis=1)
+        return np.asarray(-np.expm1(-np.exp(points[np.arange(len(totals)), chosen])))
+
     def notes(self, total: Distribution) -> Iterator[str]:
-        if not isinstance(self.detection, Beta) or not self.low:
+        if not self.low:
+            return
+        yield from self._misfit()
+        if not isinstance(self.detection, Beta):
             return
         passes = np.arange(len(self._catches))
         if len(passes) == 1:
@@ -152,6 +179,15 @@ class Removals(Design):
                 "The catches are not falling, so the prior decides the top of the interval. "
                 "Trust the lower end, and make more passes if you can."
             )
+
+    def _misfit(self) -> Iterator[str]:
+        """Judged at the total, and if need be the catchability, that suit the catches best."""
+        unknown = isinstance(self.detection, Beta)
+        hazards = np.geomspace(1e-4, 50, 4000)[:, None] / self._effort.sum() if unknown else self._hazards[None]
+        rates = -np.expm1(-hazards * self._effort)
+        totals = self.low / -np.expm1(-np.sum(hazards * self._effort, axis=1))
+        left = totals[:, None] - self._removed + self._catches
+        return misfit(self._catches, left, rates, np.ones(len(self._catches)), fitted=1 + unknown)
 
     @classmethod
     def simulate(cls, total: int, *, passes: int, detection: Any, effort: Any = None, seed: Seed = None) -> "Removals":

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from unseen import tables
 from unseen.designs.design import Design, Seed
 from unseen.errors import InputError
 from unseen.exact import values as check
@@ -25,6 +24,8 @@ class Serials(Design):
         The numbers seen.
     replace
         Whether the same item can be seen more than once.
+    separate
+        This is a new sample, drawn after any earlier one was put back. Otherwise it follows on from earlier `Serials`.
 
     >>> import unseen
     >>> unseen.estimate(Serials([2, 6, 7, 14]), prior="flat").interval()
@@ -32,10 +33,10 @@ class Serials(Design):
     """
 
     step = "serial numbers"
-    layout = staticmethod(tables.read_serials)
+    layout = "read_serials"
     method = "The serial numbers were modelled as drawn at random from 1 to the total."
 
-    def __init__(self, serials: Any, replace: bool = False) -> None:
+    def __init__(self, serials: Any, replace: bool = False, *, separate: bool = False) -> None:
         self.serials = check.whole_numbers(serials, "The serial number in place", least=1)
         self.replace = bool(replace)
         self.low, self.tail = max(self.serials, default=0), len(self.serials)
@@ -48,7 +49,7 @@ class Serials(Design):
                 f"The serial number {repeated} is in places {first + 1} and {second + 1}. "
                 "Remove one or, if an item can be seen twice, use `replace` (--replace)."
             )
-        self.pool_key = Serials if self.replace or self.steps < 2 else None
+        self.separate, self.pool_key = separate, None if separate else (Serials, self.replace)
         self.if_improper = f"{check.plural(self.steps, 'serial number')} cannot rule out a huge total."
 
     @property
@@ -56,10 +57,10 @@ class Serials(Design):
         return Counter((Serials, serial) for serial in self.serials)
 
     def pool(self, others: Sequence["Serials"]) -> "Serials":
-        return Serials([serial for sample in (self, *others) for serial in sample.serials], replace=True)
+        return Serials([serial for sample in (self, *others) for serial in sample.serials], self.replace)
 
     def first(self, steps: int) -> "Serials":
-        return Serials(self.serials[:steps], self.replace)
+        return Serials(self.serials[:steps], self.replace, separate=self.separate)
 
     def log_likelihood(self, total: Array) -> Array:
         return -self.steps * np.log(np.maximum(total, 1)) if self.replace else -log_falling(total, self.steps)

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
-from unseen import tables
 from unseen.designs.design import Design, Seed
 from unseen.errors import InputError
 from unseen.exact import values as check
@@ -42,7 +41,7 @@ class Socks(Design):
     unknowns = tuple(SOCKS)
     noun = "socks"
     step = "socks drawn"
-    layout = staticmethod(tables.read_socks)
+    layout = "read_socks"
     method = "The socks were modelled as drawn at random, without replacement, from pairs and singletons."
     if_improper = "Too few pairs were drawn to rule out a huge wash."
 

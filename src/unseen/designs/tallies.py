@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import zeta
 
+from unseen.designs.misfit import misfit
 from unseen.errors import InputError
 from unseen.exact.distribution import Distribution
 from unseen.exact.protocols import Observation
@@ -62,6 +63,7 @@ class KnownRates(Observation):
 
     def __init__(self, counts: Array, rates: Array, repeats: Array) -> None:
         self.low = counts.max()
+        self._counts, self._rates, self._repeats = counts, rates, repeats
         self._scatter = Scatter(counts, repeats)
         log_miss = np.log1p(-rates)
         mean_log_miss = log_miss[0] + (log_miss - log_miss[0]) @ repeats / repeats.sum()
@@ -73,6 +75,10 @@ class KnownRates(Observation):
         scatter = self._scatter
         typical = log_binomial(scatter.mean, total - scatter.mean, self._rate, self._miss_rate)
         return self._constant + scatter.visits * typical + scatter.log(total)
+
+    def notes(self, total: Distribution) -> Iterator[str]:
+        fitting = max(self.low, self._repeats @ self._counts / (self._repeats @ self._rates))
+        return misfit(self._counts, fitting, self._rates, self._repeats, fitted=1)
 
 
 class Certain(Observation):
@@ -95,6 +101,7 @@ class SharedRate(Observation):
 
     def __init__(self, counts: Array, repeats: Array, prior: Beta, name: str = "detection") -> None:
         self.low, self.tail = counts.max(), prior.a
+        self._counts, self._repeats = counts, repeats
         self._scatter, self._prior, self._name = Scatter(counts, repeats), prior, name
 
     def log_likelihood(self, total: Array) -> Array:
@@ -107,6 +114,11 @@ class SharedRate(Observation):
     def rates(self, total: Distribution) -> Mapping[str, Rate]:
         visits, mean = self._scatter.visits, self._scatter.mean
         return {self._name: self._prior.posterior(visits * mean, lambda totals: visits * (totals - mean), total)}
+
+    def notes(self, total: Distribution) -> Iterator[str]:
+        # The counts may scatter most when a huge total is seen at a tiny rate.
+        huge = 1000 * (self.low + 1)
+        return misfit(self._counts, huge, np.array(self._scatter.mean / huge), self._repeats, fitted=1)
 
 
 class Fallible(Observation):

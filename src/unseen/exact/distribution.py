@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MOST_DRAWS = 10**7
 MOST_ROWS = 2000
-TIE = 2e-12  # a cdf this close to q is equal to it but for rounding
+_TIE = 1e-12  # probabilities this close are equal but for rounding
 
 
 class Distribution(ABC):
@@ -61,9 +61,10 @@ class Distribution(ABC):
         """The smallest n with cdf(n) ≥ q."""
         if not isinstance(q, Real) or not 0 <= q <= 1:
             raise InputError(f"A quantile's level must be a number between 0 and 1, such as 0.975, not {q!r}.")
-        value = self.ends[int(q)] if q in (0, 1) else self.quantiles(np.array([q * (1 - TIE)], dtype=float))[0]
+        value = self.ends[int(q)] if q in (0, 1) else self.quantiles(np.array([with_ties(q)]))[0]
         if math.isinf(value):
-            raise InputError(f"The {q} quantile is larger than any number that can be held. Give a firmer prior.")
+            cause = "there is no largest value" if q == 1 else "it is above 1e300"
+            raise InputError(f"Cannot give the {q} quantile: {cause}. Ask for a lower one, or give `limits`.")
         return int(value)
 
     def median(self) -> int:
@@ -164,7 +165,7 @@ class Tabulated(Distribution):
         return math.sqrt(self._masses @ (self._values - self.mean()) ** 2)
 
     def mode(self) -> int:
-        return int(self._values[np.argmax(self._logs >= self._logs.max() - TIE)])
+        return int(self._values[np.argmax(self._logs >= self._logs.max() - _TIE)])
 
     def log_mass(self, values: Array) -> Array:
         at = np.minimum(np.searchsorted(self._values, values), len(self._values) - 1)
@@ -240,6 +241,11 @@ def tabulate(values: Array, masses: Array) -> Tabulated:
         return Tabulated(low + np.arange(len(sums)), log(sums))
     distinct, groups = np.unique(values, return_inverse=True)
     return Tabulated(distinct, log(np.bincount(groups.ravel(), masses.ravel())))
+
+
+def with_ties(level: float) -> float:
+    """A hair lower, so that a cdf that equals the level but for rounding counts as reaching it."""
+    return float(level) * (1 - 2**-52) - 1e-10 * float(min(level, 1 - level))
 
 
 def checked_level(level: float) -> float:

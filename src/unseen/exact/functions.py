@@ -27,6 +27,23 @@ class UserFunction:
         if not self.names:
             raise InputError(f"The {role} must name its unknowns as arguments, as in lambda pairs, singletons: ...")
 
+    def check_logarithms(self) -> None:
+        """Probabilities in place of their logs would give the prior back, looking like an answer."""
+        sizes = np.unique(np.geomspace(1, 10**6, int(4096 ** (1 / len(self.names)))).round()) - 1
+        try:
+            with np.errstate(all="ignore"):
+                results = np.asarray(
+                    self._function(*(axis.ravel() for axis in np.meshgrid(*[sizes] * len(self.names))))
+                )
+            results = results[~np.isnan(results)]
+        except Exception:
+            return  # it need not work on values that the prior rules out
+        if results.dtype.kind == "f" and results.size and 0 <= results.min() < results.max() <= 1:
+            raise InputError(
+                f"The {self._role} seems to return probabilities, all from 0 to 1. Return their logarithms, as "
+                "logpmf does. If they are logarithms already, subtract 1."
+            )
+
     def __call__(self, *values: Array) -> Array:
         arrays = np.broadcast_arrays(*values)
         flat = [array.flatten() for array in arrays]
@@ -46,6 +63,6 @@ class UserFunction:
             place = ", ".join(f"{name}={array[wrong[0]]:.0f}" for name, array in zip(self.names, flat, strict=True))
             raise InputError(
                 f"The {self._role} gives {results[wrong[0]]} at {place}. "
-                "Return -np.inf for values that are impossible, with np.where, or give `limits`."
+                "Return -np.inf where the data are impossible, with np.where, or give a prior that rules it out."
             )
         return results.reshape(arrays[0].shape)

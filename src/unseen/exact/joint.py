@@ -9,7 +9,7 @@ from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
 from unseen.exact.slices import Sliced, log_slices, sliceable
 from unseen.exact.solution import LOG_LEFT_OUT, LeftOut, Solution, Truncated, evaluate
-from unseen.exact.window import Endless, enclose, size
+from unseen.exact.window import Endless, enclose_all, size
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log, scaled
 
@@ -51,7 +51,7 @@ def solve_joint(model: Model) -> Solution:
     if sliceable(model):
         return Sliced(model)
     try:
-        axes, logs, spill = enclose(model.log_weight, ranges, [high if high < 1e9 else 0 for _, high in box])
+        axes, logs, spill = enclose_all(model.log_weight, ranges, [high if high < 1e9 else 0 for _, high in box])
     except Endless:
         raise model.improper() from None
     return Grid(model, axes, logs, LeftOut(spill, is_bound=False))

@@ -21,16 +21,16 @@ class Likeliest:
     log_likelihood: float
     ties: tuple[dict[str, int], ...]
     at_edge: bool
+    endless: tuple[str, ...] = ()  # the unknowns whose edge is only where the search stopped
 
     def __str__(self) -> str:
-        ends = {
-            name: (min(tie[name] for tie in self.ties), max(tie[name] for tie in self.ties)) for name in self.ties[0]
-        }
-        where = ", ".join(
-            f"{name} {low:,}" + (f" to {high:,}" if high > low else "") for name, (low, high) in ends.items()
-        )
-        tied = f" ({len(self.ties):,} tied)" if len(self.ties) > 1 else ""
-        return where + tied + (", at the edge of the values searched" if self.at_edge else "")
+        parts = []
+        for name in self.ties[0]:
+            low, high = min(tie[name] for tie in self.ties), max(tie[name] for tie in self.ties)
+            parts.append(f"{name} {low:,}" + (" or more" if name in self.endless else f" to {high:,}" * (high > low)))
+        if self.endless:
+            return ", ".join(parts) + " (all tied)" * (len(self.ties) > 1)
+        return ", ".join(parts) + f" ({len(self.ties):,} tied)" * (len(self.ties) > 1) + ", at a limit" * self.at_edge
 
     def __repr__(self) -> str:
         return f"<Likeliest: {self}>"
@@ -61,6 +61,9 @@ def maximum_likelihood(solution: Solution) -> Likeliest:
         return np.where(model.total(*values) <= model.range(TOTAL)[1], model.log_likelihood(*values), -np.inf)
 
     ties, top = highest(log_likelihood, box, _CELLS if len(box) > 1 else 4096)
-    at_edge = any(values.max() >= high > low for values, (low, high) in zip(ties, box, strict=True))
+    touching = [name for name, at, (low, high) in zip(model.unknowns, ties, box, strict=True) if at.max() >= high > low]
+    endless = tuple(name for name in touching if np.isinf(model.range(name)[1]))
     cells = zip(*(values.astype(np.int64).tolist() for values in ties), strict=True)
-    return Likeliest(top, tuple(dict(zip(model.unknowns, cell, strict=True)) for cell in cells), at_edge)
+    return Likeliest(
+        top, tuple(dict(zip(model.unknowns, cell, strict=True)) for cell in cells), bool(touching), endless
+    )

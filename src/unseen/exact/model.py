@@ -96,8 +96,13 @@ class Model:
 
     def impossible(self) -> ImpossibleDataError:
         """Why no value fits."""
+        if self.opaque and math.prod(1.0 + high - low for low, high in map(self.range, self.unknowns)) > 10**6:
+            return ImpossibleDataError(
+                "No value that was tried has any probability. Check where your function returns -inf. If it allows "
+                "only a narrow range, give `limits` just above that, or the range itself as a uniform prior."
+            )
         if not self.observations:
-            return ImpossibleDataError(f"The prior {self.prior} leaves no value{self._within()}. Widen it.")
+            return ImpossibleDataError(f"No value is left by the prior ({self.prior}){self._within()}. Widen it.")
         needy = max(self.observations, key=lambda observation: observation.low)
         most = self.range(TOTAL, before_data=True)[1]
         if needy.low > most:

@@ -33,7 +33,7 @@ def about(solution: Solution) -> list[str]:
             notes.extend(_prior(solution))
         except UnseenError:
             notes.append("The prior may decide the answer: under a vague prior the posterior cannot be summed.")
-    return [*notes, *_detection(solution)]
+    return list(dict.fromkeys([*notes, *_detection(solution)]))
 
 
 def moved(answer: Array, other: Array) -> bool:

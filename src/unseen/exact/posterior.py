@@ -10,8 +10,8 @@ from unseen.display import Displayed
 from unseen.errors import ImproperPosteriorError, InputError, UnseenError
 from unseen.exact import frames, notes
 from unseen.exact.average import Average, solve
-from unseen.exact.distribution import Distribution, tabulate
-from unseen.exact.functions import UserFunction
+from unseen.exact.derived import derive
+from unseen.exact.distribution import Distribution
 from unseen.exact.likeliest import Likeliest, joint_mode, maximum_likelihood
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL, Observation, Prior, pooled
@@ -19,7 +19,6 @@ from unseen.exact.rates import Rate
 from unseen.exact.solution import LeftOut, Solution
 from unseen.exact.values import shown
 from unseen.numerics.arrays import Array
-from unseen.numerics.logspace import scaled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -121,16 +120,7 @@ class Posterior(Distribution, Displayed):
 
     def derive(self, function: Callable[..., Any]) -> Distribution:
         """The distribution of a whole-number function of the unknowns, which its arguments name."""
-        axes, logs = self.solution.table()
-        grid = np.ix_(*axes)
-        cells = {TOTAL: self.model.total(*grid), **dict(zip(self.unknowns, grid, strict=True))}
-        derived = UserFunction(function, "function")
-        masses = scaled(logs)[0]
-        arguments = (np.broadcast_to(cells[self.model.name(name)], logs.shape)[masses > 0] for name in derived.names)
-        values = derived(*arguments)
-        if not np.all(np.isfinite(values) & (values == np.round(values))):
-            raise InputError("A derived quantity must be a whole number. Round it, as in np.round(100 * a / b).")
-        return tabulate(values, masses[masses > 0])
+        return derive(self.solution, function)
 
     def joint_mode(self) -> dict[str, int]:
         """The most probable combination of the unknowns."""

@@ -46,22 +46,35 @@ def probe_tail(model: Model, low: float) -> tuple[float, float]:
 
     Such functions overflow or lose every digit at large N, so they are followed no further than needed.
     """
+    sizes: list[float] = []  # log N
     peaks: list[float] = []
     for octave in range(4, 45):
         start = low + 2.0**octave
         try:
             peaks.append(float(model.log_weight(start + np.arange(12.0)).max()))
         except InputError:
-            if len(peaks) > 1 and peaks[-1] < max(peaks) - 100:
+            if peaks and peaks[-1] < max(peaks) - 100:
                 return low + 2.0 ** (octave - 1), math.inf
             raise
-        if octave >= 32 and np.argmax(peaks) < len(peaks) - 10:
-            if peaks[-1] == -math.inf:
-                return start, math.inf
-            slope = (peaks[-3] - peaks[-1]) / math.log(start / (low + 2.0 ** (octave - 2)))
-            # Rounding error and the approach to the limit blur the last digits: 2.0001 must not pass for "above 2".
-            if slope > 1.005:
-                return start, round(slope) if abs(slope - round(slope)) < 0.005 else slope
-    if peaks[-1] < max(peaks) - 100:
+        sizes.append(math.log(start))
+        if octave < 32 or max(peaks) == -math.inf:
+            continue
+        if peaks[-1] == -math.inf:
+            return start, math.inf
+        with np.errstate(invalid="ignore"):
+            earlier, slope = -np.diff(peaks[-5::2]) / np.diff(sizes[-5::2])
+        # A power law has a steady slope; a lighter tail keeps steepening. Rounding error blurs the slope as N grows.
+        blur = max(1e-4, 1e-14 * start)
+        if abs(slope - earlier) < blur and slope > 1 + 2 * blur:
+            return start, round(slope) if abs(slope - round(slope)) < 2 * blur else float(slope)
+        variances = np.add(peaks, 3 * np.array(sizes))
+        if variances[-1] < variances.max() - (35 if octave == 44 else 100):
+            return start, math.inf
+    if max(peaks) == -math.inf:
         return start, math.inf
-    raise model.improper()
+    if abs(slope - earlier) < blur:
+        raise model.improper()
+    raise InputError(
+        f"The posterior still has mass near {start:.0e}, the limit for a function of your own, and may be improper. "
+        "Give a firmer prior or `limits`."
+    )

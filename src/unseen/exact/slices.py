@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from unseen.exact.derived import Linear
 from unseen.exact.distribution import Mixture
 from unseen.exact.line import highest_moment, spread
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import LeftOut, Solution
-from unseen.exact.spread import EveryOther
 from unseen.exact.window import enclose, size
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, log_sum
@@ -46,7 +46,7 @@ class Sliced(Solution):
             edge = min(ends[1] + 1, _scale(model) * _stretch(tail - highest_moment(tail)))
             found = ends[0] <= ends[1] and spread(log_weight, ends, edge, tail, tolerance=1e-8)
             if found:
-                halves.append(EveryOther(found[0], offset))
+                halves.append(Linear(found[0], 2, offset))
                 log_weights.append(found[0].log_weight)
                 dropped.append(found[1])
         if not halves:

@@ -115,36 +115,3 @@ class Spread(Distribution):
         if math.isinf(self._tail):
             return 0.0
         return math.exp(self._log_beyond + order * math.log(self._edge)) * (self._tail - 1) / (self._tail - 1 - order)
-
-
-class EveryOther(Distribution):
-    """The distribution of 2n + offset: the even or the odd values of a distribution that zigzags."""
-
-    def __init__(self, halved: Distribution, offset: int) -> None:
-        self._halved, self._offset = halved, offset
-
-    @property
-    def ends(self) -> Range:
-        low, high = self._halved.ends
-        return 2 * low + self._offset, 2 * high + self._offset
-
-    def mean(self) -> float:
-        return 2 * self._halved.mean() + self._offset
-
-    def std(self) -> float:
-        return 2 * self._halved.std()
-
-    def mode(self) -> int:
-        return 2 * self._halved.mode() + self._offset
-
-    def log_mass(self, values: Array) -> Array:
-        return np.asarray(self._halved.logpmf((values - self._offset) / 2))
-
-    def mass_up_to(self, values: Array) -> Array:
-        return self._halved.mass_up_to(np.floor((values - self._offset) / 2))
-
-    def mass_above(self, values: Array) -> Array:
-        return self._halved.mass_above(np.floor((values - self._offset) / 2))
-
-    def quantiles(self, levels: Array) -> Array:
-        return np.asarray(2 * self._halved.quantiles(levels) + self._offset)

@@ -57,6 +57,8 @@ def listed(values: Any, what: str, most: int = MOST_VALUES) -> list[Any]:
         raise InputError(f"{what} has {len(values):,} values, above the limit of {most:,}.")
     if isinstance(values, Mapping | set) or getattr(values, "ndim", 1) > 1:
         raise InputError(f"{what} must be a flat list of numbers, not {shown(values)}.")
+    if hasattr(values, "notna"):  # in a pandas series, NaN is how a missing value is written
+        values = values.astype(object).where(values.notna(), None)
     values = values.tolist() if hasattr(values, "tolist") else values
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
 
@@ -71,7 +73,9 @@ def whole_numbers(values: Any, what: str, *, least: int = 0, most_values: int = 
 
 def same_length(name: str, values: Any, other_name: str, others: Any) -> None:
     if len(values) != len(others):
-        raise InputError(f"`{name}` has {len(values)} values but `{other_name}` has {len(others)}. Give one for each.")
+        raise InputError(
+            f"`{name}` has {plural(len(values), 'value')} but `{other_name}` has {len(others)}. Give one for each."
+        )
 
 
 def as_arguments(**values: Any) -> str:

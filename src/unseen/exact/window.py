@@ -67,6 +67,29 @@ def enclose(
     )
 
 
+def enclose_all(
+    log_weight: Callable[..., Array], ranges: Sequence[Range], start: Sequence[float]
+) -> tuple[list[Array], Array, float]:
+    """As `enclose`, but first look far and wide, so that a second peak beyond a deep valley is taken in too."""
+    side = int(_SCOUTING_CELLS ** (1 / len(ranges)))
+    for far in (1e7, 1e5, 1e3):
+        axes = [low - 1 + np.unique(np.geomspace(1, min(high - low + 1, far), side).round()) for low, high in ranges]
+        try:
+            logs = evaluate(log_weight, axes)
+        except InputError:
+            continue  # the function overflows out there
+        widths = np.meshgrid(*(np.diff(axis, prepend=axis[0] - 1) for axis in axes), indexing="ij", sparse=True)
+        masses = logs + sum(map(np.log, widths))
+        if masses.max() > -math.inf:
+            found = np.nonzero(masses > masses.max() + LOG_LEFT_OUT - 20)
+            start = [
+                max(first, axis[min(at.max() + 1, len(axis) - 1)])
+                for first, axis, at in zip(start, axes, found, strict=True)
+            ]
+        break
+    return enclose(log_weight, ranges, start)
+
+
 def _fit(axis: Array, weights: Array, index: int, allowed: Range, growth: float = 2.0) -> tuple[Range, float]:
     """Better ends for one axis, and the share that lies beyond its present ones."""
     masses = weights.sum(axis=tuple(other for other in range(weights.ndim) if other != index))

@@ -41,9 +41,10 @@ def highest(function: Callable[..., Array], box: Sequence[Range], cells: int) ->
         axes = [spaced(low, high, cells if whole else side) for low, high in box]
         values = function(*np.ix_(*axes))
         top = float(values.max())
-        ties = np.nonzero(values >= top - 1e-12 - 4e-16 * abs(top))
+        ties = np.nonzero(values >= top - 2e-13 - 4e-16 * abs(top))
         closer = [
-            (axis[max(at[0] - 2, 0)], axis[min(at[0] + 2, len(axis) - 1)]) for axis, at in zip(axes, ties, strict=True)
+            (axis[max(at.min() - 2, 0)], axis[min(at.max() + 2, len(axis) - 1)])
+            for axis, at in zip(axes, ties, strict=True)
         ]
         if whole or closer == list(box):
             return [axis[at] for axis, at in zip(axes, ties, strict=True)], top

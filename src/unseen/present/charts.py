@@ -30,6 +30,9 @@ def count_axis(axes: "Axes", which: str, title: str, *, logarithmic: bool = Fals
     axis: Axis = getattr(axes, f"{which}axis")
     if logarithmic:
         getattr(axes, f"set_{which}scale")("symlog", linthresh=1, linscale=0.4)
+        if getattr(axes, f"get_autoscale{which}_on")():  # or else the margin runs into negative totals
+            low, high = axis.get_data_interval()
+            getattr(axes, f"set_{which}lim")(max(low, 0) / 1.2 - 0.2, high * 1.2)
         low, high = axis.get_view_interval()
         locator: Any = axis.get_major_locator()
         locator.set_params(subs=[1, 2, 5] if max(high, 1) / max(low, 1) < 300 else [1], numticks=7)

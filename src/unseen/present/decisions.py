@@ -21,7 +21,7 @@ def interval_chart(
 
 def comparison_summary(comparison: Comparison, level: float) -> Summary:
     rows, average = comparison.rows(level), comparison.average
-    best = max(comparison.weights, key=comparison.weights.__getitem__)
+    best = comparison.best
     leader = comparison.posteriors[best]
     plotted = [{**row, "model": f"{row['model'][:32]} ({row['weight']:.0%})"} for row in rows]
     plotted.append({"model": "Averaged", **average.summary(level)})
@@ -47,11 +47,10 @@ def comparison_summary(comparison: Comparison, level: float) -> Summary:
 
 def sensitivity_summary(sensitivity: Sensitivity, base: Summary) -> Summary:
     rows = sensitivity.rows
-    medians = [row["median"] for row in rows if row["median"] is not None]
-    spread = f"from {figure(min(medians))} to {figure(max(medians))}"
+    lowest, highest, _ = map(figure, sensitivity.brief().values())
     return replace(
         base,
-        facts={"Other priors": f"the median ranges {spread}", **base.facts},
+        facts={"Other priors": f"the median ranges from {lowest} to {highest}", **base.facts},
         tables={"Sensitivity to the prior": rows},
         record={**base.record, "sensitivity": rows},
         frame=sensitivity.to_frame,
@@ -65,9 +64,11 @@ def sensitivity_summary(sensitivity: Sensitivity, base: Summary) -> Summary:
 def plan_summary(plan: Plan, base: Summary) -> Summary:
     rows, sure = plan.rows(), level_words(plan.level)
     size, width = list(plan.widths.items())[-1]
-    effort = plural(size, "more visit") if plan.effort == "visits" else f"another sample of {size:,}"
+    effort = {"visits": plural(size, "more visit"), "passes": plural(size, "more pass", "more passes")}.get(
+        plan.effort, f"another sample of {size:,}"
+    )
     facts = {"Now": base.headline}
-    if plan.effort == "visits":
+    if plan.chance_of_none:
         needed = plan.empty_visits
         facts["Absence"] = (
             f"no number of empty visits would make us {sure} sure that none are there"
@@ -75,7 +76,9 @@ def plan_summary(plan: Plan, base: Summary) -> Summary:
             else f"{plural(needed, 'more empty visit')} would make us {sure} sure that none are there"
         )
     shown = [row | {"error": row["error"] or None} for row in rows]
-    sentence = f"With {effort}, expect a {sure} interval {figure(width.mean)} wide; it is {figure(plan.width_now)} now"
+    sentence = (
+        f"With {effort}, expect the {sure} interval to be {figure(width.mean)} wide; it is {figure(plan.width_now)} now"
+    )
     return replace(
         base,
         headline=sentence,

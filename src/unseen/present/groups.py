@@ -12,6 +12,7 @@ from unseen.groups import Estimates
 from unseen.present import population
 from unseen.present.decisions import interval_chart
 from unseen.present.summary import Row, Summary, level_words
+from unseen.priors.beta import Beta
 from unseen.progress import track
 from unseen.version import __version__
 
@@ -34,28 +35,21 @@ def estimates_summary(estimates: Estimates, level: float) -> Summary:
         f"Data, for {name}": facts["Data"],
     }
 
+    detection = getattr(first.observations[0], "detection", None)
+    on_detection = f", and that on detection {detection}" if isinstance(detection, Beta) else ""
+
     def methods() -> str:
         return (
             f"We estimated the total for each of {plural(len(answered), 'group')} (by {estimates.by}) separately, by "
             f"exact Bayesian inference with unseen {__version__}. {population.likelihood_words(first)} "
-            f"The prior on each total was {first.prior}. We report posterior medians and {level_words(level)} "
-            "equal-tailed credible intervals."
+            f"The prior on each total was {first.prior}{on_detection}. We report posterior medians and "
+            f"{level_words(level)} equal-tailed credible intervals."
         )
 
     def appendix() -> dict[str, list[Row]]:
-        ranges: list[Row] = []
-        for group in track(answered, "Trying other priors"):
-            tried = [row for row in sensitivity(answered[group], level=level).rows if not row["problem"]]
-            medians, highs = ([row[end] for row in tried] for end in ("median", "high"))
-            ranges.append(
-                {
-                    "group": group,
-                    "lowest median": min(medians),
-                    "highest median": max(medians),
-                    "highest top": max(highs),
-                }
-            )
-        return {"Sensitivity to the prior": ranges}
+        groups = track(answered, "Trying other priors")
+        rows: list[Row] = [{"group": group, **sensitivity(answered[group], level=level).brief()} for group in groups]
+        return {"Sensitivity to the prior": rows}
 
     return replace(summary, facts=facts, methods=methods, code=lambda: estimates.call, appendix=appendix)
 

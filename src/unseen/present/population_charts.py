@@ -135,7 +135,7 @@ def planned(canvas: "Figure", plan: Plan) -> None:
     errors = [0, *(2 * width.error for width in plan.widths.values())]
     panels[0].errorbar(sizes, np.array(widths, float), errors, fmt="o-", color=BLUE, ecolor=GREY, markersize=4)
     panels[0].set(title=f"Expected width of the {level_words(plan.level)} interval", ylabel="Width", ylim=(0, None))
-    count_axis(panels[0], "x", "More visits" if plan.effort == "visits" else "Size of the next sample")
+    count_axis(panels[0], "x", "Size of the next sample" if plan.effort == "sample" else f"More {plan.effort}")
     if plan.chance_of_none:
         panels[1].plot(plan.chance_of_none, "o-", color=BLUE, markersize=4)
         panels[1].axhline(plan.level, color=GREY, linestyle="--", linewidth=1)

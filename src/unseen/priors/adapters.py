@@ -49,6 +49,7 @@ class LogWeights(Prior):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = UserFunction(function, "prior")
+        self._function.check_logarithms()
         self.unknowns = self._function.names
 
     def log_weight(self, *values: Array) -> Array:

@@ -34,6 +34,10 @@ def as_prior(given: Any) -> Prior:
             return Independent({name: as_prior(prior) for name, prior in given.items()})
         return WeightTable(given)
     if hasattr(given, "logpmf") and hasattr(given, "support") and not hasattr(getattr(given, "dist", None), "pdf"):
+        table = getattr(given, "dist", given)
+        if hasattr(table, "xk"):  # made from a list of values, which no search would find
+            values = table.xk + given.support()[0] - table.xk.min()
+            return WeightTable(dict(zip(values.tolist(), table.pk.tolist(), strict=True)))
         return SciPyPrior(given)
     if callable(given) and not isinstance(given, type):
         return LogWeights(given)
