@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from timing import header, row
 
 from unseen.sites import fit_groups, fit_sites, simulate_sites
 
@@ -50,23 +51,13 @@ def run(*command):
     return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
 
 
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
 def mallard(folder):
     run("Rscript", PEERS / "export_mallard.R", folder / "mallard.csv")
     return pd.read_csv(folder / "mallard.csv")
 
 
 def peers(folder):
-    """In process, from the table to the total's interval. Each K is the smallest round one that changes nothing."""
+    """In process, from the table to the total's interval. NumPyro's K is picked by hand, to be small."""
     cases = {
         "mallard": (mallard(folder), 30),
         "2,000 × 4, about 5 animals": (survey(2000, 4, 5), 40),
