@@ -1,17 +1,16 @@
 """Time reading a long table of a million rows, beside pandas.read_csv and a pivot: python benchmarks/reading.py"""
 
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import duration, header, row, side_by_side
 
 from unseen.tables import read_survey, read_table
 
 VISITS = 4
-REPEATS = 5
 
 
 def write_survey(path, rows, numbered):
@@ -37,27 +36,17 @@ def with_pandas(path, names):
     return [wide[name].to_numpy() for name in ["count", *names]]
 
 
-def best_times(readers):
-    """The readers take turns, so that a busy machine slows both alike."""
-    times = np.empty((REPEATS, len(readers)))
-    for repeat, position in np.ndindex(times.shape):
-        start = time.process_time()
-        readers[position]()
-        times[repeat, position] = time.process_time() - start
-    return times.min(axis=0)
-
-
 def main():
-    print("| Rows | Site ids | Read | unseen (s) | pandas (s) | Ratio |\n|---|---|---|---|---|---|")
+    header("Rows", "Site ids", "Read", "unseen", "pandas", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "long.csv"
         for rows, numbered in [(100_000, False), (1_000_000, False), (1_000_000, True)]:
             write_survey(path, rows, numbered)
             np.testing.assert_array_equal(with_unseen(path, [])[0], with_pandas(path, [])[0])
             for names in [[], ["elevation", "wind"]]:
-                ours, theirs = best_times([partial(read, path, names) for read in (with_unseen, with_pandas)])
+                ours, theirs = side_by_side(partial(with_unseen, path, names), partial(with_pandas, path, names))
                 ids, what = "numbers" if numbered else "text", ", ".join(["counts", *names])
-                print(f"| {rows:,} | {ids} | {what} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.1f} |")
+                row(f"{rows:,}", ids, what, duration(ours), duration(theirs), f"{ours / theirs:.1f}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,15 @@
 import pytest
 
 from unseen.errors import InputError
-from unseen.tables import read_counts, read_histories, read_recaptures, read_removals, read_serials, read_socks
+from unseen.tables import (
+    ReadOptions,
+    read_counts,
+    read_histories,
+    read_recaptures,
+    read_removals,
+    read_serials,
+    read_socks,
+)
 
 SCHNABEL = {"caught": [20, 25, 18], "recaptured": [0, 4, 6]}
 LOSSES = SCHNABEL | {"released": [19, 25, 18]}
@@ -18,6 +26,17 @@ LOSSES = SCHNABEL | {"released": [19, 25, 18]}
         (read_counts, "site,y1,y2 / a,7,2", {"counts": [7, 2]}),
         (read_counts, "date,count / 01/02/2024,7 / 02/02/2024,2", {"counts": [7, 2]}),
         (read_counts, "count;detection / 7;0,3 / 2;25%", {"counts": [7, 2], "detection": [0.3, 0.25]}),
+        (read_counts, "count,detection (%) / 7,30 / 2,0.5", {"counts": [7, 2], "detection": [0.3, 0.005]}),
+        (read_counts, "count,detection (%) / 7,30%", {"counts": [7], "detection": [0.3]}),
+        (read_counts, "count,frequency / 0,3 / 1,0 / 2,2", {"counts": [0, 0, 0, 2, 2]}),
+        (read_counts, "count / 1.000 / 2.0", {"counts": [1, 2]}),
+        (read_counts, "month,count / May,3 / June, / July,4", {"counts": [3, None, 4]}),
+        (read_counts, "visit,count / 1,7 / 2,5 / 3,12", {"counts": [7, 5, 12]}),
+        (read_counts, "2023 / count / 12 / 15", {"counts": [12, 15]}),
+        (read_counts, "2023 / 1870 / 2140", {"counts": [2023, 1870, 2140]}),
+        (read_removals, "pass1,pass2,pass3 / 20,10,30", {"catches": [20, 10, 30]}),
+        (read_removals, "pass,catch,trap nights / 1,38,50 / 2,26,50", {"catches": [38, 26]}),
+        (read_removals, "pass,catch,time / 1,38,09:00 / 2,26,10:00", {"catches": [38, 26]}),
         (read_removals, "38,26,12", {"catches": [38, 26, 12]}),
         (read_removals, "60 / 38 / 22", {"catches": [60, 38, 22]}),
         (read_removals, "reach,pass1,pass2,pass3,pass4 / a,38,26,12,", {"catches": [38, 26, 12]}),
@@ -58,6 +77,8 @@ def test_arguments(read, reader, text, arguments):
         "tag,may,june,july / a,,x,x / b,x,, / c,,x,x",
         "occasion,animal / 3,a / 2,a / 1,b / 2,c / 3,c / 3,c",
         "date,tag / 13/05/2024,a / 02/06/2024,a / 01/05/2024,b / 13/05/2024,c / 02/06/2024,c",
+        "date,tag / 2024-05-01 9:06,b / 2024-05-02 7:10,a / 2024-05-02 9:30,c / 2024-05-03 8:00,a / 2024-05-03 9:00,c",
+        "lab,clinic,registry,cases / n,y,y,1 / y,n,n,1 / n,y,y,1",
         "tag,night,caught / a,1,0 / a,2,1 / a,3,1 / b,1,1 / b,2,0 / c,2,1 / c,3,1",
     ],
 )
@@ -77,6 +98,25 @@ def test_layouts_of_the_same_histories(read, text):
         (read_counts, "count / 7 / 5 / 9 / 21", "row 5 is the sum"),
         (read_counts, "site,count / a,7 / b,2", "--by site"),
         (read_counts, "count,detection / 7,30", "'30' cannot be the detection"),
+        (read_counts, "visit,count / 1,12 / 2,16 / Mean,14 / SD,3", "row 4.*--totals"),
+        (read_counts, "visit,count / 1,12 / 2,16 / Total,28 / n,2", "row 4.*--totals"),
+        (read_counts, "visit,count / 1,12 / 2,16 / Max,16", "row 4.*--totals"),
+        (read_counts, "visit,count / 1,12 / 2,16 / Best,16", "row 4.*not a number or date"),
+        (read_counts, "visit,count / 1,12 / Reach B / 2,16", "row 3.*heads a section"),
+        (read_counts, "observer,count / Ann,12 / Reach B, / Ann,16", "row 3.*heads a section"),
+        (read_counts, "visit,count / 1,12 / Reach: B / 2,16", "row 3.*heads a section"),
+        (read_counts, "count / 1.000 / 2.000", "row 2.*--decimal"),
+        (read_counts, "count / 1.234", "row 2.*--decimal"),
+        (read_counts, "count,detection (%) / 7,0.5 / 2,0.8", "row 2.*percentage"),
+        (read_counts, "date,count,frequency / 2024-05-01,7,45", "--columns.frequency=frequency"),
+        (read_counts, "count,frequency / 0,1e12", "1,000,000 visits"),
+        (read_counts, "l2 / 15 / 9", "'l2' could be a mistyped number.*--header=1"),
+        (read_counts, "2023 / 12 / 15 / 9", "2023 could be a year.*--header=0"),
+        (read_removals, "Pass 1,38 / Pass 2,26 / Pass 3,12", "no header"),
+        (read_removals, "pass,catch,trap nights / 1,38,50 / 2,26,80", '--columns.effort="trap nights"'),
+        (read_removals, "pass1,pass2,seconds1,seconds2 / 38,26,600,450", "--columns.effort=seconds"),
+        (read_histories, "date,tag / 2024-05-01 22:00,a / 2024-05-02 02:00,b", "midnight.*--day-starts=12"),
+        (read_histories, "date,tag / 2024-05-01 09:00,a / 2024-05-01 10:00,b", "single day"),
         (read_removals, "38,26,12,76", "--totals"),
         (read_removals, "38,,12", "column 2.*Only the last passes"),
         (read_removals, "reach,pass1,pass2 / a,38,26 / b,5,1", "2 samples.*--by COLUMN"),
@@ -116,6 +156,60 @@ def test_options_override_the_match(read):
     assert sheet.description == "data.csv: 3 samples; caught in n; recaptured in R"
     assert read("site,count / a,7 / b,2", read_counts, site="").arguments == {"counts": [7, 2]}
     assert read("1,234", read_counts, separator=",").arguments == {"counts": [1, 234]}
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "options", "arguments"),
+    [
+        (read_counts, "count / 1.000 / 2.000", {"decimal": ","}, {"counts": [1000, 2000]}),
+        (read_counts, "visit,count / 1,12 / 2,16 / Total,28 / n,2", {"totals": "drop"}, {"counts": [12, 16]}),
+        (read_counts, "2023 / 12", {"header": 0}, {"counts": [2023, 12]}),
+        (read_counts, "2023 / 12", {"header": 1}, {"counts": [12]}),
+        (read_counts, "l2 / 15", {"header": 1}, {"counts": [15]}),
+        (read_counts, "count,frequency / 7,45", {"columns": {"frequency": ""}}, {"counts": [7]}),
+        (read_removals, "catch,hours / 9,1 / 4,2", {"columns": {"effort": ""}}, {"catches": [9, 4]}),
+        (
+            read_removals,
+            "catch,hours / 9,1 / 4,2",
+            {"columns": {"effort": "hours"}},
+            {"catches": [9, 4], "effort": [1, 2]},
+        ),
+    ],
+)
+def test_the_option_that_a_message_names_settles_it(read, reader, text, options, arguments):
+    assert read(text, reader, **options).arguments == arguments
+
+
+def test_a_log_with_times_is_grouped_by_day_or_night(read):
+    log = "date,tag / 2024-05-01 22:00,a / 2024-05-02 02:00,b / 2024-05-02 23:00,b / 2024-05-03 01:00,c"
+    nights, days = (read(log, read_histories, day_starts=hour) for hour in (12, 0))
+    assert nights.arguments["histories"] == {"10": 1, "11": 1, "01": 1}
+    assert days.arguments["histories"] == {"100": 1, "010": 1, "001": 1}
+    assert nights.description.endswith("occasions in date, one for each day from 12:00")
+
+
+def test_species_share_their_nights_but_grids_do_not(read):
+    log = read("grid,species,night,tag / A,vole,1,a / A,mouse,2,b / A,vole,3,a / B,vole,7,c / B,vole,8,d")
+    found = {name: read_histories(group).arguments["histories"] for name, group in log.split("grid, species").items()}
+    assert found == {"A / vole": {"101": 1}, "A / mouse": {"010": 1}, "B / vole": {"10": 1, "01": 1}}
+    assert read_histories(log.split("species")["mouse"]).arguments["histories"] == {"01000": 1}
+
+
+def test_a_column_with_a_comma_in_its_name_splits_as_one(read):
+    assert list(read('a,b,"a,b",count / 1,2,x,5').split("a,b")) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("text", "catches"),
+    [
+        ("reach,pass1,pass2,pass3 / A,30,12,4 / B,20,10,30 / Total,50,22,34", [20, 10, 30]),
+        ("reach,pass,catch / A,1,30 / B,1,20 / B,2,10 / B,3,30 / Total,,90", [20, 10, 30]),
+        ("reach,pass1,pass2,pass3 / A,30,12,42 / B,20,10,30 / C,9,3,12", [20, 10]),
+    ],
+)
+def test_totals_are_judged_over_the_whole_file(read, text, catches):
+    group = read(text, totals="drop").split("reach")["B"]
+    assert read_removals(group, ReadOptions(totals="drop")).arguments == {"catches": catches}
 
 
 def test_removals_by_reach(read):

@@ -23,6 +23,8 @@ SEEDS = [
     "history,freq\n011,2\n100,1\n",
     "id,lab,clinic,n\na,1,0,5\nb,0,1,2\nc,1,1,1\n",
     "night,tag\n1,a\n2,a\n2,b\n",
+    "sp,date,tag\nx,2024-05-01T09:00,a\ny,2024-05-02T07:00,b\nx,2024-05-03T08:00,a\n",
+    "count,freq\n0,4\n1,2\nMax,4\n",
     "odd,pairs,serial\n11,0,4\n",
     "7 2 1\n",
     "/* a */\n0110 3;\n1000 1; /* b */\n",

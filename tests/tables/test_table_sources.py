@@ -14,6 +14,8 @@ from numpy.testing import assert_array_equal
 
 from unseen.errors import InputError
 from unseen.tables import ReadOptions, limits, read_counts, read_histories, read_survey, read_table
+from unseen.tables.names import ROLES
+from unseen.tables.options import OTHER_ROLES
 
 COUNTS = [[3, nan], [0, 2]]
 COLUMNS = {
@@ -90,8 +92,26 @@ def test_standard_input(monkeypatch):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_encodings(read, encoding):
-    assert read("site,y1\nPeñón,1\nRío,2\n".encode(encoding), read_survey).ids == ("Peñón", "Río")
+@pytest.mark.parametrize("title", ["", "# 2024\n", "“Wrens”\n"])
+def test_encodings(read, encoding, title):
+    assert read(f"{title}site,y1\nPeñón,1\nRío,2\n".encode(encoding), read_survey).ids == ("Peñón", "Río")
+
+
+@pytest.mark.parametrize("name", ["−", "€", "œuf", "µ", "½", "Łódź"])
+@pytest.mark.parametrize("text", ["{}\n1\n", "{},y1\na,1\n"])
+def test_a_short_utf8_file_keeps_its_symbols(read, text, name):
+    assert read(text.format(name)).names[0] == name
+
+
+@pytest.mark.parametrize("site", ["a", 7])
+def test_a_merged_label_holds_for_its_rows_but_a_merged_count_does_not(read, site):
+    book = openpyxl.Workbook()
+    for row in [["reach", "visit", "count"], [site, 1, 5], [None, 2, None], [None, 3, 4]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A4")
+    book.active.merge_cells("C2:C3")
+    book.save(saved := io.BytesIO())
+    assert_array_equal(read(saved.getvalue(), read_survey, "data.xlsx").counts, [[5, nan, 4]])
 
 
 def test_sheets(read):
@@ -156,11 +176,19 @@ def test_files_without_a_table(read, data):
         read(data)
 
 
-@pytest.mark.parametrize("options", [{"decimal": "x"}, {"header": -1}, {"groups": "two"}, {"columns": {"cuaght": "n"}}])
+@pytest.mark.parametrize(
+    "options", [{"decimal": "x"}, {"header": -1}, {"day_starts": 24}, {"groups": "two"}, {"columns": {"cuaght": "n"}}]
+)
 def test_bad_options(options):
     with pytest.raises(InputError, match=next(iter(options))):
         ReadOptions(**options)
 
 
-def test_importing_leaves_pandas_unloaded():
-    subprocess.run([sys.executable, "-c", "import sys, unseen.tables; sys.exit('pandas' in sys.modules)"], check=True)
+def test_the_options_load_nothing_else():
+    script = "import sys, unseen.tables as t; t.ReadOptions(); print(*sorted(sys.modules))"
+    loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
+    assert [name for name in loaded if name.startswith(("unseen.tables.", "pandas"))] == ["unseen.tables.options"]
+
+
+def test_every_role_has_an_option():
+    assert {"site", "visit", "count", *OTHER_ROLES} == set(ROLES)

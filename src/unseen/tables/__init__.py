@@ -1,28 +1,40 @@
 """A user's file, checked and laid out for a design.
 
 `read_table` gives named columns of unread cells; each other `read_` function finds one layout in them.
-pandas loads only when something is read.
+Each name loads on first use, so that a command given no file pays nothing for them.
 """
 
-from unseen.tables.histories import read_histories
-from unseen.tables.options import ReadOptions
-from unseen.tables.schnabel import read_recaptures
-from unseen.tables.sheets import Sheet, read_counts, read_removals, read_serials, read_socks
-from unseen.tables.sources import read_table
-from unseen.tables.survey import Survey, read_survey
-from unseen.tables.table import Table
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "ReadOptions",
-    "Sheet",
-    "Survey",
-    "Table",
-    "read_counts",
-    "read_histories",
-    "read_recaptures",
-    "read_removals",
-    "read_serials",
-    "read_socks",
-    "read_survey",
-    "read_table",
-]
+_HOMES = {
+    "histories": ["read_histories"],
+    "options": ["ReadOptions"],
+    "schnabel": ["read_recaptures"],
+    "sheets": ["Sheet", "read_counts", "read_removals", "read_serials", "read_socks"],
+    "sources": ["read_table"],
+    "survey": ["Survey", "read_survey"],
+    "table": ["Table"],
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+
+if TYPE_CHECKING:
+    from unseen.tables.histories import read_histories as read_histories
+    from unseen.tables.options import ReadOptions as ReadOptions
+    from unseen.tables.schnabel import read_recaptures as read_recaptures
+    from unseen.tables.sheets import Sheet as Sheet
+    from unseen.tables.sheets import read_counts as read_counts
+    from unseen.tables.sheets import read_removals as read_removals
+    from unseen.tables.sheets import read_serials as read_serials
+    from unseen.tables.sheets import read_socks as read_socks
+    from unseen.tables.sources import read_table as read_table
+    from unseen.tables.survey import Survey as Survey
+    from unseen.tables.survey import read_survey as read_survey
+    from unseen.tables.table import Table as Table
+else:
+    __all__ = sorted(_HOME_OF)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(import_module(f"{__name__}.{_HOME_OF[name]}"), name))

@@ -22,6 +22,7 @@ _CONVENTIONS = {NUMBER: (".", ","), DATE: ("day-first", "month-first")}
 MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromkeys(
     ["no", "n", "false", "f", "absent"], 0
 )
+_SAMPLE = 1024
 _MISSING_CODES = (-999, -9999, -99999, -999.9, -999.99)
 
 
@@ -29,8 +30,10 @@ def factorize(values: Array) -> tuple[Array, Array]:
     """A code for each value, and the distinct values in order of first appearance."""
     import pandas as pd
 
-    # The default table has room for every row, and is slow when few are distinct.
-    codes, distinct = pd.factorize(values, size_hint=min(len(values), 1024))
+    # The table of values is slow if it must grow, and also if it has room for every row when few are distinct.
+    sample = values[:: len(values) // _SAMPLE + 1]
+    mostly_distinct = len(pd.unique(sample)) > 0.9 * len(sample)
+    codes, distinct = pd.factorize(values, size_hint=len(values) // 4 if mostly_distinct else len(sample))
     if (codes < 0).any():
         # pandas leaves missing values out, with the code -1.
         return np.where(codes < 0, len(distinct), codes), np.append(distinct, np.nan)
@@ -102,6 +105,10 @@ class Column:
         texts = b"\0".join(distinct.view(PACKED).tolist()).decode(errors="replace").split("\0")
         return codes, np.array(texts[: len(distinct)], dtype=object)
 
+    def _spread(self, flags: Array) -> Array:
+        """From a flag for each distinct cell to one for each row. Mostly none is set, which saves the work."""
+        return np.asarray(flags[self._coded[0]]) if flags.any() else np.zeros(len(self.cells), dtype=bool)
+
     @cached_property
     def _readings(self) -> Array:
         """The kind and both readings of each distinct cell."""
@@ -136,12 +143,20 @@ class Column:
         return self.categories
 
     @cached_property
+    def _starts_with_digits(self) -> bool:
+        """A quick test that spares a large file's numeric ids the search for words."""
+        if self.cells.dtype != PACKED:
+            return False
+        initials = self.cells.view(np.uint8)[:: PACKED.itemsize].copy()
+        return bool(initials.min() >= ord("0") and initials.max() <= ord("9"))
+
+    @cached_property
     def _lowered(self) -> list[str]:
         return list(map(str.lower, self.categories[1].tolist()))
 
     def among(self, words: frozenset[str]) -> Array:
-        """Which cells are one of these lower-case words."""
-        if words.isdisjoint(self._lowered):
+        """Which cells are one of these lower-case words, none of which starts with a digit."""
+        if self._starts_with_digits or words.isdisjoint(self._lowered):
             return np.zeros(len(self.cells), dtype=bool)
         found: Array = np.array([label in words for label in self._lowered])[self.categories[0]]
         return found
@@ -158,7 +173,7 @@ class Column:
             return self.shared_clues
         codes, distinct = self._coded
         kinds, first, second = self._readings
-        tally = np.bincount(kinds.astype(int)[codes], minlength=5)
+        tally = np.bincount(kinds.astype(int), np.bincount(codes, minlength=len(kinds)), minlength=5)
         found = {name for kind, name in _KINDS.items() if 0 < 2 * tally[kind] >= len(codes) - tally[MISSING]}
         for kind, conventions in _CONVENTIONS.items():
             for convention, other in zip(conventions, (second, first), strict=True):
@@ -174,8 +189,14 @@ class Column:
     def kind(self) -> int:
         return next((kind for kind, name in _KINDS.items() if name in self.clues), TEXT)
 
+    @property
+    def kinds(self) -> Array:
+        """The kind of each cell."""
+        kinds: Array = self._readings[0][self._coded[0]]
+        return kinds
+
     def missing(self, options: ReadOptions) -> Array:
-        codes, distinct = self._coded
+        distinct = self._coded[1]
         kinds, first, second = self._readings
         absent = kinds == MISSING
         for word in options.missing:
@@ -183,8 +204,7 @@ class Column:
             if kind == NUMBER:
                 absent |= (kinds == NUMBER) & (np.where(np.isnan(first), second, first) == np.nanmax(numbers))
             absent |= np.array([fold(spell(value)) == fold(word) for value in distinct], dtype=bool)
-        result: Array = absent[codes]
-        return result
+        return self._spread(absent)
 
     def rough_numbers(self) -> Array:
         """Whatever reads as a number, else NaN: for recognising a layout, never for an answer."""
@@ -192,36 +212,35 @@ class Column:
         numbers: Array = np.where(kinds == NUMBER, np.fmax(first, second), np.nan)[self._coded[0]]
         return numbers
 
-    def numbers(self, options: ReadOptions, kind: int = NUMBER, otherwise: str = "") -> Array:
-        """The cells as numbers of one kind, NaN where missing."""
-        codes = self._coded[0]
+    def numbers(self, options: ReadOptions, kind: int = NUMBER, otherwise: str = "", whole: bool = False) -> Array:
+        """The cells as numbers of one kind, NaN where missing. Among `whole` numbers, 1.000 may be a thousand."""
         kinds, first, second = self._readings
         present = ~self.missing(options)
-        self._refuse_unless_missing((kinds != kind)[codes] & present, f"is not a {_KINDS[kind]}", otherwise)
+        self._refuse_unless_missing(self._spread(kinds != kind) & present, f"is not a {_KINDS[kind]}", otherwise)
         values = np.where(np.isnan(first), second, first)
         if kind in _CONVENTIONS:
-            values = self._choose(options, kind, values, present)
-        return np.where(present, values[codes], np.nan)
+            values = self._choose(options, kind, values, present, whole)
+        return np.where(present, values[self._coded[0]], np.nan)
 
-    def _choose(self, options: ReadOptions, kind: int, values: Array, present: Array) -> Array:
+    def _choose(self, options: ReadOptions, kind: int, values: Array, present: Array, whole: bool) -> Array:
         """Settle the cells that have two readings, by the user's word or else by the rest of the column."""
-        codes, distinct = self._coded
+        distinct = self._coded[1]
         _, first, second = self._readings
         name, given = ("decimal", options.decimal) if kind == NUMBER else ("dates", options.dates)
         conventions = _CONVENTIONS[kind]
         if given:
             values = self._readings[1 + conventions.index(given)]
-            self.refuse(np.isnan(values)[codes] & present, f"does not agree with {option(name, given)}.")
+            self.refuse(self._spread(np.isnan(values)) & present, f"does not agree with {option(name, given)}.")
             return np.asarray(values)
         doubtful = (first < second) | (first > second)
         shown = [convention for convention in conventions if convention in self.clues]
         if len(shown) == 1:
             return np.where(doubtful, (first, second)[conventions.index(shown[0])], values)
-        if kind == NUMBER and not shown and "thousands" not in self.clues:
+        if kind == NUMBER and not shown and not whole and "thousands" not in self.clues:
             doubtful[doubtful] = ["," in cell for cell in distinct[doubtful]]
         what = "which mark is the decimal one" if kind == NUMBER else "whether the day or the month comes first"
         self.refuse(
-            doubtful[codes] & present,
+            self._spread(doubtful) & present,
             f"can be read in two ways. Say {what} with {option(name, conventions[0])} or `--{name}={conventions[1]}`.",
         )
         return values
@@ -232,26 +251,27 @@ class Column:
             codes, distinct = self._coded
             cells = [MARKS.get(fold(spell(cell)), cell) for cell in distinct]
             return replace(self, cells=np.array(cells, dtype=object)[codes]).counts(options)
-        values = self.numbers(options)
+        values = self.numbers(options, whole=True)
         self._refuse_unless_missing(values < 0, "is negative")
         self._refuse_unless_missing(np.floor(values) < values, "is not a whole number")
         self.refuse(values > limits.COUNT, f"is too large: the limit is {limits.COUNT:,}.")
         return values
 
+    def percentages(self) -> Array:
+        """Which cells are written with a % sign."""
+        return self._spread(np.array([isinstance(cell, str) and "%" in cell for cell in self._coded[1]], dtype=bool))
+
     def covariate(self, options: ReadOptions, as_text: bool = False) -> Array:
         """Numbers with NaN for missing or, if most cells are not numbers, dates or times, text with None."""
-        codes, distinct = self._coded
         kinds, first, second = self._readings
-        placeholders = ((kinds == NUMBER) & np.isin(np.fmax(first, second), _MISSING_CODES))[codes] & ~self.missing(
-            options
-        )
+        coded = (kinds == NUMBER) & np.isin(np.fmax(first, second), _MISSING_CODES)
+        placeholders = self._spread(coded) & ~self.missing(options)
         self._refuse_unless_missing(placeholders, "looks like a code for a missing value")
         if as_text or self.kind == TEXT:
             merged, labels = self.categories
             return np.where(self.missing(options), np.array(None), labels[merged])
         values = self.numbers(options, self.kind, f" If the column holds categories, give {option('text', self.name)}.")
-        percent = np.array([isinstance(cell, str) and "%" in cell for cell in distinct], dtype=bool)[codes]
-        if percent.any():
+        if (percent := self.percentages()).any():
             self.refuse(~percent & (abs(values) > 0), "has no % sign, but other cells do. Write them all alike.")
         return values
 

@@ -7,16 +7,21 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import MISSING, PACKED, TEXT, read_cell, spell
+from unseen.tables.cells import PACKED, TEXT, read_cell, spell
 from unseen.tables.column import Column
-from unseen.tables.names import is_known, numbered, quoted
+from unseen.tables.names import HEADING_ADVICE, is_known, numbered, plays, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
-from unseen.tables.totals import LABELS, without_labelled_totals
+from unseen.tables.totals import without_footer
 
 # How many rows from the top decide the separator and the header.
 SAMPLE = 100
 _REMARK = re.compile(r"#(?!\d)|\*|[^:]*[^\W\d]:\s|(?:\S+\s+){5}|\W{3,}\w*$")
+# Digits with one stray letter, or with the letters that look like 1 and 0.
+_MISTYPED = re.compile(r"[\dlIoO]+|[^\W\d]\d+|\d+[^\W\d]\d*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_NEAR_A_YEAR = 500
+_SECTIONS = ("site", "species", "year")
 
 
 def table_from_grid(
@@ -56,7 +61,27 @@ def table_from_grid(
     table = Table(source, tuple(kept), "named" if headed else "bare")
     if top and options.header is None:
         table = table.noting(f"Skipped as a title: everything above row {filled[top] + 1} of {source}.")
-    return _without_footer(_without_remarks(table), options)
+    if options.header is None and not options.count:
+        _refuse_doubtful_start(table)
+    return without_footer(_without_remarks(table), options)
+
+
+def _refuse_doubtful_start(table: Table) -> None:
+    """In a plain list of numbers, the first may be a title, and a title may be the first, mistyped."""
+    first, row = table.columns[0], table.rows[0]
+    if table.has_header:
+        if len(table.columns) == 1 and _MISTYPED.fullmatch(first.name) and not _is_column_name(first.name):
+            raise InputError(
+                f"{table.source}: {quoted(first.name)} could be a mistyped number or the column's name. "
+                f"Correct it or, if it is the name, give its row with {option('header', row - 1)}."
+            )
+    elif 1 in (len(table), len(table.columns)) and _YEAR.fullmatch(first.cell(0)):
+        others = np.concatenate([column.rough_numbers() for column in table.columns])[1:]
+        if len(others) and not (others >= _NEAR_A_YEAR).any():
+            raise InputError(
+                f"{table.source}, row {row}: {first.cell(0)} could be a year or one of the numbers. "
+                f"Delete it or, if it is one of the numbers, give {option('header', 0)}."
+            )
 
 
 def _is_empty(cells: Array) -> Array:
@@ -78,7 +103,10 @@ def _find_top(rows: list[list[str]]) -> tuple[int, bool]:
     wordy = [count == len(row) for count, row in zip(words, rows, strict=True)] + [False, False]
     known = [sum(map(_is_column_name, row)) for row in rows] + [0]
     for top, row in enumerate(rows):
-        if not words[top]:
+        below = rows[top + 1] if top + 1 < len(rows) else []
+        if len(row) == 1 and _YEAR.fullmatch(row[0]) and (known[top + 1] or len(below) > 1):
+            continue
+        if not words[top] or (below and not wordy[top] and _follow_on(row[0], below[0])):
             return top, False
         if row[0].endswith(":") or (row[0].startswith("#") and not known[top]):
             continue
@@ -87,12 +115,18 @@ def _find_top(rows: list[list[str]]) -> tuple[int, bool]:
         if len(row) < usual and not (wordy[top] and 2 * len(row) > usual):
             continue
         # Of two rows of words, the first is a title if the second is the better header.
-        if wordy[top + 1] and (known[top + 1], len(rows[top + 1])) > (known[top], len(row)):
+        if wordy[top + 1] and (known[top + 1], len(below)) > (known[top], len(row)):
             continue
         if usual == 1 and wordy[top + 1] and not known[top]:
             continue
-        return top, bool(known[top]) or (read_cell(row[0])[0] == TEXT and top + 1 < len(rows)) or wordy[top]
+        return top, bool(known[top]) or (read_cell(row[0])[0] == TEXT and bool(below)) or wordy[top]
     return 0, True
+
+
+def _follow_on(label: str, next_label: str) -> bool:
+    """Whether two rows are labelled like "Pass 1" and "Pass 2", so that the first is no header."""
+    first, second = numbered(label), numbered(next_label)
+    return first is not None and second is not None and first[0] == second[0] != ""
 
 
 def _is_column_name(cell: str) -> bool:
@@ -117,16 +151,11 @@ def _without_remarks(table: Table) -> Table:
     remarks = [row for row in alone.tolist() if _REMARK.match(first.cell(row))]
     if not remarks or len(remarks) == len(table):
         return table
+    # Between rows of data, "Reach: B" starts another population.
+    last_data = np.delete(np.arange(len(table)), remarks)[-1]
+    headings = [row for row in remarks if row < last_data and plays(first.cell(row).split(":")[0], *_SECTIONS)]
+    if headings and headings != [0]:
+        first.refuse(np.arange(len(table)) == headings[0], f"stands alone on its row. {HEADING_ADVICE} Or delete it.")
     more = f" and {len(remarks) - 1:,} more" if len(remarks) > 1 else ""
     note = f"Skipped as a remark: {table.source}, row {table.rows[remarks[0]]}, {quoted(first.cell(remarks[0]))}{more}."
     return table.take(np.delete(np.arange(len(table)), remarks)).noting(note)
-
-
-def _without_footer(table: Table, options: ReadOptions) -> Table:
-    """Deal with labelled totals now, before they could be split off as a group of their own."""
-    for column in table.columns:
-        if column.cell(-1).lower() in LABELS:
-            return without_labelled_totals(table, column, options)
-        if read_cell(column.cells[-1])[0] != MISSING:
-            break
-    return table

@@ -1,5 +1,6 @@
 """Capture histories: as strings, as a 0/1 column for each occasion or list, or as a log of captures."""
 
+import math
 import re
 from collections import Counter
 
@@ -8,17 +9,18 @@ import numpy as np
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import NUMBER, TEXT, spell
+from unseen.tables.cells import NUMBER
 from unseen.tables.column import MARKS, Column
-from unseen.tables.layout import find_layout, first_repeat, visit_order
-from unseen.tables.names import counted, fold, listed, numbered, plain, quoted
+from unseen.tables.layout import find_layout, first_repeat
+from unseen.tables.logs import Occasions, animal_codes, find_occasions
+from unseen.tables.names import TRAITS, counted, fold, listed, numbered, plain, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sheets import Sheet, check_one_population, complete_counts, make_sheet
 from unseen.tables.table import Table
 from unseen.tables.totals import ends_in_sum, should_drop, without_sum_row
 
 # Traits that are often coded 0 or 1, and would pass for another list.
-_TRAITS = ("sex", "male", "female", "age", "adult", "juvenile", "dead", "died", "group", "treatment", "gender")
+_TRAITS = TRAITS | {"dead", "died", "group", "treatment"}
 _AS_TEXT = "A spreadsheet drops the zeros from the front of 0011: format the column as text and enter them again."
 
 
@@ -44,9 +46,11 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
         if not (frequency or animal) and options.named("frequency") is None and len(set(histories)) == len(histories):
             _refuse_unnamed_frequencies(table, column)
     elif animal and not options.count and (visit := _log_occasions(table, options)):
-        histories, used = _from_log(table, animal, visit, options), {"animals": animal.name, "occasions": visit.name}
-        if note := _empty_occasions(visit, options):
-            table = table.noting(note)
+        occasions = find_occasions(table, visit, options)
+        histories = _from_log(table, animal, occasions, options)
+        used = {"animals": animal.name, "occasions": occasions.described}
+        if occasions.note:
+            table = table.noting(occasions.note)
         animal = frequency = None
     else:
         columns = _occasion_columns(table, options, [animal, frequency])
@@ -55,7 +59,7 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
         if frequency and _adds_up(frequency, seen, options):
             frequency = None
 
-    if animal and not frequency and (pair := first_repeat(_animals(animal))):
+    if animal and not frequency and (pair := first_repeat(animal_codes(animal))):
         raise InputError(f"{animal.place(pair[1])} repeats row {table.rows[pair[0]]}. Keep one row for each animal.")
     if frequency:
         used["frequencies"] = frequency.name
@@ -208,38 +212,15 @@ def _log_occasions(table: Table, options: ReadOptions) -> Column | None:
     return visit or next(iter(lists), None)
 
 
-def _animals(column: Column) -> Array:
-    """Tags are compared to the letter, since a slip turns one recapture into two new animals."""
-    codes, labels = column.identifiers("animal")
-    spellings = np.array([spell(cell) for cell in column.cells], dtype=object)
-    column.refuse(
-        spellings != labels[codes],
-        "differs from an earlier id only in case or spaces. Make them the same, or clearly different.",
+def _from_log(table: Table, animal: Column, occasions: Occasions, options: ReadOptions) -> list[str]:
+    animals = animal_codes(animal)
+    shape = int(animals.max() + 1), occasions.count
+    limits.check_size(
+        table.source, math.prod(shape), limits.CELLS, "animals × occasions", "Number the occasions 1, 2, 3."
     )
-    unpadded = np.array([label.lstrip("0") for label in labels], dtype=object)
-    if pair := first_repeat(unpadded):
-        column.refuse(codes == pair[1], f"differs from {quoted(labels[pair[0]])} only in its zeros. Write ids alike.")
-    return codes
-
-
-def _from_log(table: Table, animal: Column, visit: Column, options: ReadOptions) -> list[str]:
-    animals = _animals(animal)
-    order, labels, _ = visit_order(visit, options, needed=False)
-    advice = "Number the occasions 1, 2, 3."
-    limits.check_size(table.source, int(animals.max() + 1) * len(labels), limits.CELLS, "animals × occasions", advice)
-    seen = np.zeros((animals.max() + 1, len(labels)), dtype=bool)
+    seen = np.zeros(shape, dtype=bool)
     # A log may also list the occasions on which an animal was not caught.
     outcome = table.find("count", options)
-    np.logical_or.at(
-        seen, (animals, order), _flags([outcome], options)[:, 0] if outcome and _is_flags(outcome) else True
-    )
+    caught = _flags([outcome], options)[:, 0] if outcome and _is_flags(outcome) else True
+    np.logical_or.at(seen, (animals, occasions.codes), caught)
     return _spelt(seen[seen.any(axis=1)] if seen.any() else seen)
-
-
-def _empty_occasions(visit: Column, options: ReadOptions) -> str | None:
-    _, labels, times = visit_order(visit, options, needed=False)
-    if visit.kind in (NUMBER, TEXT) and (np.diff(times) > 1).any():
-        return (
-            f"The log has only occasions {listed(labels)}. Any on which nothing was caught need 0/1 columns to count."
-        )
-    return None

@@ -1,5 +1,6 @@
 """Which columns hold the counts, and in what order the visits come."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,10 +9,12 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, NUMBER, TEXT, spell
 from unseen.tables.column import Column, alike, first_positions
-from unseen.tables.names import COUNT_STEMS, is_known, listed, numbered, plain, same_name
+from unseen.tables.names import COUNT_STEMS, HEADING_ADVICE, is_known, listed, numbered, plain, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
-from unseen.tables.totals import has_sum_column, without_labelled_totals, without_sum_row
+from unseen.tables.totals import last_is_sum, should_drop, without_labelled_totals, without_sum_row
+
+_HAS_DIGIT = re.compile(r"\D*\d")
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,13 @@ def find_layout(table: Table, options: ReadOptions, labels: list[Column]) -> Lay
     layout = _find_counts(table, options)
     if (trimmed := without_sum_row(table, layout.columns, options)) is not table:
         layout = _find_counts(trimmed, options)
-    if layout.numbers and has_sum_column(trimmed, layout.columns, options):
-        note = f"Left out as a total: {table.source}, column {layout.columns[-1].name!r}."
-        return Layout(trimmed.noting(note), layout.columns[:-1], layout.numbers[:-1])
+    last = f"{table.source}, column {layout.columns[-1].name!r}"
+    if (
+        layout.numbers
+        and last_is_sum(trimmed, layout.columns)
+        and should_drop(f"{last} is the sum of the columns before it", options)
+    ):
+        return Layout(trimmed.noting(f"Left out as a total: {last}."), layout.columns[:-1], layout.numbers[:-1])
     return layout
 
 
@@ -61,7 +68,7 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
                 f"{table.source} has no column that is named like a count. "
                 f"If the columns that start with {stems[0]!r} hold the counts, give {option('count', stems[0])}."
             )
-        if len(table.columns) == 1 and table.names[0][:1].isalpha() and not is_known(table.names[0]):
+        if is_one_list(table, options) and not is_known(table.names[0]):
             return Layout(table, list(table.columns), None)
     names = [stem or ",".join(column.name for _, column in table.stems[stem]) for stem in stems]
     names += [column.name for column in singles]
@@ -76,6 +83,11 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
             f"were there throughout, give {option('count', names[0])}."
         )
     return _series(table, stems[0])
+
+
+def is_one_list(table: Table, options: ReadOptions) -> bool:
+    """Whether there is a single column, under what is surely its name."""
+    return len(table.columns) == 1 and (table.names[0][:1].isalpha() or bool(options.header))
 
 
 def _is_count_stem(stem: str) -> bool:
@@ -96,7 +108,7 @@ def _named_counts(table: Table, name: str) -> Layout:
         return Layout(table, [table.column(name)], None)
     if stems := [stem for stem in table.stems if plain(stem) == plain(name)]:
         return _series(table, stems[0])
-    columns = [table.column(part.strip()) for part in name.split(",")]
+    columns = table.several(name)
     if len(set(columns)) < len(columns):
         raise InputError(f"The `count` option names a column twice: {name!r}.")
     return _listed(table, columns)
@@ -114,12 +126,42 @@ def _listed(table: Table, columns: list[Column]) -> Layout:
     return Layout(table, alike(columns), numbers if in_order else list(range(1, len(columns) + 1)))
 
 
+def refuse_headings(table: Table, labels: Column, uncounted: Array) -> None:
+    """A heading or footnote alone on its row would pass for a site or a visit that was missed."""
+    rows = [
+        row
+        for row in np.flatnonzero(uncounted).tolist()
+        if not any(column.cell(row) for column in table.columns if column is not labels)
+    ]
+    if not rows or len(rows) == len(table):
+        return
+    words = np.array([len(labels.cell(row).split()) for row in range(len(table))])
+    digits = labels.matches(_HAS_DIGIT)
+    unlike = (words > np.delete(words, rows).max(initial=1)) | (~digits & np.delete(digits, rows).all())
+    labels.refuse(
+        unlike & (labels.kinds == TEXT),
+        f"stands alone on its row. {HEADING_ADVICE} If it is a remark, delete it; if it was not surveyed, write NA "
+        "for its counts.",
+    )
+
+
+def visit_labels(column: Column) -> tuple[Array, Array]:
+    """The categories of a column of visits. Words among its numbers or dates are headings or summaries."""
+    categories = column.identifiers("visit")
+    if (words := column.kinds == TEXT).any() and not words.all():
+        column.refuse(
+            words & ((column.kind != TEXT) | ~column.matches(_HAS_DIGIT)),
+            f"is not a number or date like the other visits. Correct it, or delete a summary row. {HEADING_ADVICE}",
+        )
+    return categories
+
+
 def visit_order(column: Column, options: ReadOptions, needed: bool) -> tuple[Array, list[str], Array]:
     """Each row's visit, counted from 0 in the order of time, with the visits' labels and their numbers or dates.
 
     Labels that show no order keep that of the file, unless the order is `needed`.
     """
-    codes, labels = column.identifiers("visit")
+    codes, labels = visit_labels(column)
     parts = [numbered(label) for label in labels]
     if column.kind != TEXT:
         # A visit's number is a label, which the `missing` option does not touch.

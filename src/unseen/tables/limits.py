@@ -5,6 +5,7 @@ from unseen.errors import InputError
 BYTES = 500_000_000
 CELLS = 50_000_000
 COLUMNS = 5_000
+VISITS = 1_000_000
 SITE_VISITS = 20_000_000
 # Past this, floating point no longer holds every whole number.
 COUNT = 2**53 - 1

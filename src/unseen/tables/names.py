@@ -45,6 +45,9 @@ ROLES = {
 COUNT_STEMS = frozenset().union(*ROLES["count"], *ROLES["visit"][:2], ["", "c", "p", "v", "det", "sample", "removal"])
 
 DAY_NAMES = ROLES["visit"][2]
+# What an animal is, as opposed to where or when it was sought.
+TRAITS = frozenset(["sex", "gender", "male", "female", "age", "adult", "juvenile", "stage"])
+HEADING_ADVICE = "If it heads a section, put the sections' names in a column, and use `--by COLUMN`."
 
 _KNOWN = frozenset().union(*(tier for tiers in ROLES.values() for tier in tiers))
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
@@ -77,6 +80,11 @@ def plain(name: str) -> str:
 
 def is_known(name: str) -> bool:
     return plain(name) in _KNOWN
+
+
+def plays(name: str, *roles: str) -> bool:
+    """Whether this is a usual name for any of the roles."""
+    return any(plain(name) in tier for role in roles for tier in ROLES[role])
 
 
 def numbered(name: str) -> tuple[str, int] | None:

@@ -7,8 +7,13 @@ from pathlib import Path
 from typing import Literal
 
 from unseen.errors import InputError
-from unseen.tables.names import ROLES
 
+# The roles that only the `columns` option names. Their usual spellings are in `names.ROLES`.
+OTHER_ROLES = (
+    *("year", "species", "detection", "effort", "caught", "recaptured", "released", "deaths"),
+    *("serial", "odd", "pairs", "history", "frequency", "animal"),
+)
+_ROLES = ("site", "visit", "count", *OTHER_ROLES)
 _CHOICES = {
     "decimal": (".", ","),
     "dates": ("day-first", "month-first"),
@@ -42,6 +47,8 @@ class ReadOptions:
         The decimal mark, where 1,234 could be read either way.
     dates
         The order of day and month, where 01/02/2024 could be read either way.
+    day_starts
+        The hour at which one occasion ends and the next begins, in a log with times: 12 for night trapping.
     totals
         What to do with a row or column that looks like a total.
     absent
@@ -67,6 +74,7 @@ class ReadOptions:
     text: tuple[str, ...] = ()
     decimal: Literal[".", ","] | None = None
     dates: Literal["day-first", "month-first"] | None = None
+    day_starts: int | None = None
     totals: Literal["drop", "keep"] | None = None
     absent: Literal["missing", "zero"] | None = None
     sheet: str | None = None
@@ -87,9 +95,11 @@ class ReadOptions:
         for name, least in (("header", 0), ("groups", 1)):
             if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(f"The `{name}` option is {value!r}. Give a whole number, {least} or more.")
-        if not isinstance(self.columns, Mapping) or not set(self.columns) <= set(ROLES):
+        if self.day_starts not in (None, *range(24)):
+            raise InputError(f"The `day_starts` option is {self.day_starts!r}. Give an hour from 0 to 23.")
+        if not isinstance(self.columns, Mapping) or not set(self.columns) <= set(_ROLES):
             raise InputError(
-                f"The `columns` option is {self.columns!r}. Give a column for any of these roles: {', '.join(ROLES)}."
+                f"The `columns` option is {self.columns!r}. Give a column for any of these roles: {', '.join(_ROLES)}."
             )
 
     def named(self, role: str) -> str | None:
@@ -104,7 +114,7 @@ def option(name: str, value: object) -> str:
     >>> option("missing", -999)
     'the `missing` option (`--missing=-999`)'
     """
-    if name in ROLES and name not in ReadOptions.__dataclass_fields__:
+    if name in OTHER_ROLES:
         name = f"columns.{name}"
     shown = (
         str(value)

@@ -1,5 +1,6 @@
 """The layouts that describe one population, each read into the arguments of its design."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,15 +8,31 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
+from unseen.tables import limits
 from unseen.tables.cells import NUMBER
 from unseen.tables.column import Column, alike
-from unseen.tables.layout import Layout, check_passes, find_layout, first_repeat, visit_order
+from unseen.tables.layout import (
+    Layout,
+    check_passes,
+    find_layout,
+    first_repeat,
+    is_one_list,
+    refuse_headings,
+    visit_labels,
+    visit_order,
+)
 from unseen.tables.names import counted, listed, plain, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
 # In a table about one population, these number the rows rather than name sites.
 _ROW_NAMES = ("id", "name", "sample")
+_PERCENT = re.compile(r"%|per ?cent|pct", re.IGNORECASE)
+_EFFORT = re.compile(
+    r"effort|duration|(?:second|minute|hour|night|day|trap|net|hook)s(?![a-z])"
+    r"|(?<![a-z])(?:secs?|mins|hrs?)(?![a-z])|time(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -89,11 +106,60 @@ class _Series:
         else:
             return None
         values = np.concatenate([column.numbers(self.options)[self.order] for column in columns])
+        if role == "detection" and _PERCENT.search(columns[0].name):
+            values = self._from_percent(values, made, columns)
         top, bounds = (1, "from 0 to 1") if role == "detection" else (np.inf, "of 0 or more")
         self.refuse(
             made & ~((values >= 0) & (values <= top)), f"cannot be the {role}. Give a number {bounds}.", columns
         )
         return values, name
+
+    def _from_percent(self, values: Array, made: Array, columns: list[Column]) -> Array:
+        unsigned = ~np.concatenate([column.percentages()[self.order] for column in columns])
+        if not (values[unsigned] > 1).any():
+            self.refuse(
+                made & unsigned & (values > 0),
+                "could be a percentage, as the column's name says, or a probability. "
+                "Write each with its sign, as in 50%, or take the percent out of the name.",
+                columns,
+            )
+        return np.where(unsigned, values / 100, values)
+
+    def refuse_unnamed_effort(self, made: Array) -> None:
+        """Passes of unequal length bias the answer, so a column such as "trap nights" cannot be passed over."""
+        table, numbers = self.layout.table, self.layout.numbers
+        if numbers:
+            passes = np.array(numbers)[made]
+            found = {stem: [each for at, each in series if at in passes] for stem, series in table.stems.items()}
+        else:
+            others = [each for each in table.columns if each not in table.candidates("visit", self.options)]
+            found = {each.name: [each.take(self.order[made])] for each in others}
+        counts = {column.name for column in self.layout.columns}
+        for name, columns in found.items():
+            if _EFFORT.search(name) and columns and columns[0].name not in counts:
+                values = np.concatenate([column.rough_numbers() for column in columns])
+                if len(np.unique(values[~np.isnan(values)])) > 1:
+                    raise InputError(
+                        f"{table.source}: {quoted(name)} differs between passes. If it is their effort, give "
+                        f'{option("effort", name)}. If the effort was equal, use `--columns.effort=""`.'
+                    )
+
+    def frequencies(self) -> tuple[Array, str] | None:
+        """How many visits gave each count, in a table of counts and their frequencies."""
+        table, name = self.layout.table, self.options.named("frequency")
+        others = [each for each in table.columns if each not in self.layout.columns]
+        usual = next((each for each in others if plain(each.name) in ("frequency", "freq")), None)
+        column = table.column(name) if name else usual
+        if name == "" or not column or self.layout.numbers:
+            return None
+        if not name and (len(others) > 1 or "hz" in column.name.lower()):
+            raise InputError(
+                f"{table.source}: if {quoted(column.name)} says how many visits gave each count, give "
+                f'{option("frequency", column.name)}. If each row is one visit, use `--columns.frequency=""`.'
+            )
+        repeats = complete_counts(column, self.options)
+        limits.check_size(table.source, sum(repeats), limits.VISITS, "visits", f"Check column {quoted(column.name)}.")
+        return np.array(repeats)[self.order], column.name
 
 
 def _read_series(table: Table, options: ReadOptions, removal: bool) -> _Series:
@@ -109,10 +175,12 @@ def _read_series(table: Table, options: ReadOptions, removal: bool) -> _Series:
         return _Series(layout, np.arange(1), options)
     check_one_population(table, options, ("site", "species", "year"))
     visit = table.find("visit", options)
+    if (labels := table.columns[0]) is not layout.columns[0]:
+        refuse_headings(table, labels, layout.columns[0].missing(options))
     if visit is None:
         return _Series(layout, np.arange(len(table)), options)
     # The order of counts does not matter, so their dates need not be understood.
-    order, _, times = visit_order(visit, options, needed=True) if removal else (visit.identifiers("visit")[0], [], None)
+    order, _, times = visit_order(visit, options, needed=True) if removal else (visit_labels(visit)[0], [], None)
     if pair := first_repeat(order):
         raise InputError(
             f"{table.source}, rows {table.rows[pair[0]]} and {table.rows[pair[1]]} both give {visit.name} "
@@ -128,7 +196,7 @@ def _several(table: Table, what: str, used: list[Column]) -> InputError:
     if not table.has_header:
         return InputError(
             f"{table.source} has several rows and columns but no header. Give one row or one column of numbers, "
-            "with no commas inside a number, or add a first row that names the columns."
+            "with no commas inside a number, or add a first row that names the columns, such as pass,catch."
         )
     names = [name for name in table.names if name not in {column.name for column in used}]
     return InputError(
@@ -142,15 +210,17 @@ def read_counts(table: Table, options: ReadOptions | None = None) -> Sheet:
     series = _read_series(table, options or ReadOptions(), removal=False)
     counts = series.counts()
     made = ~np.isnan(counts)
-    if not made.any():
+    repeats, used = np.ones(len(counts), dtype=int), {"counts": series.layout.named}
+    if frequencies := series.frequencies():
+        repeats, used["frequencies"] = frequencies
+    if not repeats[made].any():
         raise InputError(f"{table.source}: every count is missing. Write 0 for a visit on which nothing was seen.")
-    arguments: dict[str, Any] = {"counts": _integers(counts)}
-    used = {"counts": series.layout.named}
+    arguments: dict[str, Any] = {"counts": _integers(counts.repeat(repeats))}
     if detection := series.beside("detection", made):
         rates, used["detection"] = detection
         # A missed visit needs no rate, and any will do in its place.
-        arguments["detection"] = np.where(made, rates, rates[made][0]).tolist()
-    size = f"{counted(len(counts), 'visit')}, {(~made).sum():,} missing"
+        arguments["detection"] = np.where(made, rates, rates[made][0]).repeat(repeats).tolist()
+    size = f"{counted(int(repeats.sum()), 'visit')}, {repeats[~made].sum():,} missing"
     return make_sheet(series.layout.table, arguments, size, used)
 
 
@@ -165,6 +235,8 @@ def read_removals(table: Table, options: ReadOptions | None = None) -> Sheet:
     used = {"catches": series.layout.named}
     if effort := series.beside("effort", made):
         arguments["effort"], used["effort"] = effort[0][made].tolist(), effort[1]
+    elif series.options.named("effort") is None:
+        series.refuse_unnamed_effort(made)
     return make_sheet(series.layout.table, arguments, counted(int(made.sum()), "pass", "passes"), used)
 
 
@@ -182,7 +254,7 @@ def read_serials(table: Table, options: ReadOptions | None = None) -> Sheet:
 
 
 def _only_column(table: Table, role: str, options: ReadOptions) -> Column:
-    if len(table.columns) == 1 and table.names[0][:1].isalpha() and table.columns[0].kind == NUMBER:
+    if is_one_list(table, options) and table.columns[0].kind == NUMBER:
         return table.find(role, options) or table.columns[0]
     return table.require(role, options)
 

@@ -19,6 +19,7 @@ from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
 from unseen.tables.workbook import SIGNATURES, read_workbook
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MARK_OPENING = re.compile(r"\s*(?:/\*|[01.]{2,}(?:[ \t]+[-\d.]+)+[ \t]*;\s)")
 
 
@@ -49,7 +50,8 @@ def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
     limits.check_size(source, len(data), limits.BYTES, "bytes")
     if data.startswith(SIGNATURES):
         return read_workbook(source, data, options, sheet_option)
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # With no sample to speak of, the first valid encoding wins. A table has too few words to judge by their look.
+    decoded = from_bytes(data, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=_ENCODINGS).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{source} is neither text nor a workbook. Save it as CSV in UTF-8, or as .xlsx.")
     if "\r" in text:

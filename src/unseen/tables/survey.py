@@ -10,11 +10,11 @@ from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import DATE
 from unseen.tables.column import Column, alike, first_positions
-from unseen.tables.layout import Layout, check_passes, find_layout, visit_order
+from unseen.tables.layout import Layout, check_passes, find_layout, refuse_headings, visit_order
 from unseen.tables.names import DAY_NAMES, counted, listed, plain, quoted, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sources import read_table
-from unseen.tables.table import Table
+from unseen.tables.table import Table, joined_labels
 from unseen.tables.units import find_units, join, site_columns
 
 # With this many rows and never a 0, a long table probably lists only what was seen.
@@ -161,7 +161,7 @@ def read_survey(
         index[units, order] = np.arange(len(table))
         values = np.append(values, _absent_count(table, values, index, options, notes))[index]
     elif parts:
-        _refuse_headings(table, parts[0], values)
+        refuse_headings(table, parts[0], np.isnan(values).all(axis=1))
     values.flags.writeable = False
 
     covariates = _own_covariates(layout, index, parts, visit)
@@ -178,7 +178,7 @@ def read_survey(
     ]
     shape = ", ".join(["long" if visit else "wide", *size, f"{np.isnan(values).sum():,} missing"])
     return Survey(
-        _ids(parts, first_rows),
+        joined_labels(parts, first_rows) if parts else tuple(map(str, range(1, len(first_rows) + 1))),
         tuple(labels),
         values,
         "; ".join([f"{table.source}: {shape}", *used]),
@@ -193,13 +193,6 @@ def _visit_column(table: Table, options: ReadOptions, design: str) -> Column | N
     if design == "removal" and options.named("visit") is None and same_name("pass", table.names):
         return table.column("pass")
     return table.find("visit", options)
-
-
-def _ids(parts: list[Column], first_rows: Array) -> tuple[str, ...]:
-    if not parts:
-        return tuple(map(str, range(1, len(first_rows) + 1)))
-    pieces = [labels[codes[first_rows]] for codes, labels in (part.categories for part in parts)]
-    return tuple(pieces[0] if len(pieces) == 1 else map(" / ".join, zip(*pieces, strict=True)))
 
 
 def _rank_within(units: Array, order: Array) -> Array:
@@ -234,21 +227,6 @@ def _absent_count(table: Table, values: Array, index: Array, options: ReadOption
             f"{option('absent', 'zero')}. If they were not made, use `--absent=missing`."
         )
     return np.nan
-
-
-def _refuse_headings(table: Table, site: Column, values: Array) -> None:
-    """A heading or footnote alone on its row would pass for a site that was never visited, and add to the total."""
-    rows = [
-        row
-        for row in np.flatnonzero(np.isnan(values).all(axis=1)).tolist()
-        if not any(column.cell(row) for column in table.columns if column is not site)
-    ]
-    if rows:
-        words = np.array([len(site.cell(row).split()) for row in range(len(table))])
-        site.refuse(
-            words > np.delete(words, rows).max(initial=1),
-            "stands alone on its row. If it is a remark, delete it; if a site never visited, write NA for its counts.",
-        )
 
 
 def _own_covariates(layout: Layout, index: Array, parts: list[Column], visit: Column | None) -> dict[str, list[_Cells]]:

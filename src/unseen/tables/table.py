@@ -1,16 +1,21 @@
 """Named columns that remember where in the file each row stood."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.column import Column
-from unseen.tables.names import ROLES, fold, listed, numbered, plain, quoted, same_name
+from unseen.tables.cells import DATE
+from unseen.tables.column import Column, factorize, first_positions
+from unseen.tables.names import ROLES, TRAITS, fold, listed, numbered, plain, plays, quoted, same_name
 from unseen.tables.options import ReadOptions, option
+from unseen.tables.totals import last_is_sum
+
+# A column with more different values than this, unless they are dates, does not name occasions.
+_MOST_OCCASIONS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +25,10 @@ class Table:
     # "bare" is a file with no header; like an array's, its columns are named by their position.
     form: Literal["named", "bare", "array", "mark"] = "named"
     notes: tuple[str, ...] = ()
+    # What a group knows of its file: the columns that add up a series in every row,
+    sums: frozenset[str] | None = None
+    # and each different cell in the columns that may name occasions, from all the species sought with it.
+    occasions: tuple[Column, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -50,6 +59,11 @@ class Table:
         if len(matches) > 1:
             raise InputError(f"{self.source} has {len(matches)} columns named {quoted(name)}. Rename all but one.")
         return self.columns[self.names.index(matches[0])]
+
+    def several(self, names: str) -> list[Column]:
+        """The columns whose names are joined by commas, unless one has that very name."""
+        parts = [names] if same_name(names, self.names) else [part.strip() for part in names.split(",")]
+        return [self.column(part) for part in parts]
 
     def candidates(self, role: str, options: ReadOptions) -> list[Column]:
         """The columns that could play a role: the one that the user named, or those with a usual name for it."""
@@ -108,10 +122,50 @@ class Table:
         return dict(zip(numbers, columns, strict=True))
 
     def split(self, column: str) -> dict[str, "Table"]:
-        """One table for each value of a column, in order of first appearance."""
-        key = self.column(column)
-        codes, labels = key.categories
-        key.refuse((labels == "")[codes], "does not say which group this is. Fill it in, or delete the row.")
-        whole = replace(self, columns=tuple(replace(each, shared_clues=each.clues) for each in self.columns))
-        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-        return {label: whole.take(index) for label, index in zip(labels, members, strict=True)}
+        """One table for each value of a column, or of several joined by commas, in order of first appearance."""
+        keys = self.several(column)
+        for key in keys:
+            key.refuse(key.among(frozenset([""])), "does not say which group this is. Fill it in, or delete the row.")
+        series = [[each for _, each in members] for members in self.stems.values() if len(members) > 2]
+        whole = replace(
+            self,
+            columns=tuple(replace(each, shared_clues=each.clues) for each in self.columns),
+            sums=frozenset(columns[-1].name for columns in series if last_is_sum(self, columns)),
+        )
+        # Species share their trapping nights, but sites and years each have their own.
+        places = [key for key in keys if not (plays(key.name, "species") or plain(key.name) in TRAITS)]
+        outings = self._codes(places)
+        occasions = [whole.take(rows)._occasions() for rows in _members(outings)] if places != keys else None
+        groups = _members(self._codes(keys))
+        names = joined_labels(keys, np.array([rows[0] for rows in groups]))
+        if len(set(names)) < len(names):
+            raise InputError(
+                f"{self.source}: two groups of {quoted(column)} get one name. Take ' / ' out of the cells."
+            )
+        return {
+            name: replace(whole.take(rows), occasions=occasions[outings[rows[0]]] if occasions else ())
+            for name, rows in zip(names, groups, strict=True)
+        }
+
+    def _codes(self, keys: list[Column]) -> Array:
+        return reduce(combine, keys, np.zeros(len(self), dtype=int))
+
+    def _occasions(self) -> tuple[Column, ...]:
+        likely = [each for each in self.columns if each.kind == DATE or len(each.categories[1]) <= _MOST_OCCASIONS]
+        return tuple(each.take(first_positions(each.categories[0])) for each in likely)
+
+
+def combine(codes: Array, column: Column) -> Array:
+    """Codes for each pair of a code and a column's value, in order of first appearance."""
+    more, labels = column.categories
+    return factorize(codes * len(labels) + more)[0]
+
+
+def joined_labels(columns: list[Column], rows: Array) -> tuple[str, ...]:
+    """A name for each of these rows, such as "R01 / trout"."""
+    pieces = [labels[codes[rows]].tolist() for codes, labels in (column.categories for column in columns)]
+    return tuple(pieces[0] if len(pieces) == 1 else map(" / ".join, zip(*pieces, strict=True)))
+
+
+def _members(codes: Array) -> list[Array]:
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -4,31 +4,24 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.column import Column, factorize
+from unseen.tables.column import Column
 from unseen.tables.layout import first_repeat
-from unseen.tables.names import ROLES, fold, plain, quoted, same_name
+from unseen.tables.names import fold, plain, plays, quoted, same_name
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.table import Table
+from unseen.tables.table import Table, combine
 
 # Columns that may tell apart two sites with one id.
 _WIDER = ("season", "region", "area", "park", "block", "stratum", "river", "stream", "transect", "route")
 
 
 def site_columns(table: Table, options: ReadOptions) -> list[Column]:
-    name = options.named("site")
-    if name and not same_name(name, table.names):
-        return [table.column(part.strip()) for part in name.split(",")]
+    if name := options.named("site"):
+        return table.several(name)
     found = table.candidates("site", options)
     # Unlike names, such as transect and point, are parts of one id.
     if len({plain(column.name) for column in found}) < len(found):
         raise table.undecided("site", [column.name for column in found])
     return found
-
-
-def combine(codes: Array, column: Column) -> Array:
-    """Codes for each pair of a code and a column's value, in order of first appearance."""
-    more, labels = column.categories
-    return factorize(codes * len(labels) + more)[0]
 
 
 def find_units(
@@ -69,7 +62,7 @@ def _repeated(
     what = ", ".join(f"{column.name} {quoted(column.cell(pair[0]))}" for column in [*parts, *filter(None, [visit])])
     advice = "Delete or correct one of them."
     # Measurements differ between any two rows; a column that names groups has few values.
-    groups = [column for column in telling if plain(column.name) in ROLES["species"][0]]
+    groups = [column for column in telling if plays(column.name, "species")]
     groups += [column for column in telling if 2 * len(column.categories[1]) <= len(table)]
     if groups:
         name = groups[0].name

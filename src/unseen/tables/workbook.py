@@ -4,13 +4,16 @@ import io
 import re
 import zipfile
 import zlib
+from contextlib import suppress
 
 import numpy as np
 
 from unseen.errors import InputError
+from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.grid import table_from_grid
-from unseen.tables.names import listed, quoted, same_name
+from unseen.tables.cells import DATE, TEXT, read_cell
+from unseen.tables.grid import SAMPLE, table_from_grid
+from unseen.tables.names import listed, plays, quoted, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
@@ -19,7 +22,14 @@ _STRAY = "Delete any stray cell far from the table."
 
 
 def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: str) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import (
+        CalamineError,
+        CalamineWorkbook,
+        CellError,
+        MergedCellsNotSupported,
+        SheetTypeEnum,
+        SheetVisibleEnum,
+    )
 
     try:
         if data.startswith(SIGNATURES[0]):
@@ -30,7 +40,7 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
         elif not (names := same_name(options.sheet, book.sheet_names)):
             raise InputError(f"{source} has no sheet {quoted(options.sheet)}, only {listed(book.sheet_names)}.")
-        sheets = [sheet for name in names if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height]
+        sheets = [sheet for name in names if (sheet := book.get_sheet_by_name(name, load_merged_cells=True)).height]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise InputError(
             f"{source} cannot be opened as a workbook ({error}). Save it again as .xlsx, with no password, or as CSV."
@@ -56,7 +66,20 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
         )
         for cells in zip(*rows, strict=True)
     ]
+    with suppress(MergedCellsNotSupported):
+        _fill_merged(grid, sheet.merged_cell_ranges)
     return table_from_grid(source if len(book.sheet_names) == 1 else f"{source} [{sheet.name}]", grid, options)
+
+
+def _fill_merged(grid: list[Array], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A label merged down a column holds for each of its rows. A merged count must not be counted twice."""
+    for (top, left), (bottom, right) in ranges:
+        if left == right < len(grid) and top < len(cells := grid[left]):
+            names = (cell for cell in cells[: min(top, SAMPLE)] if isinstance(cell, str))
+            if read_cell(cells[top])[0] in (TEXT, DATE) or any(
+                plays(name, "site", "species", "year", "visit") for name in names
+            ):
+                cells[top : bottom + 1] = cells[top]
 
 
 def _check_unpacked_size(source: str, data: bytes) -> None:
