@@ -4,10 +4,8 @@ Needs the `benchmarks` extra, and Rscript on the PATH with the unmarked package.
 """
 
 import json
-import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from functools import partial
 from pathlib import Path
@@ -15,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from timing import header, row
+from timing import UNSEEN, header, row, run, side_by_side
 
 from unseen.sites import fit_groups, fit_sites, simulate_sites
 
@@ -34,21 +32,8 @@ def survey(sites, visits, mean, design="counts", seed=0):
     return simulate_sites(sites, visits, means, chances, design, seed=seed).assign(**columns).round(3)
 
 
-def fastest(function, repeats=5):
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - began)
-    return min(times)
-
-
 def interval(table, **settings):
     return fit_sites(table, **FORMULAS | settings).total.interval()
-
-
-def run(*command):
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
 
 
 def mallard(folder):
@@ -67,7 +52,7 @@ def peers(folder):
     for name, (table, bound) in cases.items():
         table.to_csv(path := folder / "survey.csv", index=False)
         fit = partial(interval, table, coefficient_prior="normal(0, 2)")
-        ours, auto = fastest(partial(fit, family="poisson")), fastest(fit)
+        ours, auto = side_by_side(partial(fit, family="poisson"), fit)
         numpyro = json.loads(run(sys.executable, PEERS / "sites_numpyro.py", path, bound, "--twice"))
         unmarked = json.loads(run("Rscript", PEERS / "sites_unmarked.R", path))
         others = (auto, numpyro["seconds"], numpyro["compiled_seconds"], unmarked["seconds"])
@@ -81,15 +66,15 @@ def process(folder):
     mallard(folder)
     path, options = folder / "mallard.csv", [f"--{part}={formula}" for part, formula in FORMULAS.items()]
     commands = {
-        "unseen sites": [Path(sys.executable).with_name("unseen"), "sites", path, *options, "--family=poisson"],
+        "unseen sites": [UNSEEN, "sites", path, *options, "--family=poisson"],
         "NumPyro": [sys.executable, PEERS / "sites_numpyro.py", path, 30],
         "unmarked (TMB)": ["Rscript", PEERS / "sites_unmarked.R", path],
         "unmarked (C)": ["Rscript", PEERS / "sites_unmarked.R", path, "C"],
     }
     header("Process", "Time", "Ratio")
-    times = {name: fastest(partial(run, *command), 3) for name, command in commands.items()}
-    for name, seconds in times.items():
-        row(name, f"{seconds:.2f} s", f"{seconds / times['unseen sites']:.1f}x")
+    times = side_by_side(*(partial(run, *command) for command in commands.values()), repeats=5)
+    for name, seconds in zip(commands, times, strict=True):
+        row(name, f"{seconds:.2f} s", f"{seconds / times[0]:.1f}x")
 
 
 def shapes(folder):
@@ -109,14 +94,15 @@ def shapes(folder):
     for name, (table, settings) in cases.items():
         fit = partial(interval, table, **settings)
         repeats = 1 if len(table) > 2000 else 3
-        poisson, auto = fastest(partial(fit, family="poisson"), repeats), fastest(fit, repeats)
+        poisson, auto = side_by_side(partial(fit, family="poisson"), fit, repeats=repeats)
         tracemalloc.start()
         fit(family="poisson")
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         row(name, f"{poisson:.2f} s", f"{auto:.2f} s ({auto / poisson:.1f}x)", f"{peak / 1e6:.0f} MB")
     groups = simulate_sites(30_000, 3, 5, 0.5).assign(species=np.arange(30_000) // 30)
-    poisson, auto = (fastest(partial(fit_groups, groups, "species", family=name), 1) for name in ("poisson", "auto"))
+    fit = partial(fit_groups, groups, "species")
+    poisson, auto = side_by_side(partial(fit, family="poisson"), fit, repeats=1)
     row("1,000 groups of 30 × 3, all cores", f"{poisson:.1f} s", f"{auto:.1f} s ({auto / poisson:.1f}x)", "")
 
 
