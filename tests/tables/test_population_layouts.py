@@ -248,6 +248,7 @@ def test_mark_groups(read, text):
         ("011 2; / 100 1 1;", "row 2"),
         ("011 2; / /* open / 100 1;", "row 2.*not closed"),
         ("/* a 011 2; / /* b */ 100 1;", "row 1.*not closed"),
+        ("/* a */ Voles / 011 2; / 100 1;", "row 1: 'Voles"),
         ("/* nothing */", "no capture histories"),
     ],
 )

@@ -59,7 +59,8 @@ def _records(source: str, text: str) -> tuple[list[int], list[list[str]]]:
             continue
         # Without its semicolon, a record takes the next history for a frequency.
         run_on = any(row.split()[0].isdigit() and len(row.split()[0]) == len(record[0]) for row in _later_rows(chunk))
-        if run_on or len(record) < 2 or (records and len(record) != len(records[0])):
+        stray_text = record[0][0] not in "0123456789."
+        if run_on or stray_text or len(record) < 2 or (records and len(record) != len(records[0])):
             raise InputError(
                 f"{source}, row {start}: {quoted(' '.join(record))} is not a record like '0110 3;'. "
                 "Each needs a history, as many numbers as the others, and a semicolon at its end."
