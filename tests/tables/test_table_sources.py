@@ -154,6 +154,15 @@ def test_a_large_file_reads_like_a_small_one(read, last):
         survey.covariate("elevation")
 
 
+@pytest.mark.parametrize(
+    ("last", "message"), [("Total", "--totals"), ("", "which site"), (".", "which site"), ("12 ", "both give site")]
+)
+def test_one_odd_id_among_a_large_file_of_numbers_is_noticed(read, last, message):
+    rows = "".join(f"{site},1\n" for site in range(11_000))
+    with pytest.raises(InputError, match=message):
+        read(f"site,y1\n{rows}{last},9\n11000,1", read_survey)
+
+
 def test_size_limits(read, monkeypatch):
     with pytest.raises(InputError, match="5,000 columns"):
         read("1," * 6000)

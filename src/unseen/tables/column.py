@@ -128,7 +128,7 @@ class Column:
     def categories(self) -> tuple[Array, Array]:
         """A code for each cell, and the labels. Spellings that differ in case or spaces take the first one's label."""
         codes, distinct = self._coded
-        if _are_tidy(distinct):
+        if self._is_digits or _are_tidy(distinct):
             return codes, distinct
         labels = np.array([spell(value) for value in distinct.tolist()], dtype=object)
         merged, kept = factorize(np.array([fold(label) for label in labels], dtype=object))
@@ -143,20 +143,23 @@ class Column:
         return self.categories
 
     @cached_property
-    def _starts_with_digits(self) -> bool:
-        """A quick test that spares a large file's numeric ids the search for words."""
+    def _is_digits(self) -> bool:
+        """A quick test that spares a large file's numeric ids the search for words and spellings."""
         if self.cells.dtype != PACKED:
             return False
-        initials = self.cells.view(np.uint8)[:: PACKED.itemsize].copy()
-        return bool(initials.min() >= ord("0") and initials.max() <= ord("9"))
+        letters = self.cells.view(np.uint8)
+        # The zeros that pad a cell wrap round to 255.
+        return bool(
+            self.cells.view(np.uint64).all() and letters.max() <= ord("9") and (letters - 1).min() >= ord("0") - 1
+        )
 
     @cached_property
     def _lowered(self) -> list[str]:
         return list(map(str.lower, self.categories[1].tolist()))
 
     def among(self, words: frozenset[str]) -> Array:
-        """Which cells are one of these lower-case words, none of which starts with a digit."""
-        if self._starts_with_digits or words.isdisjoint(self._lowered):
+        """Which cells are one of these lower-case words, none of which is a number."""
+        if self._is_digits or words.isdisjoint(self._lowered):
             return np.zeros(len(self.cells), dtype=bool)
         found: Array = np.array([label in words for label in self._lowered])[self.categories[0]]
         return found

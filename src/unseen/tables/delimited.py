@@ -37,11 +37,11 @@ def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
         width = max(map(len, _split(lines, separator)))
     except csv.Error:
         raise InputError(f"{source} has a cell too long for a table. Check that its quotes are closed.") from None
-    height = text.count("\n") + (not text.endswith("\n"))
     limits.check_size(source, width, limits.COLUMNS, "columns", "A long list can go down one column.")
-    limits.check_size(source, width * height, limits.CELLS, "cells")
     # A first row of full width stops pandas from taking the width from a title.
     data = (separator.join("x" * width) + "\n" + text).encode()
+    height = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - text.endswith("\n")
+    limits.check_size(source, width * height, limits.CELLS, "cells")
     parse = partial(_parse, source, data, separator)
     if height > _LARGE and (table := _read_packed(source, parse, height, options, separator)):
         return table
