@@ -7,7 +7,7 @@ import unseen
 
 PACKAGE = Path(unseen.__file__).parent
 LAYERS = [
-    ["errors", "version", "display", "progress"],
+    ["errors", "version", "display", "lazy", "progress"],
     ["numerics"],
     ["exact"],
     ["priors", "sampling", "tables"],
@@ -58,5 +58,5 @@ def test_every_part_has_a_layer():
 
 def test_type_checkers_see_the_same_public_names():
     declared = {name[-1] for name in imports(PACKAGE / "__init__.py") if name[0] == "unseen"}
-    assert declared - {"Displayed", "__version__"} == set(unseen.__all__)
+    assert declared - {"Displayed", "__version__", "on_first_use"} == set(unseen.__all__)
     assert all(getattr(unseen, name).__doc__ for name in unseen.__all__)

@@ -6,12 +6,12 @@
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from unseen.display import Displayed
+from unseen.lazy import on_first_use
 from unseen.version import __version__ as __version__
 
-# Each name loads on first use, so that a command pays only for what it needs.
 _HOMES = {
     "decisions.comparison": ["compare"],
     "decisions.planning": ["plan"],
@@ -36,7 +36,6 @@ _HOMES = {
     "priors.socks": ["Baath"],
     "sites": ["SitesFit", "compare_sites", "fit_groups", "fit_sites", "simulate_sites"],
 }
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
     from unseen.decisions.comparison import compare as compare
@@ -76,15 +75,8 @@ if TYPE_CHECKING:
     from unseen.sites import fit_sites as fit_sites
     from unseen.sites import simulate_sites as simulate_sites
 else:
-    __all__ = sorted(_HOME_OF)
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOME_OF:
-            raise AttributeError(f"module 'unseen' has no attribute {name!r}")
-        return globals().setdefault(name, getattr(import_module(f"unseen.{_HOME_OF[name]}"), name))
-
-    def __dir__() -> list[str]:
-        return __all__
+    __all__, __getattr__ = on_first_use(__name__, _HOMES)
+    __dir__ = __all__.copy
 
 
 Displayed.render = lambda result: import_module("unseen.present.report").notebook_card(result)

@@ -13,7 +13,10 @@ _OUTPUT, _READING = Group("Output", sort_key=1), Group("Reading a file", sort_ke
 
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 Reading = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, show_default=False)]
-By = Annotated[str | None, Parameter(group=_READING, help="Give one answer for each value of this column.")]
+By = Annotated[
+    str | None,
+    Parameter(group=_READING, help="Give one answer for each value of this column, or of several joined by commas."),
+]
 
 
 @Parameter(name="*", group=_OUTPUT)

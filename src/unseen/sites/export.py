@@ -18,7 +18,7 @@ def to_arviz(posterior: Posterior, drawn: DrawnTotal, rng: np.random.Generator) 
     try:
         from arviz_base import from_dict
     except ImportError:
-        raise UnseenError('The export needs ArviZ. Install it with: pip install "unseen[arviz]"') from None
+        raise UnseenError("The export needs ArviZ. Install it with: pip install arviz-base") from None
 
     records = posterior.records
     chosen = resample(posterior.weights, _DRAWS, rng)

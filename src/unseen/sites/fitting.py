@@ -163,6 +163,8 @@ def _plan(
     per: str | None = None,
     **reading: Any,
 ) -> _Plan:
+    if unknown := reading.keys() - vars(ReadOptions()).keys():
+        raise InputError(f"There is no option called {shown(min(unknown))}. See help(unseen.fit_sites).")
     families = {"auto": list(FAMILIES.values())} | {name: [each] for name, each in FAMILIES.items()}
     return _Plan(
         (Formula("abundance", abundance), Formula("detection", detection)),

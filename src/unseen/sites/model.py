@@ -122,9 +122,8 @@ class Model:
     def _prior_with_gradient(self, points: Array) -> tuple[Array, Array]:
         matrix, constant = self._scoring
         scores = self._unbend(points) @ matrix[:, :-1].T + matrix[:, -1]
-        return self.prior_power * (constant - np.vecdot(scores, scores) / 2), -self.prior_power * scores @ matrix[
-            :, :-1
-        ]
+        heights, gradients = constant - np.vecdot(scores, scores) / 2, -scores @ matrix[:, :-1]
+        return self.prior_power * heights, self.prior_power * gradients
 
 
 def _finite(logs: Array) -> Array:

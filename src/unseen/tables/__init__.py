@@ -5,7 +5,9 @@ Each name loads on first use, so that a command given no file pays nothing for t
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from unseen.lazy import on_first_use
 
 _HOMES = {
     "histories": ["read_histories"],
@@ -16,7 +18,6 @@ _HOMES = {
     "survey": ["Survey", "read_survey"],
     "table": ["Table"],
 }
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
     from unseen.tables.histories import read_histories as read_histories
@@ -32,9 +33,4 @@ if TYPE_CHECKING:
     from unseen.tables.survey import read_survey as read_survey
     from unseen.tables.table import Table as Table
 else:
-    __all__ = sorted(_HOME_OF)
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOME_OF:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return globals().setdefault(name, getattr(import_module(f"{__name__}.{_HOME_OF[name]}"), name))
+    __all__, __getattr__ = on_first_use(__name__, _HOMES)

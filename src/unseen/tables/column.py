@@ -119,7 +119,9 @@ class Column:
         else:
             readings = np.array([read_cell(value) for value in distinct], dtype=float).reshape(-1, 3).T
         if "date" in self.name.lower():
-            for position in np.flatnonzero((readings[0] == NUMBER) & (readings[1] == readings[2])):
+            for position in np.flatnonzero(
+                (readings[0] == NUMBER) & (readings[1] == readings[2]) & (readings[1] > 9999)
+            ):
                 if np.isfinite(day := date_from_number(readings[1, position])):
                     readings[:, position] = DATE, day, day
         return readings
@@ -128,6 +130,8 @@ class Column:
     def categories(self) -> tuple[Array, Array]:
         """A code for each cell, and the labels. Spellings that differ in case or spaces take the first one's label."""
         codes, distinct = self._coded
+        if distinct.dtype.kind in "iu":
+            return codes, np.array(list(map(str, distinct.tolist())), dtype=object)
         if self._is_digits or _are_tidy(distinct):
             return codes, distinct
         labels = np.array([spell(value) for value in distinct.tolist()], dtype=object)
@@ -262,7 +266,8 @@ class Column:
 
     def percentages(self) -> Array:
         """Which cells are written with a % sign."""
-        return self._spread(np.array([isinstance(cell, str) and "%" in cell for cell in self._coded[1]], dtype=bool))
+        written = self._coded[1].tolist() if self._coded[1].dtype == object else []
+        return self._spread(np.array([isinstance(cell, str) and "%" in cell for cell in written], dtype=bool))
 
     def covariate(self, options: ReadOptions, as_text: bool = False) -> Array:
         """Numbers with NaN for missing or, if most cells are not numbers, dates or times, text with None."""
