@@ -32,9 +32,9 @@ class Banana:
         return heights - off.shape[1] * np.log(self.width), np.hstack([by_x, -off / self.width])
 
 
-def sampled(density, dimension, budget=1e7):
+def sampled(density, dimension, budget=1e7, ridge=0):
     mode = find_mode(density, np.ones(dimension))
-    return sample(density, mode, Goal(2000, 2000), np.random.default_rng(0), ridges=[0], budget=budget)
+    return sample(density, mode, Goal(2000, 2000), np.random.default_rng(0), ridges=[ridge], budget=budget)
 
 
 def assert_right(draws, density):
@@ -53,11 +53,15 @@ def test_the_mode_of_a_normal_density_gives_its_covariance_and_integral():
 
 
 @pytest.mark.parametrize(
-    ("density", "dimension", "method"),
-    [(Banana(0, 0.3), 30, "importance sampling"), (Banana(0.25, 0.4), 3, "adaptive importance sampling")],
+    ("density", "dimension", "ridge", "method"),
+    [
+        (Banana(0, 0.3), 30, 0, "importance sampling"),
+        (Banana(1, 0.1), 4, 0, "importance sampling"),
+        (Banana(0.25, 0.4), 3, 1, "adaptive importance sampling"),
+    ],
 )
-def test_the_quickest_sound_method_is_used(density, dimension, method):
-    draws = sampled(density, dimension)
+def test_the_quickest_sound_method_is_used(density, dimension, ridge, method):
+    draws = sampled(density, dimension, ridge=ridge)
     assert draws.method == method
     assert draws.effective >= 2000
     assert_right(draws, density)
@@ -72,7 +76,7 @@ def test_annealing_recovers_from_a_poor_proposal():
 
 def test_annealing_takes_over_when_refitting_is_not_enough(monkeypatch):
     monkeypatch.setattr("unseen.sampling.importance._EFFICIENCIES", (0.9, 0.9))
-    draws = sampled(density := Banana(0.25, 0.5), 4)
+    draws = sampled(density := Banana(0.25, 0.5), 4, ridge=1)
     assert draws.method == "annealed importance sampling"
     assert_right(draws, density)
 

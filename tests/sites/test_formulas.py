@@ -69,7 +69,7 @@ def test_terms(text, terms):
         ("scale(x)", (X - X.mean()) / X.std(ddof=1)),
         ("scale(x, scale = FALSE)", X - X.mean()),
         ("I(scale(x)^2)", (X - X.mean()) ** 2 / X.var(ddof=1)),
-        ("I(x > 2 & h != 'a')", [0, 0, 1, 1, 0, 1]),
+        ("as.numeric(x > 2 & h != 'a')", [0, 0, 1, 1, 0, 1]),
         ("I((x > 2) + (z > 2))", [0, 0, 2, 2, 1, 1]),
     ],
 )

@@ -15,7 +15,7 @@ Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 Reading = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, show_default=False)]
 By = Annotated[
     str | None,
-    Parameter(group=_READING, help="Give one answer for each value of this column, or of several joined by commas."),
+    Parameter(group=_READING, help="One answer for each value of this column, or of several: a,b."),
 ]
 
 

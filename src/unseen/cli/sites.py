@@ -1,19 +1,23 @@
 """The command for many sites."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
 
 import unseen
 from unseen.cli.options import USUAL_OUTPUT, By, Job, Output, Reading
 from unseen.errors import InputError
 from unseen.tables import ReadOptions
 
+Formula = Annotated[str, Parameter(allow_leading_hyphen=True)]  # as in -1 + forest
+
 
 def sites(
     file: str,
     /,
     *,
-    abundance: str = "1",
-    detection: str = "1",
+    abundance: Formula = "1",
+    detection: Formula = "1",
     design: Literal["counts", "removal", "presence"] = "counts",
     family: Literal["auto", "poisson", "negbinomial", "zip"] = "auto",
     coefficient_prior: str | None = None,

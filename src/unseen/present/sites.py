@@ -59,12 +59,17 @@ def fit_summary(fit: SitesFit, change: Sequence[str] = ()) -> Summary:
         "prior": fit.priors_in_words,
         "read": fit.read,
     }
-    pictures = _charts(fit, sentence)
+    pictures, notes = _charts(fit, sentence), list(fit.notes)
     if fit.per:
         totals = fit.totals()
         record["totals"] = rows = records(totals.to_frame().rename_axis("group"))
         pairs = [change] if change else list(pairwise(totals)) if len(totals) <= _MOST_CHANGES else []
         record["changes"] = [_change(totals, before, after, fit.level) for before, after in pairs]
+        notes += [
+            f"The change from {row['from']} to {row['to']} is not like for like: the sites go from {row['sites']}."
+            for row in record["changes"]
+            if len(set(row["sites"].split(" to "))) > 1
+        ]
         tables = {f"Total per {fit.per}": rows, "Change": record["changes"], **tables}
         pictures["totals"] = interval_chart(f"Total per {fit.per}", lambda: rows, "group", fit.level)
 
@@ -73,7 +78,7 @@ def fit_summary(fit: SitesFit, change: Sequence[str] = ()) -> Summary:
         return {"Sensitivity to the prior": sensitivity(fit).rows, "Check of fit": record["check"], **sites}
 
     return Summary(
-        sentence, facts, fit.notes, tables, record, lambda: fit.sites, pictures, fit.total, lambda: fit.methods,
+        sentence, facts, notes, tables, record, lambda: fit.sites, pictures, fit.total, lambda: fit.methods,
         lambda: fit.call, appendix,
     )  # fmt: skip
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from unseen.errors import UnseenError
 from unseen.sampling.annealing import LEAPS, anneal
+from unseen.sampling.crest import Crest, may_mislead, trace
 from unseen.sampling.density import Density
 from unseen.sampling.draws import Draws
 from unseen.sampling.mode import Mode
@@ -36,19 +37,27 @@ def sample(
 ) -> Draws:
     """Weighted draws worth at least `goal.least` independent ones.
 
-    `ridges` are the coordinates along which the density may stretch much further than its peak suggests.
+    `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the crest of
+    the first is followed where that may be so.
     `budget` is the most gradient evaluations that one attempt at annealing may cost.
     """
     dimension = mode.point.size
     overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
     mixture = Mixture((overall,), np.ones(1))
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), 40 * dimension))
+    crest = None
     for attempt, efficiency in enumerate(_EFFICIENCIES):
+        if crest is None and (attempt or may_mislead(density, mode, ridges[0])):
+            peaks = trace(density, mode, ridges[0])
+            crest = Crest(peaks, ridges[0], ridges) if len(peaks.points) > 2 else None
         effective = max(goal.least, goal.wished * min(1, 2.5 * efficiency))
         method = "adaptive importance sampling" if attempt else "importance sampling"
         scouts = 0.25 if attempt else 0.05 * len(ridges)  # a posterior that needed refitting may hide more
-        draw = partial(_weigh, density, mixture.with_scouts(ridges, scouts), method, rng)
-        draws = _gather(draw, ceil(pilot * 1.4**attempt), effective, efficiency)
+        proposal = mixture.with_scouts(ridges, scouts)
+        proposal = proposal.beside([crest], 0.5 if attempt else 0.85) if crest else proposal
+        draws = _gather(
+            partial(_weigh, density, proposal, method, rng), ceil(pilot * 1.4**attempt), effective, efficiency
+        )
         if draws.is_sound(effective):
             return draws
         overall, mixture = refit(overall, draws)

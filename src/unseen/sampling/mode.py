@@ -1,6 +1,7 @@
 """The peak of a density, by Newton's method."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,36 +27,70 @@ class Mode:
         return self.log_density + 0.5 * float(np.linalg.slogdet(2 * np.pi * self.covariance)[1])
 
 
+class Peaks(NamedTuple):
+    """Several climbs, one a row. The covariances are over the coordinates that were free to move."""
+
+    points: Array
+    heights: Array
+    covariances: Array
+
+
 def find_mode(density: Density, start: Array, *, tolerance: float = 0.01, flattest: float = 0.1) -> Mode:
-    """Climb until a step promises less than `tolerance`, taking no curvature to be below `flattest`."""
-    point = start
-    for _ in range(200):
-        height, gradient, covariance = _survey(density, point, flattest)
-        step = covariance @ gradient
-        better = _search(density, point, height, step) if gradient @ step > 2 * tolerance else None
-        if better is None:
-            return Mode(point, height, covariance)
-        point = better
-    height, _, covariance = _survey(density, point, flattest)
-    return Mode(point, height, covariance)
+    (point,), (height,), (covariance,) = climb(density, start[None], tolerance=tolerance, flattest=flattest)
+    return Mode(point, float(height), covariance)
 
 
-def _survey(density: Density, point: Array, flattest: float) -> tuple[float, Array, Array]:
-    """The height, the gradient and the inverse curvature, made positive so that every step leads uphill."""
-    nudges = _NUDGE * np.eye(point.size)
-    heights, gradients = density.with_gradient(np.vstack([point, point + nudges]))
-    hessian = (gradients[1:] - gradients[0]) / _NUDGE
-    curvatures, axes = np.linalg.eigh(-(hessian + hessian.T) / 2)
-    return float(heights[0]), gradients[0], (axes / np.maximum(np.abs(curvatures), flattest)) @ axes.T
+def climb(
+    density: Density,
+    starts: Array,
+    *,
+    held: int | None = None,
+    tolerance: float,
+    flattest: float = 0.1,
+    floor: float = -np.inf,
+) -> Peaks:
+    """Climb from each start until a step promises less than `tolerance`, or cannot hope to reach `floor`.
+
+    The coordinate `held` stays as it is, and no curvature is taken to be below `flattest`.
+    """
+    axes = np.delete(np.eye(starts.shape[1]), [] if held is None else held, axis=0)
+    peaks = Peaks(starts.copy(), np.empty(len(starts)), np.empty((len(starts), len(axes), len(axes))))
+    going = np.arange(len(starts))
+    for steps_left in reversed(range(200 if held is None else 25)):
+        if not going.size:
+            break
+        heights, gradients, covariances = _survey(density, peaks.points[going], axes, flattest)
+        peaks.heights[going], peaks.covariances[going] = heights, covariances
+        steps = np.vecdot(covariances, gradients[:, None])
+        gains = np.vecdot(gradients, steps) / 2
+        worthwhile = (gains > tolerance) & (heights + 3 * gains > floor) & (steps_left > 0)
+        going = going[worthwhile]
+        peaks.points[going], moved = _search(
+            density, peaks.points[going], heights[worthwhile], steps[worthwhile] @ axes
+        )
+        going = going[moved]
+    return peaks
 
 
-def _search(density: Density, point: Array, height: float, step: Array) -> Array | None:
-    """The best of several points along the step, if any is higher."""
-    step = step * min(1, _LONGEST_STEP / np.abs(step).max())
+def _survey(density: Density, points: Array, axes: Array, flattest: float) -> tuple[Array, Array, Array]:
+    """Heights, gradients and inverse curvatures, made positive so that every step leads uphill."""
+    nudged = points[:, None] + np.vstack([0 * axes[0], _NUDGE * axes])
+    heights, gradients = density.with_gradient(nudged.reshape(-1, points.shape[1]))
+    gradients = gradients.reshape(nudged.shape) @ axes.T
+    hessians = (gradients[:, 1:] - gradients[:, :1]) / _NUDGE
+    curvatures, bases = np.linalg.eigh(-(hessians + hessians.mT) / 2)
+    covariances = (bases / np.maximum(np.abs(curvatures), flattest)[:, None]) @ bases.mT
+    return heights[:: len(axes) + 1], gradients[:, 0], covariances
+
+
+def _search(density: Density, points: Array, heights: Array, steps: Array) -> tuple[Array, Array]:
+    """The best of several points along each step, and whether any was higher."""
+    steps = steps * np.minimum(1, _LONGEST_STEP / np.abs(steps).max(axis=1, keepdims=True))
+    best, moved = points.copy(), np.zeros(len(points), dtype=bool)
     for fractions in _STEP_FRACTIONS:
-        candidates = point + np.outer(fractions, step)
-        heights = density.log_density(candidates)
-        if heights.max() > height:
-            best: Array = candidates[heights.argmax()]
-            return best
-    return None
+        if (stuck := np.flatnonzero(~moved)).size:
+            candidates = points[stuck, None] + fractions[:, None] * steps[stuck, None]
+            tried = density.log_density(candidates.reshape(-1, points.shape[1])).reshape(len(stuck), -1)
+            higher = tried.max(axis=1) > heights[stuck]
+            best[stuck[higher]], moved[stuck[higher]] = candidates[higher, tried.argmax(axis=1)[higher]], True
+    return best, moved

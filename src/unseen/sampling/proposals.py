@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import lgamma
+from typing import Protocol
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,6 +16,12 @@ from unseen.sampling.weights import effective_size, normalise
 
 _SCOUT_REACH = 4
 _MOST_PARTS = 4
+
+
+class Proposal(Protocol):
+    def draw(self, size: int, rng: np.random.Generator) -> Array: ...
+
+    def log_density(self, points: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -65,15 +72,20 @@ class StudentT:
 
 @dataclass(frozen=True)
 class Mixture:
-    """Several Student-t distributions, which together can follow a curved or lopsided posterior."""
+    """Several distributions, which together can follow a curved or lopsided posterior."""
 
-    parts: tuple[StudentT, ...]
+    parts: tuple[Proposal, ...]
     shares: Array
 
     def with_scouts(self, axes: Sequence[int], share: float) -> "Mixture":
         """Send a share of the draws far along the given axes, so that a long low ridge shows in the weights."""
-        scouts = tuple(part.stretched(axis) for part in self.parts for axis in axes)
-        return Mixture(self.parts + scouts, np.append((1 - share) * self.shares, [share / len(scouts)] * len(scouts)))
+        bells = [part for part in self.parts if isinstance(part, StudentT)]
+        return self.beside([bell.stretched(axis) for bell in bells for axis in axes], share)
+
+    def beside(self, others: Sequence[Proposal], share: float) -> "Mixture":
+        """Give a share of the draws to other proposals, in equal parts."""
+        shares = np.append((1 - share) * self.shares, [share / len(others)] * len(others))
+        return Mixture((*self.parts, *others), shares)
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         sizes = np.diff(np.floor(size * np.append(0, np.cumsum(self.shares)) + rng.random())).astype(int)

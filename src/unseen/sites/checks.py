@@ -15,11 +15,13 @@ _REPLICATES = 400
 _MOST_VISITS = 10_000
 _MOST_BINS = 20
 _SURPRISE = 0.005
+VISIT_TOTALS = "spread between visit totals"
 # For each statistic, what a value above the simulated ones means, and what a value below them means.
 _FAULTS = {
     "empty sites": ("more sites had nothing seen", "fewer sites had nothing seen"),
     "spread between sites": ("sites differ more", "sites differ less"),
     "spread between visits": ("visits to one site differ more", "visits to one site differ less"),
+    VISIT_TOTALS: ("the totals of the first, second and later visits differ more", ""),
 }
 
 
@@ -38,7 +40,8 @@ class FitCheck:
     def faults(self) -> tuple[str, ...]:
         """In words, each way in which the data are unlike nearly all the replicates."""
         chances = self.statistics["p_value"].items()
-        return tuple(_FAULTS[str(name)][int(p > 0.5)] for name, p in chances if min(p, 1 - p) < _SURPRISE)
+        faults = (_FAULTS[str(name)][int(p > 0.5)] for name, p in chances if min(p, 1 - p) < _SURPRISE)
+        return tuple(filter(None, faults))
 
 
 def check_fit(posterior: Posterior, level: float, rng: np.random.Generator) -> FitCheck:
@@ -83,7 +86,8 @@ def _statistics(counts: Array, expected: Array) -> Array:
     shares = expected / np.maximum(expected_totals, 1e-300)
     between = np.square(np.sqrt(totals) - np.sqrt(expected_totals)).sum(axis=0)
     within = np.square(np.sqrt(counts) - np.sqrt(totals * shares)).sum(axis=(0, 1))
-    return np.array(np.broadcast_arrays((totals == 0).sum(axis=0), between, within))
+    by_visit = np.square(np.sqrt(counts.sum(axis=1)) - np.sqrt((totals * shares).sum(axis=1))).sum(axis=0)
+    return np.array(np.broadcast_arrays((totals == 0).sum(axis=0), between, within, by_visit))
 
 
 def _beside(observed: Array, replicated: Array, level: float) -> pd.DataFrame:

@@ -34,9 +34,11 @@ def compare_sites(*fits: SitesFit | Mapping[str, SitesFit]) -> pd.DataFrame:
     first = named[0][1].posterior.records
     for name, fit in named:
         records = fit.posterior.records
-        if records.design.name != first.design.name or not np.array_equal(_data(records), _data(first), equal_nan=True):
+        if records.design.name != first.design.name:
+            raise InputError(f"The fits {named[0][0]!r} and {name!r} differ in design, and so describe different data.")
+        if not np.array_equal(_data(records), _data(first), equal_nan=True):
             raise InputError(
-                f"The fits {named[0][0]!r} and {name!r} do not use the same counts and design, so they cannot be "
+                f"The fits {named[0][0]!r} and {name!r} do not use the same counts, so they cannot be "
                 "compared. If rows were dropped for missing covariates, delete them from the data for both."
             )
 
@@ -64,13 +66,15 @@ def leave_one_out(posterior: Posterior) -> tuple[Array, Array]:
     """For each visited site: the log probability of its data given the other sites', and that estimate's Pareto k."""
 
     def score(pointwise: Array) -> Array:
-        weights, shapes = pareto_smooth(log(posterior.weights) - pointwise)
+        weights, shapes = pareto_smooth(-pointwise)
         return np.column_stack([log_sum(log(weights) + pointwise, axis=1), shapes])
 
-    records = posterior.records
+    # Draws of equal weight, so that the tail that is judged is the site's doing and not the sampler's.
+    records, size = posterior.records, round(posterior.effective)
+    draws = posterior.evenly(size, np.random.default_rng(0))
     results = np.empty((len(records.kept), 2))
-    for sites, pointwise in site_log_likelihoods(records.batches, posterior.parameters):
-        results[sites] = in_blocks(score, pointwise, cost=len(posterior.weights))
+    for sites, pointwise in site_log_likelihoods(records.batches, draws):
+        results[sites] = in_blocks(score, pointwise, cost=size)
     scores, shapes = results[records.visits > 0].T
     return scores, shapes
 

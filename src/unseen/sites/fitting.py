@@ -79,6 +79,8 @@ def fit_groups(data: object, by: str, *settings: Any, jobs: int | None = None, *
     from joblib import Parallel, delayed
 
     plan = _plan(*settings, **options)
+    if plan.per:
+        raise InputError("`fit_groups` gives one row per group, so it cannot take `per`. Name both columns in `by`.")
     groups = read_table(data, plan.reading).split(by)
     if jobs is None:
         jobs = 1 if len(groups) < _FEW_GROUPS else -1
@@ -164,7 +166,8 @@ def _plan(
     **reading: Any,
 ) -> _Plan:
     if unknown := reading.keys() - vars(ReadOptions()).keys():
-        raise InputError(f"There is no option called {shown(min(unknown))}. See help(unseen.fit_sites).")
+        hint = "No bound on abundance is needed." if "K" in unknown else "See help(unseen.fit_sites)."
+        raise InputError(f"There is no option called {shown(min(unknown))}. {hint}")
     families = {"auto": list(FAMILIES.values())} | {name: [each] for name, each in FAMILIES.items()}
     return _Plan(
         (Formula("abundance", abundance), Formula("detection", detection)),

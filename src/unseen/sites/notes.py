@@ -7,8 +7,9 @@ import numpy as np
 from unseen.exact.values import plural
 from unseen.numerics.logspace import log
 from unseen.sampling.weights import normalise
-from unseen.sites.checks import FitCheck
+from unseen.sites.checks import VISIT_TOTALS, FitCheck
 from unseen.sites.posterior import Posterior
+from unseen.sites.records import Records
 from unseen.sites.totals import DrawnTotal
 from unseen.tables.names import quoted, same_name
 
@@ -27,21 +28,19 @@ def fit_notes(posterior: Posterior, drawn: DrawnTotal, check: FitCheck, per: str
             f"The abundance formula leaves out {quoted(per)}, so differences between its groups are partly smoothed "
             f"away. To measure them, add factor({per if per.isidentifier() else f'`{per}`'}) to the formula."
         )
-    if reason := _why_the_prior_decides(posterior, drawn):
-        notes.append(
-            f"{reason}, so the prior decides much of the answer, above all its upper end. "
-            "More sites, or more visits to each, would help."
-        )
     if check.faults:
-        advice = (
-            "Add covariates"
-            if len(posterior.branches) > 1
-            else "Try the `family` option (`--family=auto`) or more covariates"
-        )
+        if check.statistics["p_value"][VISIT_TOTALS] < 0.005:
+            advice = "Let detection differ between them, with the `detection` option (`--detection=visit`)"
+        elif len(posterior.branches) > 1:
+            advice = "Add covariates"
+        else:
+            advice = "Try the `family` option (`--family=auto`) or more covariates"
         notes.append(
             f"The model fits badly: {', and '.join(check.faults)} than it expects. The total may be off by more than "
             f"its interval says. {advice}, and check that animals neither came nor went between visits."
         )
+    if reason := _why_the_prior_decides(posterior, drawn):
+        notes.append(f"{reason}, so the prior decides much of the answer, above all its upper end.")
     return tuple(notes)
 
 
@@ -51,9 +50,18 @@ def _why_the_prior_decides(posterior: Posterior, drawn: DrawnTotal) -> str:
         return "Nothing was seen, and the data cannot tell absent animals from hidden ones"
     if records.visits.max() == 1:
         return "With one visit to each site, the data cannot tell few animals from poor detection"
+    if records.design.name == "removal" and _has_a_rate_per_pass(records):
+        return "With a rate for each pass, falling catches may mean few animals left or wary ones"
     if prior_sway(posterior, drawn) > _SWAY:
         return "The data say too little about how many animals were missed"
     return ""
+
+
+def _has_a_rate_per_pass(records: Records) -> bool:
+    """Whether the detection formula can give each pass any rate at all."""
+    sites, passes = (index[:2000] for index in np.nonzero(np.isfinite(records.counts)))
+    columns, wanted = records.visit_matrix[sites, passes, :-1], passes[:, None] == np.unique(passes)
+    return bool(np.allclose(columns @ np.linalg.lstsq(columns, wanted * 1.0)[0], wanted, atol=1e-6))
 
 
 def prior_sway(posterior: Posterior, drawn: DrawnTotal) -> float:

@@ -127,6 +127,6 @@ def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator)
         raise SamplingError(
             f"No sound answer was found for the {model.family.label} family: {error}. The data probably say too "
             "little about some coefficients. Use fewer covariates, or a firmer prior with the `coefficient_prior` "
-            'option (`--coefficient-prior="normal(0, 2)"`).'
+            'option (`--coefficient-prior="normal(0, 1)"`).'
         ) from None
     return Branch(model, branch.mode, draws.trimmed())

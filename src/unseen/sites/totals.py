@@ -33,10 +33,13 @@ class DrawnTotal:
         return tabulate(self.values, np.broadcast_to(self.weights, self.values.shape))
 
     def sampling_error(self, level: float) -> float:
-        """The standard deviation of a quantile between seeds, if the draws were placed wholly at random."""
+        """The standard deviation of a quantile between seeds.
+
+        Draws may be spread evenly along a ridge, in order, so their noise is judged between neighbours.
+        """
         total = self.distribution()
         below = (self.values <= total.quantile(level)).mean(axis=0)
-        error = 2 * float(np.linalg.norm(self.weights * (below - self.weights @ below)))
+        error = 2 * float(np.linalg.norm(np.diff(self.weights * (below - self.weights @ below)))) / 2**0.5
         return (total.quantile(min(level + error, 1)) - total.quantile(max(level - error, 0))) / 4
 
 
@@ -114,6 +117,8 @@ class GroupTotals(Mapping[str, Distribution]):
         )
 
     def __getitem__(self, name: object) -> Distribution:
+        if str(name) not in self._drawn:
+            raise KeyError(f"{quoted(self.column)} has no group {quoted(str(name))}. The groups are {listed(self)}.")
         return self._drawn[str(name)].distribution()
 
     def __iter__(self) -> Iterator[str]:

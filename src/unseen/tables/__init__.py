@@ -4,7 +4,6 @@
 Each name loads on first use, so that a command given no file pays nothing for them.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from unseen.lazy import on_first_use

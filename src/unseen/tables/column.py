@@ -72,6 +72,8 @@ class Column:
     semicolons: bool = False
     # What the whole column, or the whole series of columns, shows about how it is written.
     shared_clues: frozenset[str] | None = None
+    # A data frame declared these to be categories, even if they are written as numbers.
+    declared_text: bool = False
 
     def take(self, index: Array) -> "Column":
         return replace(self, cells=self.cells[index], rows=self.rows[index])
@@ -119,9 +121,8 @@ class Column:
         else:
             readings = np.array([read_cell(value) for value in distinct], dtype=float).reshape(-1, 3).T
         if "date" in self.name.lower():
-            for position in np.flatnonzero(
-                (readings[0] == NUMBER) & (readings[1] == readings[2]) & (readings[1] > 9999)
-            ):
+            large = (readings[0] == NUMBER) & (readings[1] == readings[2]) & (readings[1] > 9999)
+            for position in np.flatnonzero(large):
                 if np.isfinite(day := date_from_number(readings[1, position])):
                     readings[:, position] = DATE, day, day
         return readings
@@ -275,7 +276,7 @@ class Column:
         coded = (kinds == NUMBER) & np.isin(np.fmax(first, second), _MISSING_CODES)
         placeholders = self._spread(coded) & ~self.missing(options)
         self._refuse_unless_missing(placeholders, "looks like a code for a missing value")
-        if as_text or self.kind == TEXT:
+        if as_text or self.declared_text or self.kind == TEXT:
             merged, labels = self.categories
             return np.where(self.missing(options), np.array(None), labels[merged])
         values = self.numbers(options, self.kind, f" If the column holds categories, give {option('text', self.name)}.")

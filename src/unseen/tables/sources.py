@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +79,10 @@ def _read_frame(frame: Any) -> Table:
         ]
     else:
         raise InputError(f"Cannot read a {type(frame).__name__}. Give a path, a pandas or polars frame, or an array.")
-    return Table("the data frame", _columns("the data frame", named))
+    types = zip(frame.columns, frame.dtypes, strict=True)
+    declared = {_pandas_name(name) for name, kind in types if str(kind).lower().startswith(("categor", "enum"))}
+    columns = _columns("the data frame", named)
+    return Table("the data frame", tuple(replace(each, declared_text=each.name in declared) for each in columns))
 
 
 def _pandas_name(name: object) -> str:

@@ -1,6 +1,6 @@
 """Counts at many sites, from a wide or a long table, with covariates read on demand."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -171,7 +171,7 @@ def read_survey(
     if parts:
         used.append(("sites in " if len(parts) == 1 else "one site for each ") + " + ".join(p.name for p in parts))
     if options.covariates is not None:
-        used.append(f"covariates in {_add_joined(covariates, parts, first_rows, options, notes)}")
+        used.append(f"covariates in {_add_joined(covariates, layout, parts, first_rows, options, notes)}")
     size = [
         counted(len(first_rows), "site"),
         counted(len(labels), *("pass", "passes") if design == "removal" else ("visit",)),
@@ -232,23 +232,36 @@ def _absent_count(table: Table, values: Array, index: Array, options: ReadOption
 def _own_covariates(layout: Layout, index: Array, parts: list[Column], visit: Column | None) -> dict[str, list[_Cells]]:
     table = layout.table
     counts = {column.name for column in layout.columns}
-    found: dict[str, list[_Cells]] = {}
-    for stem, members in table.stems.items():
-        numbers = [number for number, column in members if column.name not in counts]
-        if stem and layout.numbers and set(numbers) & set(layout.numbers) and len(set(numbers)) == len(members):
-            series = table.series(stem)
-            found[stem] = [_Cells([series.get(number) for number in layout.numbers], index)]
+    found = _series(table, layout.numbers or (), index, counts)
     for column in table.columns:
         if column.name not in counts:
             as_text = column in parts[:1] or (column is visit and not _gives_days(column))
             found.setdefault(column.name, []).append(_Cells([column], index, as_text))
-    if not same_name("visit", found):
-        found["visit"] = [_Cells([], index)]
+    for name in ("visit", "pass") if "pass" in layout.columns[0].name.lower() else ("visit",):
+        if not same_name(name, found):
+            found[name] = [_Cells([], index)]
+    return found
+
+
+def _series(table: Table, visits: Sequence[int], index: Array, counts: Collection[str] = ()) -> dict[str, list[_Cells]]:
+    """Numbered columns that give a value for each visit. A lone x2 beside x is a column of its own."""
+    found = {}
+    for stem, members in table.stems.items():
+        numbers = [number for number, column in members if column.name not in counts]
+        lone = len(members) == 1 and same_name(stem, table.names)
+        if stem and set(numbers) & set(visits) and len(set(numbers)) == len(members) and not lone:
+            series = table.series(stem)
+            found[stem] = [_Cells([series.get(number) for number in visits], index)]
     return found
 
 
 def _add_joined(
-    covariates: dict[str, list[_Cells]], parts: list[Column], first_rows: Array, options: ReadOptions, notes: list[str]
+    covariates: dict[str, list[_Cells]],
+    layout: Layout,
+    parts: list[Column],
+    first_rows: Array,
+    options: ReadOptions,
+    notes: list[str],
 ) -> str:
     """Add the columns of the second file, and give its name."""
     its_options = replace(options, sheet=options.covariate_sheet, header=None, separator=None)
@@ -257,6 +270,8 @@ def _add_joined(
     for column in other.columns:
         if not same_name(column.name, [part.name for part in parts]):
             covariates.setdefault(column.name, []).append(_Cells([column], index))
+    for stem, cells in _series(other, layout.numbers or (), index).items():
+        covariates.setdefault(stem, []).extend(cells)
     notes += other.notes
     if unused := len(other) - len(np.unique(index[index >= 0])):
         notes.append(f"Not in the survey, and so not in the total: {counted(unused, 'site')} of {other.source}.")

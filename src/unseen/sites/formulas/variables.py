@@ -34,6 +34,7 @@ _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     function.__name__: function for function in (np.log, np.log1p, np.log2, np.log10, np.exp, np.sqrt, np.sin, np.cos)
 } | {"abs": np.abs, "I": np.asarray, "as.numeric": np.asarray}
 _FACTORS = ("factor", "as.factor", "C")
+_LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!")
 # The options that may follow the first argument, in R's order, with their defaults.
 _OPTIONS = {"scale": {"center": 1.0, "scale": 1.0}, "poly": {"degree": 1.0, "raw": 0.0}}
 
@@ -67,7 +68,10 @@ def check(node: Node) -> None:
 
 
 def is_factor(node: Node) -> bool:
-    return node.kind == "call" and node.value in _FACTORS
+    """As in R, the result of a comparison counts as two categories."""
+    if node.kind == "call" and node.value == "I":
+        return is_factor(node.arguments[0])
+    return node.value in {"call": _FACTORS, "operator": _LOGICAL}.get(node.kind, ())
 
 
 @np.errstate(all="ignore")  # the caller names the place of any value that is not finite
@@ -78,10 +82,12 @@ def evaluate(node: Node, columns: Columns, learnt: dict[str, Any]) -> Array:
     if node.kind in ("number", "text"):
         return np.array(float(node.value)) if node.kind == "number" else np.array(node.value, dtype=object)
     values = [evaluate(argument, columns, learnt) for argument in node.arguments]
-    if is_factor(node):
+    if node.kind == "call" and node.value in _FACTORS:
         return values[0]
     if node.value in ("==", "!=") and any(value.dtype == object for value in values):
         return np.asarray(_OPERATORS[node.value](*(as_labels(np.atleast_1d(value)) for value in values)), dtype=float)
+    if node.value == "as.numeric" and values[0].dtype == object and all(map(_is_digits, set(values[0].flat))):
+        return values[0].astype(float)
     for argument, value in zip(node.arguments, values, strict=True):
         if value.dtype == object:
             raise InputError(f"{quoted(node.text)} needs numbers, but {quoted(argument.text)} is text")
@@ -94,6 +100,10 @@ def evaluate(node: Node, columns: Columns, learnt: dict[str, Any]) -> Array:
     if not np.isfinite(values[0]).all():
         return values[0]
     return _transform(node, np.atleast_1d(values[0]), learnt.setdefault(node.text, {}))
+
+
+def _is_digits(label: object) -> bool:
+    return isinstance(label, str) and label.isdecimal()
 
 
 def _transform(node: Node, values: Array, state: dict[str, Any]) -> Array:

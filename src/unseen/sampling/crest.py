@@ -1,0 +1,100 @@
+"""The crest of a ridge: for each value of one coordinate, the peak over all the others.
+
+The shape at the mode says nothing of a ridge that curves, or that rises again to a second peak. Following the crest
+finds both, and gives a proposal that runs along it.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unseen.numerics.arrays import Array
+from unseen.sampling.density import Density
+from unseen.sampling.mode import Mode, Peaks, climb
+from unseen.sampling.proposals import Mixture, StudentT
+from unseen.sampling.weights import normalise, resample
+
+_WIDE = 0.4  # a peak this wide has room to curve
+_SOUNDINGS = np.array([-1.2, -2.5, -5])  # downhill along the axis, where ridges run on
+_MATTERS = 9  # the depth below the peak, in log density, down to which a far point holds noticeable mass
+_DEEPEST = 16
+_LONGEST_STEP = 0.35
+_CELLS = 8  # between two knots
+
+
+def may_mislead(density: Density, mode: Mode, axis: int) -> bool:
+    """Whether the ridge along this axis holds mass that a bell curve at the mode would miss."""
+    width = np.sqrt(mode.covariance[axis, axis])
+    if width > _WIDE:
+        return True
+    offsets = np.append(_SOUNDINGS[np.abs(_SOUNDINGS) > 5 * width], -5 * width)
+    peaks = _follow(density, mode, axis, offsets, _MATTERS)
+    return bool(np.any(peaks.heights > mode.log_density - _MATTERS))
+
+
+def trace(density: Density, mode: Mode, axis: int) -> Peaks:
+    """Peaks at knots that lie close together near the mode, and reach as far as there is mass."""
+    step, reaches = min(np.sqrt(mode.covariance[axis, axis]), _LONGEST_STEP), [0.0]
+    while reaches[-1] < 40:
+        reaches.append(reaches[-1] + step)
+        step = min(1.25 * step, max(_LONGEST_STEP, reaches[-1] / 10))
+    return _follow(density, mode, axis, np.unique([reaches, np.negative(reaches)]), _DEEPEST)
+
+
+def _follow(density: Density, mode: Mode, axis: int, offsets: Array, depth: float) -> Peaks:
+    pull = mode.covariance[axis]
+    # The other coordinates follow this one as they do at the mode, but level off further out.
+    starts = mode.point + np.outer(np.tanh(offsets), pull / pull[axis])
+    starts[:, axis] = mode.point[axis] + offsets
+    # Most starts are hopeless, and the curvature at the mode tells which at a fraction of the cost of a climb.
+    across = mode.covariance - np.outer(pull, pull) / pull[axis]
+    heights, gradients = density.with_gradient(starts)
+    hopeful = heights + 2 * np.vecdot(gradients @ across, gradients) > mode.log_density - depth
+    return climb(density, starts[hopeful], held=axis, tolerance=0.05, floor=mode.log_density - depth)
+
+
+class Crest:
+    """A proposal: one coordinate by the mass under each knot, and the others from a Student-t on the crest there."""
+
+    def __init__(self, peaks: Peaks, axis: int, scouted: Sequence[int]) -> None:
+        self._axis, self._knots = axis, peaks.points[:, axis]
+        self._centres = np.delete(peaks.points, axis, axis=1)
+        size = self._centres.shape[1]
+        sections = [
+            Mixture((StudentT(np.zeros(size), 1.1 * each, 4 + 2 * size),), np.ones(1)) for each in peaks.covariances
+        ]
+        others = [other - (other > axis) for other in scouted if other != axis]
+        self._sections = [each.with_scouts(others, 0.1) for each in sections] if others else sections
+        places = np.arange(_CELLS * (len(self._knots) - 1) + 1) / _CELLS
+        self._edges = np.interp(places, np.arange(len(self._knots)), self._knots)
+        log_masses = peaks.heights + np.linalg.slogdet(peaks.covariances)[1] / 2
+        # Flattened a little, so that the tails get more than their share of draws.
+        heights = 0.75 * np.interp((self._edges[1:] + self._edges[:-1]) / 2, self._knots, log_masses)
+        self._masses = normalise(heights + np.log(np.diff(self._edges)))
+
+    def draw(self, size: int, rng: np.random.Generator) -> Array:
+        cells = resample(self._masses, size, rng)
+        along = rng.uniform(self._edges[cells], self._edges[cells + 1])
+        knots, counts = np.unique(self._nearest(cells), return_counts=True)
+        across = np.vstack(
+            [rng.permutation(self._sections[k].draw(n, rng)) for k, n in zip(knots, counts, strict=True)]
+        )
+        return np.asarray(np.insert(across + self._centre(along), self._axis, along, axis=1))
+
+    def log_density(self, points: Array) -> Array:
+        along = points[:, self._axis]
+        across = np.delete(points, self._axis, axis=1) - self._centre(along)
+        cells = np.searchsorted(self._edges, along, side="right") - 1
+        inside = (cells >= 0) & (cells < len(self._masses))
+        heights, knots = np.full(len(points), -np.inf), self._nearest(cells)
+        heights[inside] = np.log(np.maximum(self._masses / np.diff(self._edges), 1e-300))[cells[inside]]
+        for knot in np.unique(knots[inside]):
+            here = inside & (knots == knot)
+            heights[here] += self._sections[knot].log_density(across[here])
+        return heights
+
+    def _nearest(self, cells: Array) -> Array:
+        return np.asarray((cells + _CELLS // 2) // _CELLS)
+
+    def _centre(self, along: Array) -> Array:
+        return np.column_stack([np.interp(along, self._knots, column) for column in self._centres.T])
