@@ -51,8 +51,8 @@ def peers(folder):
     header("Data", "unseen", "auto", "NumPyro", "NumPyro, compiled", "unmarked (TMB)", "unseen's total", "NumPyro's")
     for name, (table, bound) in cases.items():
         table.to_csv(path := folder / "survey.csv", index=False)
-        fit = partial(interval, table, coefficient_prior="normal(0, 2)")
-        ours, auto = side_by_side(partial(fit, family="poisson"), fit)
+        fit = partial(interval, table, coefficient_prior="normal(0, 2)", draws=1000)
+        ours, auto = side_by_side(partial(fit, family="poisson"), fit, repeats=11)
         numpyro = json.loads(run(sys.executable, PEERS / "sites_numpyro.py", path, bound, "--twice"))
         unmarked = json.loads(run("Rscript", PEERS / "sites_unmarked.R", path))
         others = (auto, numpyro["seconds"], numpyro["compiled_seconds"], unmarked["seconds"])

@@ -29,16 +29,17 @@ def test_a_second_peak_along_the_ridge_is_found():
 
 
 def test_a_rate_for_each_pass_leaves_a_long_ridge_and_says_so():
-    survey = simulate_sites(100, 3, 50, 0.5, "removal", seed=1)
+    survey = simulate_sites(300, 3, 50, 0.5, "removal", seed=1)
     caught, random = survey.filter(like="y.").sum().to_numpy(), np.random.default_rng(0)
     # The data fix the mean catch of each pass, and say nothing about the mean number missed.
-    means = np.column_stack([random.gamma(caught, 0.01, (10**6, 3)), np.exp(random.uniform(-6, 10, 10**6))])
+    means = np.column_stack([random.gamma(caught, 1 / 300, (10**6, 3)), np.exp(random.uniform(-6, 10, 10**6))])
     left = np.cumsum(means[:, ::-1], axis=1)[:, ::-1]
     logits = np.log(means[:, :3] / left[:, 1:])
     coefficients = np.column_stack([np.log(left[:, 0]), logits[:, 0], logits[:, 1:] - logits[:, :1]])
     masses = softmax(-np.square(coefficients).sum(axis=1) / 8)
     fit = fit_sites(survey, "1", "visit", "removal", "poisson", PRIOR)
-    assert masses[caught.sum() + 100 * means[:, 3] > fit.total.quantile(0.975)].sum() == pytest.approx(0.025, abs=0.007)
+    totals, (low, high) = caught.sum() + random.poisson(300 * means[:, 3]), fit.total.interval()
+    assert [masses[totals < low].sum(), masses[totals > high].sum()] == pytest.approx([0.025, 0.025], abs=0.004)
     assert "rate for each pass" in fit.notes[-1]
 
 

@@ -17,31 +17,49 @@ from unseen.sampling.weights import normalise, resample
 _WIDE = 0.4  # a peak this wide has room to curve
 _SOUNDINGS = np.array([-1.2, -2.5, -5])  # downhill along the axis, where ridges run on
 _MATTERS = 9  # the depth below the peak, in log density, down to which a far point holds noticeable mass
-_DEEPEST = 16
-_LONGEST_STEP = 0.35
+_DEEPEST = 14
+_LONGEST_STEP = 0.45
 _CELLS = 8  # between two knots
 
 
-def may_mislead(density: Density, mode: Mode, axis: int) -> bool:
-    """Whether the ridge along this axis holds mass that a bell curve at the mode would miss."""
-    width = np.sqrt(mode.covariance[axis, axis])
+def may_mislead(density: Density, mode: Mode, axis: int, stake: float = 1) -> bool:
+    """Whether the ridge along this axis holds mass that a bell curve at the mode would miss.
+
+    `stake` is the share of the final answer that the mode accounts for; with less, only a higher ridge matters.
+    """
+    width, depth = np.sqrt(mode.covariance[axis, axis]), _MATTERS + np.log(stake)
     if width > _WIDE:
         return True
     offsets = np.append(_SOUNDINGS[np.abs(_SOUNDINGS) > 5 * width], -5 * width)
-    peaks = _follow(density, mode, axis, offsets, _MATTERS)
-    return bool(np.any(peaks.heights > mode.log_density - _MATTERS))
+    peaks = _follow(density, mode, axis, offsets, depth)
+    return bool(np.any(peaks.heights > mode.log_density - depth))
 
 
 def trace(density: Density, mode: Mode, axis: int) -> Peaks:
     """Peaks at knots that lie close together near the mode, and reach as far as there is mass."""
-    step, reaches = min(np.sqrt(mode.covariance[axis, axis]), _LONGEST_STEP), [0.0]
+    step, reaches = min(1.3 * np.sqrt(mode.covariance[axis, axis]), _LONGEST_STEP), [0.0]
     while reaches[-1] < 40:
         reaches.append(reaches[-1] + step)
-        step = min(1.25 * step, max(_LONGEST_STEP, reaches[-1] / 10))
-    return _follow(density, mode, axis, np.unique([reaches, np.negative(reaches)]), _DEEPEST)
+        step = min(1.35 * step, max(_LONGEST_STEP, reaches[-1] / 8))
+    offsets, floor = np.unique([reaches, np.negative(reaches)]), mode.log_density - _DEEPEST
+    peaks = _follow(density, mode, axis, offsets, _DEEPEST)
+    # Where the crest bends away from those starts, walk on from the last knots that were found.
+    walked = np.zeros(len(offsets), dtype=bool)
+    while True:
+        high = np.flatnonzero(peaks.heights > floor)
+        sources, knots = np.tile(high, 2), np.append(high - 1, high + 1).clip(0, len(offsets) - 1)
+        new = ~walked[knots] & (peaks.heights[knots] <= floor)
+        if not new.any():
+            return Peaks(*(part[np.isfinite(peaks.heights)] for part in peaks))
+        sources, knots = sources[new], knots[new]
+        starts, walked[knots] = peaks.points[sources], True
+        starts[:, axis] = peaks.points[knots, axis]
+        for part, found in zip(peaks, climb(density, starts, held=axis, tolerance=0.05), strict=True):
+            part[knots] = found
 
 
 def _follow(density: Density, mode: Mode, axis: int, offsets: Array, depth: float) -> Peaks:
+    """The peak at each offset from the mode; its height is −inf if it looks to be over `depth` below the mode."""
     pull = mode.covariance[axis]
     # The other coordinates follow this one as they do at the mode, but level off further out.
     starts = mode.point + np.outer(np.tanh(offsets), pull / pull[axis])
@@ -49,8 +67,13 @@ def _follow(density: Density, mode: Mode, axis: int, offsets: Array, depth: floa
     # Most starts are hopeless, and the curvature at the mode tells which at a fraction of the cost of a climb.
     across = mode.covariance - np.outer(pull, pull) / pull[axis]
     heights, gradients = density.with_gradient(starts)
-    hopeful = heights + 2 * np.vecdot(gradients @ across, gradients) > mode.log_density - depth
-    return climb(density, starts[hopeful], held=axis, tolerance=0.05, floor=mode.log_density - depth)
+    hopeful = heights + 1.5 * np.vecdot(gradients @ across, gradients) > mode.log_density - depth
+    size = len(pull) - 1
+    peaks = Peaks(starts, np.full(len(starts), -np.inf), np.zeros((len(starts), size, size)))
+    climbed = climb(density, starts[hopeful], held=axis, tolerance=0.05, floor=mode.log_density - depth)
+    for part, found in zip(peaks, climbed, strict=True):
+        part[hopeful] = found
+    return peaks
 
 
 class Crest:

@@ -33,13 +33,21 @@ class Goal(NamedTuple):
 
 
 def sample(
-    density: Density, mode: Mode, goal: Goal, rng: np.random.Generator, *, ridges: Sequence[int], budget: float
+    density: Density,
+    mode: Mode,
+    goal: Goal,
+    rng: np.random.Generator,
+    *,
+    ridges: Sequence[int],
+    budget: float,
+    stake: float = 1,
 ) -> Draws:
     """Weighted draws worth at least `goal.least` independent ones.
 
     `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the crest of
     the first is followed where that may be so.
-    `budget` is the most gradient evaluations that one attempt at annealing may cost.
+    `budget` is the most gradient evaluations that one attempt at annealing may cost, and `stake` this density's
+    share of the final answer.
     """
     dimension = mode.point.size
     overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
@@ -47,7 +55,7 @@ def sample(
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), 40 * dimension))
     crest = None
     for attempt, efficiency in enumerate(_EFFICIENCIES):
-        if crest is None and (attempt or may_mislead(density, mode, ridges[0])):
+        if crest is None and (attempt == 2 if attempt else may_mislead(density, mode, ridges[0], stake)):
             peaks = trace(density, mode, ridges[0])
             crest = Crest(peaks, ridges[0], ridges) if len(peaks.points) > 2 else None
         effective = max(goal.least, goal.wished * min(1, 2.5 * efficiency))

@@ -34,6 +34,7 @@ class Polynomial:
         self._unit = np.maximum(self._most, 1)[:, None]
         self._coefficients = _SHRINK * _expand(counts, self._unit).T[:, :, None]
         self._reach = [int((degree >= power).sum()) for power in range(int(degree[0]) + 1)]
+        self._uncertain = int((degree > 0).sum())  # at the other sites, at most one visit saw anything
         scale = degree * np.log(self._unit[:, 0]) - gammaln(counts + 1).sum(axis=1)
         self._log_scale = scale[:, None] - np.log(_SHRINK)
 
@@ -49,9 +50,10 @@ class Polynomial:
     def draw(self, missed: Missed, detection: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
         left = self._horner(missed, self._coefficients)
         value = self._log_value(missed, left)
+        left = left[: self._uncertain]
         # Undo Horner's rule on a random share of the sum: it turns negative at the term that was drawn.
         left *= rng.random(left.shape)
-        extra = np.zeros(left.shape, np.uint8)
+        extra = np.zeros(value.shape, np.uint8)
         for power, rows, factor in self._factors(missed, range(1, len(self._reach))):
             active = left[:rows]
             active -= self._coefficients[power - 1, :rows]
