@@ -147,6 +147,11 @@ def test_a_wide_prior_on_socks_is_still_the_prior_without_data():
     )
 
 
+def test_an_absurd_prior_on_socks_is_refused():
+    with pytest.raises(InputError, match="firmer prior"):
+        estimate(Socks(4), prior="between(1e-12, 3)")
+
+
 def test_tables_and_draws_of_a_wide_posterior_stay_small():
     found = estimate(Removals([5, 7, 8]), prior="uniform(0, 1000000000)")
     table = found.to_frame()

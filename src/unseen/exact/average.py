@@ -42,7 +42,7 @@ class Average(Solution):
             all(part.left_out.is_bound for part in self.parts.values()),
         )
 
-    def marginal(self, name: str) -> Mixture:
+    def _marginal(self, name: str) -> Mixture:
         parts = self.parts.values()
         return Mixture([part.marginal(name) for part in parts], [part.log_weight for part in parts])
 

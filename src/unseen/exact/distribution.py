@@ -169,7 +169,7 @@ class Tabulated(Distribution):
 
     def log_mass(self, values: Array) -> Array:
         at = np.minimum(np.searchsorted(self._values, values), len(self._values) - 1)
-        return np.where(self._values[at] == values, self._logs[at], -np.inf)
+        return np.asarray(np.where(self._values[at] == values, self._logs[at], -np.inf))
 
     def mass_up_to(self, values: Array) -> Array:
         return np.asarray(self._up_to[np.searchsorted(self._values, values, side="right")])

@@ -66,15 +66,9 @@ class Grid(Solution):
         self.log_weight = float(log(self._weights.sum()) + top)
         if self.log_weight == -math.inf:
             raise model.impossible()
-        self._marginals: dict[str, Distribution] = {}
 
     def table(self) -> tuple[list[Array], Array]:
         return self._axes, self._logs
-
-    def marginal(self, name: str) -> Distribution:
-        if name not in self._marginals:
-            self._marginals[name] = self._marginal(name)
-        return self._marginals[name]
 
     def _marginal(self, name: str) -> Distribution:
         model = self.model

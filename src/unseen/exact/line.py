@@ -32,7 +32,7 @@ class Line(Solution):
         total = self._listed(low, high) or (self._opaque if model.opaque else self._smooth)(low, high)
         self._total, self.log_weight = total, total.log_weight
 
-    def marginal(self, name: str) -> Distribution:
+    def _marginal(self, name: str) -> Distribution:
         return self._total
 
     def _listed(self, low: float, high: float) -> Tabulated | None:

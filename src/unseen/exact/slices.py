@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from unseen.errors import InputError
 from unseen.exact.derived import Linear
 from unseen.exact.distribution import Mixture
 from unseen.exact.line import highest_moment, spread
@@ -17,20 +18,19 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, log_sum
 from unseen.numerics.summation import SHORTEST_PANEL, log_power_sum, log_sums
 
+_WIDEST = 2.0**40
+
 
 class Sliced(Solution):
     """Each marginal is summed like a single unknown, whose weight at a value is the sum over the slice there."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._marginals: dict[str, Mixture] = {}
-        self.left_out = LeftOut(0.0, is_bound=False)
-        self.log_weight = self.marginal(TOTAL).log_weight
-
-    def marginal(self, name: str) -> Mixture:
-        if name not in self._marginals:
-            self._marginals[name] = self._marginal(name)
-        return self._marginals[name]
+        if _scale(model) > _WIDEST:
+            raise InputError(
+                f"With two unknowns, the prior and limits must stay below about {_WIDEST:.0e}. Give a firmer prior."
+            )
+        self.marginal(TOTAL)  # which also sums the whole
 
     def _marginal(self, name: str) -> Mixture:
         model = self.model
@@ -52,7 +52,8 @@ class Sliced(Solution):
         if not halves:
             raise model.impossible()
         if name == TOTAL:
-            self.left_out = LeftOut(math.exp(log_sum(dropped) - log_sum(log_weights)), is_bound=False)
+            self.log_weight = float(log_sum(log_weights))
+            self.left_out = LeftOut(math.exp(log_sum(dropped) - self.log_weight), is_bound=False)
         return Mixture(halves, log_weights)
 
 
@@ -62,7 +63,7 @@ def sliceable(model: Model) -> bool:
 
 def _scale(model: Model) -> float:
     """A size beyond which neither the data, the prior nor the limits have any feature left."""
-    sizes = [SHORTEST_PANEL, model.range(TOTAL)[0] ** 2, *model.prior.reach(-100).values()]
+    sizes = [SHORTEST_PANEL, model.range(TOTAL)[0] ** 2, *model.prior.reach(-60).values()]
     sizes += [model.range(name)[1] for name in model.unknowns]
     return 2.0 ** math.ceil(math.log2(max(size for size in sizes if math.isfinite(size)) + 1))
 

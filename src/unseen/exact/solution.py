@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,17 @@ class Solution(ABC):
     left_out: LeftOut
 
     @abstractmethod
-    def marginal(self, name: str) -> Distribution: ...
+    def _marginal(self, name: str) -> Distribution: ...
+
+    def marginal(self, name: str) -> Distribution:
+        """The distribution of one unknown, or of the total; worked out once."""
+        if name not in self._marginals:
+            self._marginals[name] = self._marginal(name)
+        return self._marginals[name]
+
+    @cached_property
+    def _marginals(self) -> dict[str, Distribution]:
+        return {}
 
     def rates(self) -> dict[str, Rate]:
         """The posterior of each unknown detection rate, numbered where several observations have one."""

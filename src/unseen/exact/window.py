@@ -97,7 +97,7 @@ def _fit(axis: Array, weights: Array, index: int, allowed: Range, growth: float 
     spills = masses / masses.sum() * len(axis)
     below = spills[:2].max() if axis[0] > allowed[0] else 0.0
     above = spills[-2:].max() if axis[-1] < allowed[1] else 0.0
-    kept = np.flatnonzero(spills > _NEGLIGIBLE / 10)
+    kept = np.flatnonzero(spills > _NEGLIGIBLE / 10).tolist()
     step = math.ceil(growth * (axis[-1] - axis[0] + 1))
     low = axis[0] - step if below > _NEGLIGIBLE else axis[max(kept[0] - 2, 0)]
     high = axis[-1] + step if above > _NEGLIGIBLE else axis[min(kept[-1] + 2, len(axis) - 1)]

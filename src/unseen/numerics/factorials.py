@@ -78,4 +78,4 @@ def log_binomial(hits: Any, misses: Any, rate: Any, miss_rate: Any) -> Array:
     gap = hits * miss_rate - misses * rate
     spread = _remainder(trials) - _remainder(hits) - _remainder(misses)
     logs = spread - _deviance(hits, trials * rate, gap) - _deviance(misses, trials * miss_rate, -gap)
-    return np.where(possible, logs, -np.inf)
+    return np.asarray(np.where(possible, logs, -np.inf))

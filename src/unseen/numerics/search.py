@@ -43,7 +43,7 @@ def highest(function: Callable[..., Array], box: Sequence[Range], cells: int) ->
         top = float(values.max())
         ties = np.nonzero(values >= top - 2e-13 - 4e-16 * abs(top))
         closer = [
-            (axis[max(at.min() - 2, 0)], axis[min(at.max() + 2, len(axis) - 1)])
+            (axis[max(int(at.min()) - 2, 0)], axis[min(int(at.max()) + 2, len(axis) - 1)])
             for axis, at in zip(axes, ties, strict=True)
         ]
         if whole or closer == list(box):

@@ -77,7 +77,7 @@ def intervals(canvas: "Figure", rows: Sequence[Row], name: str, level: float, qu
         rows = rows[:: len(rows) // 1000 + 1]
     places = [at for at, row in enumerate(rows) if row["median"] is not None]
     low, median, high = (np.array([float(rows[at][end]) for at in places]) for end in ("low", "median", "high"))
-    wide = bool(places) and high.max() > LONG_INTERVAL * (np.median(median) + 1)
+    wide = bool(places and high.max() > LONG_INTERVAL * (np.median(median) + 1))
     if named:
         canvas.set_figheight(1.3 + 0.27 * len(rows))
         axes.hlines(places, low, high, color=BLUE, linewidth=1.8)

@@ -103,7 +103,7 @@ class NegBinomial(LightTailed):
 
     def log_weight(self, total: Array) -> Array:
         size = self.mean**2 / (self.sd**2 - self.mean)
-        return log_binomial(size, total, self.mean / self.sd**2, self.last_ratio) - np.log1p(total / size)
+        return np.asarray(log_binomial(size, total, self.mean / self.sd**2, self.last_ratio) - np.log1p(total / size))
 
 
 @dataclass(frozen=True, repr=False)

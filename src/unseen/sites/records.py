@@ -97,7 +97,7 @@ def build_records(
     visit_predictor, rows = build_predictor(
         detection,
         {name: values[kept[sites], visits] for name, values in by_visit.items()},
-        lambda row, name: survey.place(kept[sites[row]], visits[row], name),
+        lambda row, name: survey.place(kept[sites[row]], int(visits[row]), name),
         np.ones(sites.size, bool),
         0,
     )
@@ -116,7 +116,7 @@ def site_covariate(survey: Survey, name: str) -> Array:
     present = ~is_missing(values)
     first: Array = values[np.arange(len(values)), present.argmax(axis=1)]
     if (differs := present & (values != first[:, None])).any():
-        site, visit = np.argwhere(differs)[0]
+        site, visit = np.argwhere(differs)[0].tolist()
         raise InputError(
             f"{quoted(name)} changes between visits to one site ({survey.place(site, visit, name)}), "
             "so it does not describe the site. Correct it, or use it for detection."
@@ -128,7 +128,7 @@ def _check_limits(survey: Survey, counts: Array) -> None:
     if counts.shape[1] > MOST_VISITS:
         raise InputError(f"The survey has {counts.shape[1]:,} visits a site; the limit is {MOST_VISITS:,}. Pool some.")
     if (huge := counts > LARGEST_COUNT).any():
-        site, visit = np.argwhere(huge)[0]
+        site, visit = np.argwhere(huge)[0].tolist()
         raise InputError(
             f"The count {counts[site, visit]:,.0f} at {survey.place(site, visit)} is above the limit of "
             f"{LARGEST_COUNT:,}. Check it for a typing slip."
@@ -146,7 +146,7 @@ def _without_effort(survey: Survey, detection: Formula, by_visit: dict[str, Arra
     flat = {name: values.ravel() for name, values in by_visit.items()}
     idle = np.isneginf(offset(detection, flat, counts.size, {})).reshape(counts.shape)
     if (seen := idle & (counts > 0)).any():
-        site, visit = np.argwhere(seen)[0]
+        site, visit = np.argwhere(seen)[0].tolist()
         raise InputError(
             f"the count at {survey.place(site, visit)} is above 0, but its effort is 0. Correct one of them"
         )
@@ -164,9 +164,9 @@ def _drop_gaps(
         gaps[name] = gaps.get(name, False) | (made & is_missing(values))
     for name, gap in gaps.items():
         if gap.any() and not allowed:
-            site, visit = np.argwhere(gap)[0]
+            site, visit = np.argwhere(gap)[0].tolist()
             raise InputError(
-                f"{quoted(name)} is missing for {plural(gap.sum(), 'visit')} with a count, first at "
+                f"{quoted(name)} is missing for {plural(int(gap.sum()), 'visit')} with a count, first at "
                 f"{survey.place(site, visit, name)}. Fill it in, or leave those out with the `drop_missing` option "
                 "(`--drop-missing`)."
             )
@@ -179,6 +179,6 @@ def _drop_gaps(
     if lost.any():
         names = listed(survey.ids[site] for site in np.flatnonzero(lost))
         notes.append(
-            f"Dropped for a missing covariate, and so not in the total: {plural(lost.sum(), 'site')} ({names})."
+            f"Dropped for a missing covariate, and so not in the total: {plural(int(lost.sum()), 'site')} ({names})."
         )
     return np.flatnonzero(~lost), tuple(notes)

@@ -228,7 +228,7 @@ class Column:
         values = np.where(np.isnan(first), second, first)
         if kind in _CONVENTIONS:
             values = self._choose(options, kind, values, present, whole)
-        return np.where(present, values[self._coded[0]], np.nan)
+        return np.asarray(np.where(present, values[self._coded[0]], np.nan))
 
     def _choose(self, options: ReadOptions, kind: int, values: Array, present: Array, whole: bool) -> Array:
         """Settle the cells that have two readings, by the user's word or else by the rest of the column."""

@@ -36,7 +36,7 @@ def table_from_grid(
     if not len(filled):
         raise InputError(f"{source} is empty.")
     if options.header is None:
-        top, headed = _find_top([list(filter(None, cells_in(row))) for row in filled[:SAMPLE]])
+        top, headed = _find_top([list(filter(None, cells_in(row))) for row in filled[:SAMPLE].tolist()])
     elif options.header and options.header - 1 not in filled:
         raise InputError(f"{source}, row {options.header} is empty, but the `header` option says it names the columns.")
     else:
@@ -45,7 +45,7 @@ def table_from_grid(
     if not len(body):
         raise InputError(f"{source} has no data below its header, which seems to be row {filled[top] + 1}.")
 
-    names = [" ".join(cell.split()) if headed else "" for cell in cells_in(filled[top])]
+    names = [" ".join(cell.split()) if headed else "" for cell in cells_in(int(filled[top]))]
     rows = body + 1
     # A slice spares a large file the copying of every column.
     unbroken = slice(body[0], body[-1] + 1) if body[-1] - body[0] < len(body) else body

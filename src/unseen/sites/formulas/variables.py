@@ -48,7 +48,7 @@ def as_labels(values: Array) -> Array:
     if values.dtype == object:
         return values
     distinct, which = np.unique(values, return_inverse=True)
-    return np.array([f"{value + 0:.15g}" for value in distinct], dtype=object)[which]
+    return np.asarray(np.array([f"{value + 0:.15g}" for value in distinct], dtype=object)[which])
 
 
 def check(node: Node) -> None:
@@ -94,7 +94,7 @@ def evaluate(node: Node, columns: Columns, learnt: dict[str, Any]) -> Array:
     if node.kind == "operator":
         result = (_OPERATORS if len(values) == 2 else _PREFIXES)[node.value](*values)
         # A comparison would turn an undefined value, such as the log of a negative number, into a plain "no".
-        return np.where(np.isnan(values[0]) | np.isnan(values[-1]), np.nan, result)
+        return np.asarray(np.where(np.isnan(values[0]) | np.isnan(values[-1]), np.nan, result))
     if node.value in _FUNCTIONS:
         return np.asarray(_FUNCTIONS[node.value](values[0]))
     if not np.isfinite(values[0]).all():
