@@ -76,9 +76,8 @@ def plan_summary(plan: Plan, base: Summary) -> Summary:
             else f"{plural(needed, 'more empty visit')} would make us {sure} sure that none are there"
         )
     shown = [row | {"error": row["error"] or None} for row in rows]
-    sentence = (
-        f"With {effort}, expect the {sure} interval to be {figure(width.mean)} wide; it is {figure(plan.width_now)} now"
-    )
+    wide = figure(width.mean) + ("" if width.exact else f" ± {figure(width.error)}")
+    sentence = f"With {effort}, expect the {sure} interval to be {wide} wide; it is {figure(plan.width_now)} now"
     return replace(
         base,
         headline=sentence,
