@@ -18,36 +18,45 @@ _WIDE = 0.4  # a peak this wide has room to curve
 _SOUNDINGS = np.array([-1.2, -2.5, -5])  # downhill along the axis, where ridges run on
 _MATTERS = 9  # the depth below the peak, in log density, down to which a far point holds noticeable mass
 _DEEPEST = 14
+_NEAR = 8  # widths from the mode; knots further out cost more, and are climbed only beside a high one
 _LONGEST_STEP = 0.45
 _CELLS = 8  # between two knots
 
 
-def may_mislead(density: Density, mode: Mode, axis: int, stake: float = 1) -> bool:
-    """Whether the ridge along this axis holds mass that a bell curve at the mode would miss.
+def trace(density: Density, mode: Mode, axis: int, stake: float = 1, *, regardless: bool = False) -> Peaks | None:
+    """Peaks at knots as far along this axis as there is mass, or None if a bell curve at the mode would miss none.
 
     `stake` is the share of the final answer that the mode accounts for; with less, only a higher ridge matters.
     """
     width, depth = np.sqrt(mode.covariance[axis, axis]), _MATTERS + np.log(stake)
-    if width > _WIDE:
-        return True
-    offsets = np.append(_SOUNDINGS[np.abs(_SOUNDINGS) > 5 * width], -5 * width)
-    peaks = _follow(density, mode, axis, offsets, depth)
-    return bool(np.any(peaks.heights > mode.log_density - depth))
+    parts = []
+    if width <= _WIDE:
+        parts.append(_follow(density, mode, axis, np.append(_SOUNDINGS[-_SOUNDINGS > 5 * width], -5 * width), depth))
+        if not regardless and np.all(parts[0].heights <= mode.log_density - depth):
+            return None
+    offsets = _knots(width)
+    near = np.abs(offsets) < _NEAR * width
+    parts += [_follow(density, mode, axis, offsets[near], _DEEPEST), _unclimbed(mode, axis, offsets[~near])]
+    points, heights, covariances = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(points[:, axis])
+    return _walk(density, Peaks(points[order], heights[order], covariances[order]), axis, mode.log_density - _DEEPEST)
 
 
-def trace(density: Density, mode: Mode, axis: int) -> Peaks:
-    """Peaks at knots that lie close together near the mode, and reach as far as there is mass."""
-    step, reaches = min(1.3 * np.sqrt(mode.covariance[axis, axis]), _LONGEST_STEP), [0.0]
+def _knots(width: float) -> Array:
+    """Offsets from the mode, which lie close together near it."""
+    step, reaches = min(1.3 * width, _LONGEST_STEP), [0.0]
     while reaches[-1] < 40:
         reaches.append(reaches[-1] + step)
         step = min(1.35 * step, max(_LONGEST_STEP, reaches[-1] / 8))
-    offsets, floor = np.unique([reaches, np.negative(reaches)]), mode.log_density - _DEEPEST
-    peaks = _follow(density, mode, axis, offsets, _DEEPEST)
-    # Where the crest bends away from those starts, walk on from the last knots that were found.
-    walked = np.zeros(len(offsets), dtype=bool)
+    return np.unique([reaches, np.negative(reaches)])
+
+
+def _walk(density: Density, peaks: Peaks, axis: int, floor: float) -> Peaks:
+    """Go on from each knot above the floor to its neighbours, and keep the knots that were reached."""
+    walked = np.zeros(len(peaks.points), dtype=bool)
     while True:
         high = np.flatnonzero(peaks.heights > floor)
-        sources, knots = np.tile(high, 2), np.append(high - 1, high + 1).clip(0, len(offsets) - 1)
+        sources, knots = np.tile(high, 2), np.append(high - 1, high + 1).clip(0, len(walked) - 1)
         new = ~walked[knots] & (peaks.heights[knots] <= floor)
         if not new.any():
             return Peaks(*(part[np.isfinite(peaks.heights)] for part in peaks))
@@ -58,19 +67,22 @@ def trace(density: Density, mode: Mode, axis: int) -> Peaks:
             part[knots] = found
 
 
-def _follow(density: Density, mode: Mode, axis: int, offsets: Array, depth: float) -> Peaks:
-    """The peak at each offset from the mode; its height is −inf if it looks to be over `depth` below the mode."""
+def _unclimbed(mode: Mode, axis: int, offsets: Array) -> Peaks:
+    """A start at each offset. The other coordinates follow this one as they do at the mode, but level off."""
     pull = mode.covariance[axis]
-    # The other coordinates follow this one as they do at the mode, but level off further out.
     starts = mode.point + np.outer(np.tanh(offsets), pull / pull[axis])
     starts[:, axis] = mode.point[axis] + offsets
+    return Peaks(starts, np.full(len(starts), -np.inf), np.zeros((len(starts), len(pull) - 1, len(pull) - 1)))
+
+
+def _follow(density: Density, mode: Mode, axis: int, offsets: Array, depth: float) -> Peaks:
+    """The peak at each offset from the mode; its height is −inf if it looks to be over `depth` below the mode."""
+    peaks, pull = _unclimbed(mode, axis, offsets), mode.covariance[axis]
     # Most starts are hopeless, and the curvature at the mode tells which at a fraction of the cost of a climb.
     across = mode.covariance - np.outer(pull, pull) / pull[axis]
-    heights, gradients = density.with_gradient(starts)
+    heights, gradients = density.with_gradient(peaks.points)
     hopeful = heights + 1.5 * np.vecdot(gradients @ across, gradients) > mode.log_density - depth
-    size = len(pull) - 1
-    peaks = Peaks(starts, np.full(len(starts), -np.inf), np.zeros((len(starts), size, size)))
-    climbed = climb(density, starts[hopeful], held=axis, tolerance=0.05, floor=mode.log_density - depth)
+    climbed = climb(density, peaks.points[hopeful], held=axis, tolerance=0.05, floor=mode.log_density - depth)
     for part, found in zip(peaks, climbed, strict=True):
         part[hopeful] = found
     return peaks

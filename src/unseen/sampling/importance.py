@@ -9,7 +9,7 @@ import numpy as np
 
 from unseen.errors import UnseenError
 from unseen.sampling.annealing import LEAPS, anneal
-from unseen.sampling.crest import Crest, may_mislead, trace
+from unseen.sampling.crest import Crest, trace
 from unseen.sampling.density import Density
 from unseen.sampling.draws import Draws
 from unseen.sampling.mode import Mode
@@ -55,9 +55,9 @@ def sample(
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), 40 * dimension))
     crest = None
     for attempt, efficiency in enumerate(_EFFICIENCIES):
-        if crest is None and (attempt == 2 if attempt else may_mislead(density, mode, ridges[0], stake)):
-            peaks = trace(density, mode, ridges[0])
-            crest = Crest(peaks, ridges[0], ridges) if len(peaks.points) > 2 else None
+        if crest is None and attempt in (0, 2):
+            peaks = trace(density, mode, ridges[0], stake, regardless=attempt > 0)
+            crest = Crest(peaks, ridges[0], ridges) if peaks and len(peaks.points) > 2 else None
         effective = max(goal.least, goal.wished * min(1, 2.5 * efficiency))
         method = "adaptive importance sampling" if attempt else "importance sampling"
         scouts = 0.25 if attempt else 0.05 * len(ridges)  # a posterior that needed refitting may hide more
