@@ -5,6 +5,8 @@ finds both, and gives a proposal that runs along it.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,23 +25,80 @@ _LONGEST_STEP = 0.45
 _CELLS = 8  # between two knots
 
 
-def trace(density: Density, mode: Mode, axis: int, stake: float = 1, *, regardless: bool = False) -> Peaks | None:
-    """Peaks at knots as far along this axis as there is mass, or None if a bell curve at the mode would miss none.
+@dataclass(frozen=True)
+class Trace:
+    """The search for the crest along one axis.
 
     `stake` is the share of the final answer that the mode accounts for; with less, only a higher ridge matters.
     """
-    width, depth = np.sqrt(mode.covariance[axis, axis]), _MATTERS + np.log(stake)
-    parts = []
-    if width <= _WIDE:
-        parts.append(_follow(density, mode, axis, np.append(_SOUNDINGS[-_SOUNDINGS > 5 * width], -5 * width), depth))
-        if not regardless and np.all(parts[0].heights <= mode.log_density - depth):
-            return None
-    offsets = _knots(width)
-    near = np.abs(offsets) < _NEAR * width
-    parts += [_follow(density, mode, axis, offsets[near], _DEEPEST), _unclimbed(mode, axis, offsets[~near])]
-    points, heights, covariances = map(np.concatenate, zip(*parts, strict=True))
-    order = np.argsort(points[:, axis])
-    return _walk(density, Peaks(points[order], heights[order], covariances[order]), axis, mode.log_density - _DEEPEST)
+
+    density: Density
+    mode: Mode
+    axis: int
+    stake: float = 1
+
+    def may_mislead(self) -> bool:
+        """Whether the ridge holds mass that a bell curve at the mode would miss."""
+        return self._width > _WIDE or bool(np.any(self._soundings.heights > self.mode.log_density - self._depth))
+
+    def peaks(self) -> Peaks:
+        """Peaks at knots that reach as far as there is mass."""
+        offsets = _knots(self._width)
+        near = np.abs(offsets) < _NEAR * self._width
+        parts = [self._follow(offsets[near], _DEEPEST), self._unclimbed(offsets[~near])]
+        parts += [self._soundings] if self._width <= _WIDE else []
+        points, heights, covariances = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(points[:, self.axis])
+        return self._walk(Peaks(points[order], heights[order], covariances[order]))
+
+    @property
+    def _width(self) -> float:
+        return float(np.sqrt(self.mode.covariance[self.axis, self.axis]))
+
+    @property
+    def _depth(self) -> float:
+        return float(_MATTERS + np.log(self.stake))
+
+    @cached_property
+    def _soundings(self) -> Peaks:
+        nearest = -5 * self._width
+        return self._follow(np.append(_SOUNDINGS[nearest > _SOUNDINGS], nearest), self._depth)
+
+    def _unclimbed(self, offsets: Array) -> Peaks:
+        """A start at each offset. The other coordinates follow this one as they do at the mode, but level off."""
+        pull = self.mode.covariance[self.axis]
+        starts = self.mode.point + np.outer(np.tanh(offsets), pull / pull[self.axis])
+        starts[:, self.axis] = self.mode.point[self.axis] + offsets
+        return Peaks(starts, np.full(len(starts), -np.inf), np.zeros((len(starts), len(pull) - 1, len(pull) - 1)))
+
+    def _follow(self, offsets: Array, depth: float) -> Peaks:
+        """The peak at each offset from the mode; its height is −inf if it looks to be over `depth` below the mode."""
+        peaks, pull, floor = self._unclimbed(offsets), self.mode.covariance[self.axis], self.mode.log_density - depth
+        # Most starts are hopeless, and the curvature at the mode tells which at a fraction of the cost of a climb.
+        across = self.mode.covariance - np.outer(pull, pull) / pull[self.axis]
+        heights, gradients = self.density.with_gradient(peaks.points)
+        hopeful = heights + 1.5 * np.vecdot(gradients @ across, gradients) > floor
+        self._climb(peaks, hopeful, peaks.points[hopeful], floor)
+        return peaks
+
+    def _walk(self, peaks: Peaks) -> Peaks:
+        """Go on from each high knot to its neighbours, which follows a bend too. Keep the knots that were reached."""
+        walked, floor = np.zeros(len(peaks.points), dtype=bool), self.mode.log_density - _DEEPEST
+        while True:
+            high = np.flatnonzero(peaks.heights > floor)
+            sources, knots = np.tile(high, 2), np.append(high - 1, high + 1).clip(0, len(walked) - 1)
+            new = ~walked[knots] & (peaks.heights[knots] <= floor)
+            if not new.any():
+                return Peaks(*(part[np.isfinite(peaks.heights)] for part in peaks))
+            sources, knots = sources[new], knots[new]
+            starts, walked[knots] = peaks.points[sources], True
+            starts[:, self.axis] = peaks.points[knots, self.axis]
+            self._climb(peaks, knots, starts)
+
+    def _climb(self, peaks: Peaks, knots: Array, starts: Array, floor: float = -np.inf) -> None:
+        climbed = climb(self.density, starts, held=self.axis, tolerance=0.05, floor=floor)
+        for part, found in zip(peaks, climbed, strict=True):
+            part[knots] = found
 
 
 def _knots(width: float) -> Array:
@@ -49,43 +108,6 @@ def _knots(width: float) -> Array:
         reaches.append(reaches[-1] + step)
         step = min(1.35 * step, max(_LONGEST_STEP, reaches[-1] / 8))
     return np.unique([reaches, np.negative(reaches)])
-
-
-def _walk(density: Density, peaks: Peaks, axis: int, floor: float) -> Peaks:
-    """Go on from each knot above the floor to its neighbours, and keep the knots that were reached."""
-    walked = np.zeros(len(peaks.points), dtype=bool)
-    while True:
-        high = np.flatnonzero(peaks.heights > floor)
-        sources, knots = np.tile(high, 2), np.append(high - 1, high + 1).clip(0, len(walked) - 1)
-        new = ~walked[knots] & (peaks.heights[knots] <= floor)
-        if not new.any():
-            return Peaks(*(part[np.isfinite(peaks.heights)] for part in peaks))
-        sources, knots = sources[new], knots[new]
-        starts, walked[knots] = peaks.points[sources], True
-        starts[:, axis] = peaks.points[knots, axis]
-        for part, found in zip(peaks, climb(density, starts, held=axis, tolerance=0.05), strict=True):
-            part[knots] = found
-
-
-def _unclimbed(mode: Mode, axis: int, offsets: Array) -> Peaks:
-    """A start at each offset. The other coordinates follow this one as they do at the mode, but level off."""
-    pull = mode.covariance[axis]
-    starts = mode.point + np.outer(np.tanh(offsets), pull / pull[axis])
-    starts[:, axis] = mode.point[axis] + offsets
-    return Peaks(starts, np.full(len(starts), -np.inf), np.zeros((len(starts), len(pull) - 1, len(pull) - 1)))
-
-
-def _follow(density: Density, mode: Mode, axis: int, offsets: Array, depth: float) -> Peaks:
-    """The peak at each offset from the mode; its height is −inf if it looks to be over `depth` below the mode."""
-    peaks, pull = _unclimbed(mode, axis, offsets), mode.covariance[axis]
-    # Most starts are hopeless, and the curvature at the mode tells which at a fraction of the cost of a climb.
-    across = mode.covariance - np.outer(pull, pull) / pull[axis]
-    heights, gradients = density.with_gradient(peaks.points)
-    hopeful = heights + 1.5 * np.vecdot(gradients @ across, gradients) > mode.log_density - depth
-    climbed = climb(density, peaks.points[hopeful], held=axis, tolerance=0.05, floor=mode.log_density - depth)
-    for part, found in zip(peaks, climbed, strict=True):
-        part[hopeful] = found
-    return peaks
 
 
 class Crest:

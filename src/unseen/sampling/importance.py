@@ -9,7 +9,7 @@ import numpy as np
 
 from unseen.errors import UnseenError
 from unseen.sampling.annealing import LEAPS, anneal
-from unseen.sampling.crest import Crest, trace
+from unseen.sampling.crest import Crest, Trace
 from unseen.sampling.density import Density
 from unseen.sampling.draws import Draws
 from unseen.sampling.mode import Mode
@@ -53,11 +53,11 @@ def sample(
     overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
     mixture = Mixture((overall,), np.ones(1))
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), 40 * dimension))
-    crest = None
+    trace, crest = Trace(density, mode, ridges[0], stake), None
     for attempt, efficiency in enumerate(_EFFICIENCIES):
-        if crest is None and attempt in (0, 2):
-            peaks = trace(density, mode, ridges[0], stake, regardless=attempt > 0)
-            crest = Crest(peaks, ridges[0], ridges) if peaks and len(peaks.points) > 2 else None
+        if crest is None and (attempt == 1 if attempt else trace.may_mislead()):
+            peaks = trace.peaks()
+            crest = Crest(peaks, ridges[0], ridges) if len(peaks.points) > 2 else None
         effective = max(goal.least, goal.wished * min(1, 2.5 * efficiency))
         method = "adaptive importance sampling" if attempt else "importance sampling"
         scouts = 0.25 if attempt else 0.05 * len(ridges)  # a posterior that needed refitting may hide more
@@ -87,7 +87,7 @@ def sample(
 
 def _weigh(density: Density, proposal: Mixture, method: str, rng: np.random.Generator, size: int) -> Draws:
     points = proposal.draw(size, rng)
-    heights, latent = density.with_latent(points, rng)
+    heights, latent = density.with_latent(points, rng.spawn(1)[0])  # so that a rounding error moves no later point
     return Draws(points, latent, heights - proposal.log_density(points), method)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from unseen.numerics.arrays import Array
 from unseen.sampling.density import Density
 
-_NUDGE = 1e-5
+_NUDGE = 1e-4
 _LONGEST_STEP = 3.0
 _STEP_FRACTIONS = (np.array([2, 1, 0.5, 0.2]), 0.4 ** np.arange(3, 15))
 

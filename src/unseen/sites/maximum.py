@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from unseen.sampling.crest import trace
+from unseen.sampling.crest import Trace
 from unseen.sampling.mode import find_mode
 from unseen.sites.posterior import Branch
 from unseen.sites.priors import ScaledPrior
@@ -32,9 +32,9 @@ class MaximumLikelihood:
 
 
 def maximise(branch: Branch) -> MaximumLikelihood:
-    point, axis = branch.mode.point, branch.model.ridges[0]
-    if peaks := trace(branch.model, branch.mode, axis):  # the highest peak may lie further along the ridge
-        points = np.vstack([point, peaks.points])
+    point, trace = branch.mode.point, Trace(branch.model, branch.mode, branch.model.ridges[0])
+    if trace.may_mislead():  # the highest peak may lie further along the ridge
+        points = np.vstack([point, trace.peaks().points])
         point = points[branch.model.log_likelihood(points).argmax()]
     for power in _PRIOR_POWERS:
         model = replace(branch.model, prior=ScaledPrior(), prior_power=power)
