@@ -201,3 +201,19 @@ def test_the_options_load_nothing_else():
 
 def test_every_role_has_an_option():
     assert {"site", "visit", "count", *OTHER_ROLES} == set(ROLES)
+
+
+@pytest.mark.parametrize("odd_row", ["{site},1,fine", '{site},1,"two\nlines"', "{site},1,a much longer remark"])
+def test_a_file_of_several_pieces_loses_no_row(tmp_path, odd_row):
+    rows = [odd_row.format(site=site) if site > 5000 else f"{site},{site % 7},ok" for site in range(200_000)]
+    (path := tmp_path / "large.csv").write_text("\n".join(["site,count,remark", *rows]))
+    table = read_table(path)
+    assert [table.column("site").cell(row) for row in range(200_000)] == list(map(str, range(200_000)))
+    assert table.column("remark").cell(-1).split() == odd_row.split(",")[2].strip('"').split()
+
+
+def test_a_fault_deep_in_a_large_file_is_placed(tmp_path):
+    rows = [f"{site},1,2" + ",3" * (site == 299_000) for site in range(300_000)]
+    (path := tmp_path / "large.csv").write_text("\n".join(["site,y.1,y.2", *rows]))
+    with pytest.raises(InputError, match="row 299002 has more cells"):
+        read_table(path)

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 
@@ -20,6 +22,7 @@ from unseen.tables.table import Table
 
 _SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
 _LARGE = 10_000
+_PIECE = re.compile(rb".{1,2000000}[^\n]*\n?", re.DOTALL)
 
 
 def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
@@ -38,29 +41,31 @@ def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
     except csv.Error:
         raise InputError(f"{source} has a cell too long for a table. Check that its quotes are closed.") from None
     limits.check_size(source, width, limits.COLUMNS, "columns", "A long list can go down one column.")
-    # A first row of full width stops pandas from taking the width from a title.
-    data = (separator.join("x" * width) + "\n" + text).encode()
-    height = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - text.endswith("\n")
+    data = text.encode()
+    height = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + (not text.endswith("\n"))
     limits.check_size(source, width * height, limits.CELLS, "cells")
-    parse = partial(_parse, source, data, separator)
-    if height > _LARGE and (table := _read_packed(source, parse, height, options, separator)):
-        return table
-    grid = parse(None)
+    parse = partial(_parse, source, separator)
+    if height > _LARGE:
+        head = parse([object] * width, data, _LARGE // 10)
+        if grid := _parse_packed(parse, data, head, height):
+            table = table_from_grid(source, grid, options, separator, head)
+            if not any(_is_cut_short(cells[table.rows[0] - 1 :]) for cells in grid):
+                return table
+    grid = parse([object] * width, data)
     if len(grid[0]) < height:
         _refuse_swallowed_rows(source, grid, separator, width)
     return table_from_grid(source, grid, options, separator)
 
 
-def _parse(
-    source: str, data: bytes, separator: str, types: list[DTypeLike] | None, rows: int | None = None
-) -> list[Array]:
+def _parse(source: str, separator: str, types: list[DTypeLike], data: bytes, rows: int | None = None) -> list[Array]:
     import pandas as pd
 
     try:
         frame = pd.read_csv(
-            io.BytesIO(data),
+            # A first row of full width stops pandas from taking the width from a title.
+            io.BytesIO(separator.join("x" * len(types)).encode() + b"\n" + data),
             sep=separator,
-            dtype=dict(enumerate(types)) if types else object,
+            dtype=dict(enumerate(types)),
             nrows=rows,
             header=None,
             na_filter=False,
@@ -71,20 +76,23 @@ def _parse(
     except pd.errors.ParserError as error:
         raise InputError(_explain(source, str(error))) from None
     # pandas 2 hands packed cells back as objects.
-    return [np.asarray(frame[name].to_numpy()[1:], dtype=types[name] if types else object) for name in frame]
+    return [np.asarray(frame[name].to_numpy()[1:], dtype=types[name]) for name in frame]
 
 
-def _read_packed(
-    source: str, parse: Callable[..., list[Array]], height: int, options: ReadOptions, separator: str
-) -> Table | None:
-    """Keep short cells as 8 bytes each, which halves the time for a large file. None if a cell did not fit."""
-    head = parse(None, _LARGE // 10)
-    grid = parse([PACKED if all(len(cell.encode()) < 8 for cell in cells[SAMPLE:]) else object for cells in head])
-    if len(grid[0]) < height:
+def _parse_packed(parse: Callable[..., list[Array]], data: bytes, head: list[Array], height: int) -> list[Array] | None:
+    """A large file in pieces on all cores, with short cells as 8 bytes each. None unless every line is one row."""
+    types = [PACKED if all(len(cell.encode()) < 8 for cell in cells[SAMPLE:]) else object for cells in head]
+    try:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            pieces = list(pool.map(partial(parse, types), _PIECE.findall(data)))
+    except InputError:  # read whole, the file gives the right row number
         return None
-    table = table_from_grid(source, grid, options, separator, head)
-    last_bytes = (cells[table.rows[0] - 1 :].view(np.uint8)[7::8] for cells in grid if cells.dtype == PACKED)
-    return None if any(each.any() for each in last_bytes) else table
+    grid = list(map(np.concatenate, zip(*pieces, strict=True)))
+    return grid if len(grid[0]) == height else None
+
+
+def _is_cut_short(cells: Array) -> bool:
+    return bool(cells.dtype == PACKED and cells.view(np.uint8)[7::8].any())
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
