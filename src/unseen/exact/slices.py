@@ -17,6 +17,7 @@ from unseen.exact.window import enclose, size
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, log_sum
 from unseen.numerics.summation import SHORTEST_PANEL, log_power_sum, log_sums
+from unseen.progress import working
 
 _WIDEST = 2.0**40
 
@@ -32,6 +33,7 @@ class Sliced(Solution):
             )
         self.marginal(TOTAL)  # which also sums the whole
 
+    @working("Summing")
     def _marginal(self, name: str) -> Mixture:
         model = self.model
         (low, high), tail = model.range(name), model.tail(name)

@@ -12,10 +12,11 @@ from unseen.present.files import REPORT_FORMATS, checked_path, write_whole
 from unseen.present.plots import draw, rendered
 from unseen.present.results import summarise
 from unseen.present.summary import Summary, columns, printable
-from unseen.progress import track
+from unseen.progress import track, working
 from unseen.version import __version__
 
 
+@working("Writing the report")
 def report(result: Any, path: str | os.PathLike[str], *, level: float | None = None) -> Path:
     """Write the answer, its plots, its inputs and a methods paragraph to one HTML file that needs nothing else."""
     target = checked_path(path, REPORT_FORMATS, "a report")

@@ -9,7 +9,7 @@ import pandas as pd
 from unseen.errors import InputError, UnseenError
 from unseen.exact.distribution import checked_level
 from unseen.exact.values import as_arguments, shown, whole_number
-from unseen.progress import track
+from unseen.progress import track, working
 from unseen.sampling.importance import Goal
 from unseen.sites.designs import DESIGNS, Design
 from unseen.sites.families import FAMILIES, Family
@@ -140,6 +140,7 @@ class _Plan:
         )
         return f"unseen.{function}({arguments.removeprefix(', ')})"
 
+    @working("Fitting")
     def fit(self, table: Table, call: str = "") -> SitesFit:
         survey = read_survey(table, self.reading, design=self.design.name, keys=[self.per] if self.per else [])
         records = build_records(survey, self.design, *self.formulas, self.drop_missing)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from unseen.progress import working
 from unseen.sampling.crest import Trace
 from unseen.sampling.mode import find_mode
 from unseen.sites.posterior import Branch
@@ -31,6 +32,7 @@ class MaximumLikelihood:
     """The likelihood has no peak: it is level or still rising as some estimate runs to its limit."""
 
 
+@working("Maximising the likelihood")
 def maximise(branch: Branch) -> MaximumLikelihood:
     point, trace = branch.mode.point, Trace(branch.model, branch.mode, branch.model.ridges[0])
     if trace.may_mislead():  # the highest peak may lie further along the ridge

@@ -11,6 +11,7 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
+from unseen.progress import working
 from unseen.tables import limits
 from unseen.tables.cells import spell
 from unseen.tables.column import Column
@@ -35,6 +36,7 @@ def read_table(source: object, options: ReadOptions | None = None, *, sheet_opti
     return _read_array(source)
 
 
+@working("Reading")
 def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
     from charset_normalizer import from_bytes
 
