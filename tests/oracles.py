@@ -116,8 +116,8 @@ def three_list_chance(histories, total):
         cells = Counter()
         for history, n in everyone.items():
             cells[tuple(history[at] for at in lists)] += n
-        share = 2 / 2 ** len(lists)
-        return prod(special.poch(share, n) for n in cells.values()) / special.poch(2, total)
+        share = 1 / 2 ** len(lists)
+        return prod(special.poch(share, n) for n in cells.values()) / special.poch(1, total)
 
     graphs = [margin(0) * margin(1) * margin(2)]
     for one, two, three in [(0, 1, 2), (1, 2, 0), (2, 0, 1)]:

@@ -1,6 +1,6 @@
 """Estimate each group of a table on its own: a hundred reaches become one table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,8 @@ from unseen.progress import track
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_RATES = ("detection", "detection on the first pass", "detection per unit of effort")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,12 @@ class Estimates(Displayed):
     def to_frame(self, level: float = 0.95) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(self.rows(level))
+        rows = self.rows(level)
+        # A group with no answer would turn the others' whole numbers into floats.
+        whole = [name for name in rows[0] if {type(row[name]) for row in rows} == {int, type(None)}]
+        return pd.DataFrame(rows).assign(
+            **{name: pd.Series([row[name] for row in rows], dtype=object) for name in whole}
+        )
 
     def __repr__(self) -> str:
         return f"<Estimates: {len(self.results)} groups by {self.by}>"
@@ -45,12 +52,13 @@ def estimate_groups(
     design: type[Design],
     source: Any,
     *,
-    by: str,
+    by: str | Sequence[str],
     prior: Any = None,
     limits: Mapping[str, int] | None = None,
     **options: Any,
 ) -> Estimates:
     """Estimate each group in a file or data frame on its own. The options are those of `design.read`."""
+    by = tables.column_names(by)
     start = estimate(prior=prior, limits=limits)
     results: dict[str, Posterior | UnseenError] = {}
     for name, table in track(tables.read_table(source, split_options(options)[0]).split(by).items(), "Estimating"):
@@ -65,7 +73,7 @@ def estimate_groups(
 def _row(result: Posterior | UnseenError, level: float) -> dict[str, Any]:
     if isinstance(result, UnseenError):
         return {**dict.fromkeys(["median", "low", "high", "at_least", "detection"]), "notes": "", "error": str(result)}
-    rate = result.detection.get("detection") or result.detection.get("detection per unit of effort")
+    rate = next((result.detection[name] for name in _RATES if name in result.detection), None)
     return {
         **result.summary(level),
         "at_least": int(max(observation.low for observation in result.observations)),

@@ -37,6 +37,26 @@ def test_a_floor_that_decides():
     assert all(words in note for words in ("floor decides", "99.2%", "misreport", "informative prior"))
 
 
+def test_rising_catches_do_not_hide_a_prior_that_sets_the_lower_end():
+    assert "would be 45–" in estimate(Removals([8, 9, 13]), prior="between(1000, 2000)").notes[1]
+
+
+@pytest.mark.parametrize("unit", [0.001, 0.3, 600])
+def test_the_unit_of_effort_does_not_matter(unit):
+    efforts = unit * np.array([1, 2, 0.5])
+    literal = estimate(Removals([38, 36, 5], "beta(1, 1)", [1, 2, 0.5]))
+    stepwise = estimate(Removals([38], effort=efforts[:1])).update(Removals([36, 5], effort=efforts[1:]))
+    for found in (estimate(Removals([38, 36, 5], effort=efforts)), stepwise):
+        assert (found.summary(), found.notes) == (literal.summary(), ())
+
+
+def test_recaptures_that_no_total_explains():
+    assert "fits these data badly" in estimate(Recaptures([50] * 4, [0, 40, 2, 45])).notes[0]
+    for seed in range(30):
+        made = Recaptures.simulate(150, caught=[50] * 5, released=[40] * 5, seed=seed)
+        assert estimate(made).notes == ()
+
+
 def test_a_limit_that_decides():
     (note,) = estimate(Counts([20], 0.3), prior="flat", limits={"total": 50}).notes
     assert all(words in note for words in ("decides the answer", "47–97"))
@@ -145,7 +165,9 @@ def test_no_note_when_the_data_decide(data, prior):
     [
         (Counts([15, 20, 21, 23, 26]), None),
         (Counts([15, 20, 21, 23, 26], "beta(30, 70)"), None),
-        (Removals([60, 38, 22], effort=[0.01, 0.01, 0.01]), None),
+        (Removals([60, 38, 22], "beta(1, 1)", effort=[0.01, 0.01, 0.01]), None),
+        (Histories({"100": 20, "010": 20, "001": 20}, "dependent"), None),
+        (Histories({"100": 20, "010": 20, "001": 20, "110": 1}, "Mt"), None),
         (Serials([60]), None),
         (Serials([60]), "uniform(1, 1000)"),
         (Recaptures([12, 10], [0, 0]), "between(30, 300)"),
@@ -165,6 +187,7 @@ def test_a_note_when_the_prior_decides(data, prior):
         (lambda: Counts([7, "two", 1], 0.3), "visit 2 is 'two'"),
         (lambda: Counts([7, 1, -999], 0.3), "visit 3 is -999.*give None"),
         (lambda: Counts(np.array([7, np.nan]), 0.3), "visit 2 is nan.*give None"),
+        (lambda: Socks(11, until_match="false"), "True or False"),
         (lambda: Counts([1e30], 0.3), "above the limit"),
         (lambda: Counts([[1, 2], [3, 4]], 0.3), r"visit 1 is \[1, 2\]"),
         (lambda: Counts([2], 30), "write 0.3"),

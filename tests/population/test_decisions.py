@@ -131,7 +131,29 @@ def test_planned_passes_follow_on():
         return ways * oracles.beta_average(13 + catch, sum(left) - 13 - catch, 1, 1)
 
     tables = [{total: chance(total, catch) for total in range(13 + catch, 41)} for catch in range(28)]
-    assert drawn.mean == pytest.approx(expected_width(tables), abs=3 * drawn.error)
+    assert (drawn.exact, drawn.mean) == (True, pytest.approx(expected_width(tables)))
+
+
+def test_few_outcomes_are_summed_with_unknown_detection():
+    def chance(total, *counts):
+        ways = prod(comb(total, count) for count in counts)
+        return ways and ways * oracles.beta_average(sum(counts), len(counts) * total - sum(counts), 1, 1)
+
+    tables = [{n: chance(n, 2, *later) for n in range(6)} for later in product(range(6), repeat=2)]
+    width = plan(estimate(Counts([2]), prior="uniform(0, 5)"), visits=2).widths[2]
+    assert (width.exact, width.mean) == (True, pytest.approx(expected_width(tables)))
+
+
+def test_empty_passes_show_absence():
+    # After k empty passes, the total is Poisson with mean 3 × 0.7^k.
+    found = plan(estimate(Removals([0, 0], 0.3), prior="poisson(3)"), visits=2)
+    assert found.chance_of_none == pytest.approx(np.exp(-3 * 0.7 ** np.arange(2, 5)))
+    assert found.empty_visits + 2 == np.ceil(np.log(-np.log(0.95) / 3) / np.log(0.7))
+
+
+def test_sensitivity_varies_an_unknown_detection():
+    rows = {row["prior"]: row["high"] for row in sensitivity(estimate(Counts([15, 20, 21]))).rows}
+    assert rows["detection beta(2, 2)"] == estimate(Counts([15, 20, 21], "beta(2, 2)")).interval()[1]
 
 
 def test_an_impossible_rival_has_no_weight():
@@ -140,7 +162,7 @@ def test_an_impossible_rival_has_no_weight():
 
 
 def test_a_plan_needs_something_to_go_on():
-    with pytest.raises(InputError, match="Give one detection"):
+    with pytest.raises(InputError, match="need one detection"):
         plan(estimate(Socks(3)))
     with pytest.raises(InputError, match="needs marked animals"):
         plan(estimate(Counts([2], 0.3)), sample=10)

@@ -244,7 +244,7 @@ def test_detection_is_the_mixture_of_betas():
     assert detection.mean() == pytest.approx(masses @ rates.mean(), abs=5e-4)
     assert [masses @ rates.cdf(end) for end in detection.interval()] == pytest.approx([0.025, 0.975], abs=5e-4)
     by_effort = estimate(Removals([38, 26, 12], effort=[1, 1, 1 + 1e-9]), prior="uniform(0, 2000)")
-    assert by_effort.detection["detection per unit of effort"].interval() == pytest.approx(
+    assert by_effort.detection["detection on the first pass"].interval() == pytest.approx(
         detection.interval(), abs=5e-4
     )
 

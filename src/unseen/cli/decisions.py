@@ -130,6 +130,8 @@ def _then(command: Sequence[str], decide: Callable[[Any, float], Any]) -> Around
 
 def _attempt(job: Job, rival: str = "") -> Any:
     """Impossible data are a result here: they give a rival the weight 0."""
+    if job.summarise:
+        raise InputError("--predict and --change go with `unseen sites` on its own. Leave them out here.")
     try:
         result = job.compute()
     except ImpossibleDataError as error:
@@ -158,8 +160,8 @@ def _by_group(estimates: Estimates, decide: Callable[[str], dict[str, Any]]) -> 
 
 
 def _options(rival: str) -> list[str]:
-    words = []
-    for name, equals, value in (setting.partition("=") for setting in rival.split(";")):
+    words: list[str] = []
+    for name, equals, value in (setting.partition("=") for setting in re.split(r";(?=[^;:]*=|\s*$)", rival)):
         if not name.strip() or not equals:
             raise InputError(f"Cannot read the rival {shown(rival)}. Write option=value, as in --rival model=Mh.")
         several = re.fullmatch(r"[\d.eE\s-]+", value) and len(value.split()) > 1

@@ -42,7 +42,8 @@ def deliver(job: Job, command: str) -> None:
             raise InputError(f"{target} is an input, and will not be written over. Choose another name.")
 
     with working("Working"):
-        summary = summarise(job.summarise(job.compute()), output.level)
+        result = job.compute()
+        summary = job.summarise(result) if job.summarise else summarise(result, output.level)
         groups = summary.record.get("groups")
         if groups and all(group["error"] for group in groups):
             raise InputError(f"No group has an answer. {groups[0]['group']}: {groups[0]['error']}")

@@ -58,6 +58,4 @@ class Job:
     compute: Callable[[], Any]
     output: Output
     inputs: tuple[str | Path, ...] = ()
-    summarise: Callable[[Any], Any] = lambda result: (
-        result
-    )  # for a command that shows more than the result's own summary
+    summarise: Callable[[Any], Any] | None = None  # for a command that shows more than the result's own summary

@@ -67,6 +67,8 @@ def sites(
     """
     if by and (per or predict):
         raise InputError("--by gives one row per group, so it cannot go with --per or --predict.")
+    if jobs is not None and by is None:
+        raise InputError("--jobs shares out the groups of --by. Add --by, or leave it out.")
     if change and not per:
         raise InputError("--change needs --per, to name the column, as in --per year --change 2023 2024.")
     read = reading or ReadOptions()
@@ -83,4 +85,6 @@ def sites(
     inputs = tuple(path for path in (file, read.covariates, predict) if path)
     if by is not None:
         return Job(lambda: unseen.fit_groups(file, by, *settings, jobs=jobs, **options), output, inputs)
-    return Job(lambda: unseen.fit_sites(file, *settings, **options), output, inputs, summarise)
+    return Job(
+        lambda: unseen.fit_sites(file, *settings, **options), output, inputs, summarise if predict or change else None
+    )

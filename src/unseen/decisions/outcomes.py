@@ -1,8 +1,10 @@
 """The width of a future interval, averaged over what the next survey may find: summed if possible, else simulated."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +24,11 @@ _MOST_TOTALS = 2500
 _MOST_CELLS = 3 * 10**6
 _MOST_OUTCOMES = 300
 _DRAWS = 1000
-_MOST_UPDATES = 60
+_FEW_OUTCOMES = 60  # among the draws; the rarer ones multiply this several times
+_NEGLIGIBLE = 1e-9
+_UPDATES, _FEWEST_UPDATES = 600, 60
+
+_Outcome = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -55,37 +61,78 @@ def after_visits(
     rates = nothing.pool(alike).draw_rates(totals, random) if isinstance(detection, Beta) else detection
     counts = random.binomial(totals, rates, (visits, len(totals))).T
     for done in range(1, visits + 1):
-        yield _simulated(posterior, np.sort(counts[:, :done]), lambda row: Counts(row, detection), level)
+        yield _Future(posterior, partial(Counts, detection=detection), level, ordered=False).expect(
+            counts[:, :done], visits
+        )
 
 
 def after_passes(
     posterior: Posterior, so_far: Removals, passes: int, level: float, random: np.random.Generator
 ) -> Iterator[Expectation]:
     """The expected width after each of 1..passes more, each like the last."""
-    totals, effort = _spread_draws(posterior, random), next(each for each in reversed((1.0, *so_far.effort)) if each)
-    detection = so_far.detection[-1] if isinstance(so_far.detection, tuple) else so_far.detection
-    rates = so_far.draw_rates(totals, random) if isinstance(detection, Beta) else np.array(detection)
-    catches = np.zeros((len(totals), passes), dtype=np.int64)
+    totals = _spread_draws(posterior, random)
+    chances, catches = so_far.draw_chances(totals, random), np.zeros((len(totals), passes), dtype=np.int64)
     for done in range(passes):
-        catches[:, done] = random.binomial(totals - int(so_far.low) - catches.sum(axis=1), 1 - (1 - rates) ** effort)
-        yield _simulated(
-            posterior, catches[:, : done + 1], lambda row: Removals(row, detection, [effort] * len(row)), level
-        )
+        catches[:, done] = random.binomial(totals - int(so_far.low) - catches.sum(axis=1), chances)
+        yield _Future(posterior, so_far.further, level).expect(catches[:, : done + 1], passes)
 
 
-def _simulated(
-    posterior: Posterior, outcomes: Array, observe: Callable[[Array], Observation], level: float
-) -> Expectation:
-    """Each different outcome costs a whole posterior, so draws are used until there have been enough of those."""
-    known: dict[bytes, int] = {}
-    widths = []
-    for outcome in outcomes:
-        if (key := outcome.tobytes()) not in known:
-            if len(known) == _MOST_UPDATES:
+@dataclass
+class _Future:
+    """The outcomes of one more survey, each a tuple of counts. Each different one costs a whole posterior."""
+
+    posterior: Posterior
+    observe: Callable[[_Outcome], Observation]
+    level: float
+    ordered: bool = True  # if not, an outcome is sorted, and stands for all its orders
+    _known: dict[_Outcome, tuple[float, int]] = field(default_factory=dict)
+
+    def expect(self, draws: Array, rivals: int = 1) -> Expectation:
+        """Summed if the draws show few outcomes, else simulated."""
+        outcomes = set(map(self._outcome, draws.tolist()))
+        if len(outcomes) * draws.shape[1] <= _FEW_OUTCOMES and self._flood(outcomes):
+            return self.summed(list(self._known))
+        return self.simulated(draws, rivals)
+
+    def simulated(self, draws: Array, rivals: int) -> Expectation:
+        """Draws are used until this survey has had its share of the work, among that many in the plan."""
+        seen, widths = set(), []
+        for outcome in map(self._outcome, draws.tolist()):
+            seen.add(outcome)
+            if len(seen) > max(_FEWEST_UPDATES, _UPDATES // rivals):
                 break
-            known[key] = _width(posterior.update(observe(outcome)), level)
-        widths.append(known[key])
-    return Expectation.simulated(widths)
+            widths.append(self._try(outcome)[1])
+        return Expectation.simulated(widths)
+
+    def summed(self, outcomes: Iterable[_Outcome]) -> Expectation:
+        chances, widths = np.array([self._try(outcome) for outcome in outcomes], dtype=float).T
+        return Expectation(float(np.average(widths, weights=chances)))
+
+    def _flood(self, waiting: set[_Outcome]) -> bool:
+        """Spread from these outcomes to their neighbours. True if that finds all the probability at a fair cost."""
+        while waiting and len(self._known) < _MOST_OUTCOMES:
+            if self._try(outcome := waiting.pop())[0] > _NEGLIGIBLE:
+                steps = np.eye(len(outcome), dtype=int)
+                near = np.vstack([outcome + steps, outcome - steps]).clip(0).tolist()
+                waiting |= set(map(self._outcome, near)) - self._known.keys()
+        return not waiting and sum(chance for chance, _ in self._known.values()) > 1 - 1e-6
+
+    def _outcome(self, counts: list[int]) -> _Outcome:
+        return tuple(counts if self.ordered else sorted(counts))
+
+    def _try(self, outcome: _Outcome) -> tuple[float, int]:
+        """Its chance, and the width that it would leave."""
+        if outcome not in self._known:
+            later = self.posterior.update(self.observe(outcome))
+            repeats = [len(outcome)] if self.ordered else Counter(outcome).values()
+            orders = math.factorial(len(outcome)) / math.prod(map(math.factorial, repeats))
+            try:
+                low, high = later.interval(self.level)
+                chance = math.exp(later.solution.log_weight - self.posterior.solution.log_weight)
+                self._known[outcome] = orders * chance, high - low
+            except ImpossibleDataError:
+                self._known[outcome] = 0, 0
+        return self._known[outcome]
 
 
 def _on_table(
@@ -123,9 +170,7 @@ def after_sample(
 ) -> Expectation:
     """The expected width after one more sample, supposing that this many can be caught."""
 
-    def sample(recaptured: int) -> Observation:
-        return Recaptures([marked + gone, size], [0, recaptured], [marked, size])
-
+    future = _Future(posterior, lambda again: Recaptures([marked + gone, size], [0, *again], [marked, size]), level)
     at_large = np.maximum(posterior.quantiles(np.array([1 - 1e-9, 1e-9])) - gone, max(size, marked))
     fewest, most = size * marked / at_large
     first = int(max(0, fewest - 6 * math.sqrt(fewest) - 6))
@@ -139,29 +184,14 @@ def after_sample(
             else 0
         )
         drawn = np.where(totals < 10**9, exact, random.binomial(min(size, marked), max(size, marked) / totals))
-        return _simulated(posterior, drawn, lambda count: sample(int(count)), level)
-    chances, widths = [], []
-    for recaptured in range(first, last + 1):
-        later = posterior.update(sample(recaptured))
-        try:
-            chance = math.exp(later.solution.log_weight - posterior.solution.log_weight)
-        except ImpossibleDataError:
-            continue
-        if chance > 1e-14:
-            chances.append(chance)
-            widths.append(_width(later, level))
-    return Expectation(float(np.average(np.array(widths, dtype=float), weights=chances)))
+        return future.simulated(drawn[:, None], 4)
+    return future.summed((recaptured,) for recaptured in range(first, last + 1))
 
 
 def _spread_draws(posterior: Posterior, random: np.random.Generator) -> Array:
     """Totals in golden-ratio order: however many are used, they cover the posterior evenly."""
     levels = (random.random() + np.arange(_DRAWS) * (math.sqrt(5) - 1) / 2) % 1
     return np.minimum(posterior.quantiles(levels), LARGEST).astype(np.int64)
-
-
-def _width(posterior: Posterior, level: float) -> int:
-    low, high = posterior.interval(level)
-    return high - low
 
 
 def _widths(totals: Array, joint: Array, level: float) -> Array:

@@ -1,7 +1,8 @@
 """Before going out again: what more visits, or another sample, can be expected to tell."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from unseen.errors import InputError
 from unseen.exact import values as check
 from unseen.exact.distribution import checked_level
 from unseen.exact.posterior import Posterior
+from unseen.exact.protocols import Observation
 from unseen.priors.beta import Beta, as_detection
 from unseen.progress import track
 
@@ -24,14 +26,18 @@ if TYPE_CHECKING:
 
 MOST_VISITS = 100
 _MOST_EMPTY_VISITS = 10**9
+_CHOICES = (
+    "A plan is for more counts, with their `detection` (--visit-detection); more passes, after removals; or another "
+    "`sample`, after recaptures or histories."
+)
 
 
 @dataclass(frozen=True)
 class Plan(Displayed):
     """The expected width of the interval after each amount of further `effort`, "visits", "passes" or "sample".
 
-    `empty_visits` is how many more visits that see nothing would make us `level` sure that none are there; None if no
-    number would. `chance_of_none` is that probability after each of 0, 1, 2, ... such visits.
+    `empty_visits` is how many more visits or passes that find nothing would make us `level` sure that none are there;
+    None if no number would. `chance_of_none` is that probability after each of 0, 1, 2, ... of them.
     """
 
     posterior: Posterior
@@ -61,7 +67,7 @@ class Plan(Displayed):
 
     def brief(self) -> dict[str, Any]:
         size, width = list(self.widths.items())[-1]
-        absence = {"empty_visits": self.empty_visits} if self.effort == "visits" else {}
+        absence = {"empty_visits": self.empty_visits} if self.effort != "sample" else {}
         return {"width_now": self.width_now, self.effort: size, "expected_width": width.mean, **absence}
 
     def to_frame(self) -> "pd.DataFrame":
@@ -108,19 +114,16 @@ def plan(
         visits = (
             None if visits is None else check.whole_number(visits, "The number of visits", least=1, most=MOST_VISITS)
         )
-        removals = [each for each in posterior.model.observations if each.pool_key is Removals]
-        if removals and isinstance(removals[0], Removals):
-            if detection is not None:
-                raise InputError(
-                    "After removals, the planned visits are further passes like the last. Give no detection."
-                )
-            passes = track(after_passes(posterior, removals[0], visits or 3, level, random), "Planning", visits or 3)
-            return Plan(posterior, level, "passes", dict(enumerate(passes, 1)), arguments=arguments)
+        removals = [each for each in posterior.model.observations if isinstance(each, Removals) and not each.separate]
+        if removals:
+            return replace(
+                _plan_passes(posterior, removals[0], visits or 3, detection, level, random), arguments=arguments
+            )
         return replace(_plan_visits(posterior, visits or 10, detection, level, random), arguments=arguments)
     if visits is not None or detection is not None:
         raise InputError("Plan either more `visits` or another `sample`, one at a time.")
     if not marking or not marking[-1].marked:
-        raise InputError("Another `sample` needs marked animals at large, from recaptures or histories. Plan `visits`.")
+        raise InputError(f"Another `sample` needs marked animals at large. {_CHOICES}")
     marked, gone = marking[-1].marked, marking[-1].gone
     usual = sorted({max(1, marked * quarters // 4) for quarters in (1, 2, 3, 4)})
     sizes = sorted(
@@ -142,17 +145,31 @@ def _plan_visits(posterior: Posterior, visits: int, detection: Any, level: float
     if isinstance(rate, tuple) and len(set(rate) - {None}) == 1:
         rate = next(each for each in rate if each is not None)
     if not isinstance(rate, float | Beta):
-        raise InputError("Give one detection for the planned visits, as in detection=0.3 (--visit-detection 0.3).")
+        raise InputError(f"The planned visits need one detection, such as 0.3. {_CHOICES}")
     fallible = last and isinstance(rate, float)
     empty = Counts([0], rate, *((last.floor, last.misreport, last.max_report) if last and fallible else ()))
 
-    expectations: Iterator[Expectation] = after_visits(posterior, rate, visits, level, random)
-    widths = dict(enumerate(track(expectations, "Planning", visits), 1))
+    widths = dict(enumerate(track(after_visits(posterior, rate, visits, level, random), "Planning", visits), 1))
+    return _with_absence(Plan(posterior, level, "visits", widths), empty.repeated)
+
+
+def _plan_passes(
+    posterior: Posterior, so_far: Removals, passes: int, detection: Any, level: float, random: np.random.Generator
+) -> Plan:
+    if detection is not None:
+        raise InputError("After removals, the planned visits are further passes like the last. Give no detection.")
+    widths = dict(enumerate(track(after_passes(posterior, so_far, passes, level, random), "Planning", passes), 1))
+    return _with_absence(Plan(posterior, level, "passes", widths), partial(so_far.further, [0]))
+
+
+def _with_absence(plan: Plan, empty: Callable[[int], Observation]) -> Plan:
+    """Add what it would take to show that none are there. `empty` makes that many visits that find nothing."""
+    posterior, level = plan.posterior, plan.level
     if posterior.logpmf(0) == -np.inf:
-        return Plan(posterior, level, "visits", widths)
+        return plan
 
     def chance_of_none(times: int) -> float:
-        return float((posterior.update(empty.repeated(times)) if times else posterior).pmf(0))
+        return float((posterior.update(empty(times)) if times else posterior).pmf(0))
 
     too_few, enough = -1, 0
     while enough <= _MOST_EMPTY_VISITS and chance_of_none(enough) < level:
@@ -161,4 +178,4 @@ def _plan_visits(posterior: Posterior, visits: int, detection: Any, level: float
         middle = (too_few + enough) // 2
         too_few, enough = (middle, enough) if chance_of_none(middle) < level else (too_few, middle)
     needed = enough if enough <= _MOST_EMPTY_VISITS else None
-    return Plan(posterior, level, "visits", widths, needed, tuple(map(chance_of_none, range(visits + 1))))
+    return replace(plan, empty_visits=needed, chance_of_none=tuple(map(chance_of_none, range(len(plan.widths) + 1))))

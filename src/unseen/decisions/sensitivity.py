@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unseen.designs.design import Design
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, ImproperPosteriorError, InputError, UnseenError
 from unseen.exact.distribution import checked_level
+from unseen.exact.model import Model
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Prior, Vague
 from unseen.exact.values import as_arguments
 from unseen.numerics.arrays import Array
+from unseen.priors.beta import Beta
 from unseen.priors.families import NegBinomial, Poisson
 from unseen.priors.reading import as_prior
 from unseen.priors.socks import Baath
@@ -50,18 +53,20 @@ class Sensitivity(Displayed):
         return f"<Sensitivity: medians from {lowest} to {highest} under {len(self.rows)} priors>"
 
 
-def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: float = 0.95) -> Sensitivity:
+def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: float | None = None) -> Sensitivity:
     """The answer of a posterior or a fit under the given priors or, by default, under several reasonable ones.
 
     Those are three vague priors; for an informative prior, one that expects half as many, one that expects twice as
-    many and one twice as unsure; and the default prior on detection.
+    many and one twice as unsure; and other priors on detection. The `level` is 0.95, or that of the fit.
     """
-    level = checked_level(level)
+    level = checked_level(getattr(result, "level", 0.95) if level is None else level)
     priors = [priors] if isinstance(priors, str | Prior | dict) else priors
     arguments = as_arguments(priors=priors, level=level)
     if not isinstance(result, Posterior):
         if not hasattr(result, "sensitivity") or priors is not None:
             raise InputError("`sensitivity` takes the result of `estimate` or, without `priors`, of `fit_sites`.")
+        if level != result.level:
+            raise InputError(f"This fit was made at level {result.level}. For another, give `level` to `fit_sites`.")
         table = result.sensitivity().astype(object)
         rows = table.where(table.notna(), None).reset_index().to_dict("records")
         unsound = [row | {"problem": "no sound answer" if row["median"] is None else None} for row in rows]
@@ -73,7 +78,7 @@ def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: floa
         if priors is not None or str(prior) != str(model.prior):
             candidates[f"{prior}{why}"] = Posterior(prior, model.observations, model.limits)
     if priors is None:
-        for name, variant in model.variants.items():
+        for name, variant in _on_detection(model).items():
             candidates[name] = Posterior(variant.prior, variant.observations, variant.limits)
     rows = [{"prior": name, **_answer(candidates[name], level)} for name in track(candidates, "Trying other priors")]
     return Sensitivity(result, level, tuple(rows), arguments)
@@ -85,6 +90,15 @@ def _answer(posterior: Posterior, level: float) -> dict[str, Any]:
     except UnseenError as error:
         causes = {ImproperPosteriorError: "no upper end", ImpossibleDataError: "the data are impossible"}
         return {**dict.fromkeys(["median", "low", "high"]), "problem": causes.get(type(error), "too wide to sum")}
+
+
+def _on_detection(model: Model) -> dict[str, Model]:
+    """The model's own variants, and rates that lean toward the ends or the middle."""
+    found = dict(model.variants)
+    for design in (each for each in model.observations if isinstance(each, Design)):
+        others = {f"detection {prior}": design.under(prior) for prior in (Beta(0.5, 0.5), Beta(2, 2))}
+        found |= model.replacing(design, {name: other for name, other in others.items() if other})
+    return found
 
 
 def _reasonable(posterior: Posterior) -> Iterator[tuple[str, Prior]]:

@@ -66,7 +66,7 @@ class Counts(Product, Design):
         self.floor = check.probability(floor, "The floor") if floor is not None else None
         self.misreport = check.probability(misreport, "`misreport`") if misreport is not None else None
         self.max_report = None if max_report is None else check.whole_number(max_report, "`max_report`")
-        self.separate, self.steps = separate, len(self.counts)
+        self.separate, self.steps = check.flag(separate, "separate"), len(self.counts)
         self._check_options()
 
         unknown = isinstance(self.detection, Beta)
@@ -137,6 +137,9 @@ class Counts(Product, Design):
         if not isinstance(self.detection, Beta) or self.detection == Beta():
             return {}
         return {f"detection {Beta()}": self._like(self.histogram, Beta())}
+
+    def under(self, prior: Beta) -> "Counts | None":
+        return self._like(self.histogram, prior) if isinstance(self.detection, Beta) else None
 
     @property
     def data(self) -> Mapping[Hashable, int]:

@@ -16,6 +16,7 @@ from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
 from unseen.exact.values import shown
 from unseen.numerics.arrays import Array
+from unseen.priors.beta import Beta
 
 Seed = int | np.random.Generator | None
 
@@ -39,6 +40,10 @@ class Design(Observation):
         overruled = [f"The `{name}` that was given replaces the file's." for name in own if name in sheet.arguments]
         design.sheet, design.remarks = sheet, (*sheet.notes, *overruled)
         return design
+
+    def under(self, prior: Beta) -> Observation | None:
+        """The same data with this prior on detection, if that is one unknown rate."""
+        return None
 
 
 class Product(Observation):

@@ -29,6 +29,7 @@ from unseen.priors.beta import Beta, as_detection
 
 MOST_OCCASIONS = 400
 MOST_ANIMALS = 10**9
+_FEW_RECAPTURES = 4
 MODELS = {
     "M0": "one rate throughout",
     "Mt": "a rate for each occasion",
@@ -95,7 +96,10 @@ class Histories(Product, Design):
     @cached_property
     def models(self) -> Mapping[str, "Histories"]:
         names = () if self.model else ("M0", "Mt") if self.occasions == 2 else ("M0", "Mt", "Mb", "Mh")
-        return {name: Histories(self.histories, name, self.detection) for name in names}
+        models = {name: Histories(self.histories, name, self.detection) for name in names}
+        for model in models.values():
+            model.sheet, model.remarks = self.sheet, self.remarks
+        return models
 
     @cached_property
     def parts(self) -> Sequence[Observation]:
@@ -144,9 +148,22 @@ class Histories(Product, Design):
 
     @cached_property
     def variants(self) -> Mapping[str, Observation]:
-        if not isinstance(self.detection, Beta) or (self.detection == Beta() and self.model in ("M0", "Mb")):
+        if isinstance(self.detection, float | tuple):
             return {}
-        return {"the default prior on detection": Histories(self.histories, self.model)}
+        if self.detection and not (self.detection == Beta() and self.model in ("M0", "Mb")):
+            return {"the default prior on detection": Histories(self.histories, self.model)}
+        if self.model == "dependent":
+            lighter = DependentLists(self._caught.astype(np.intp), self._frequencies, weight=0.25)
+            return {"a quarter of the prior's weight": lighter}
+        # Any prior on detection acts like a recapture or two, which shows where there are few real ones.
+        scarce = self._repeats.sum() <= _FEW_RECAPTURES and "Mb" not in (self.model, *self.models)
+        if self.occasions > 1 and (scarce or self.model == "Mt"):
+            return {"the recaptures alone": Recaptures(self._totals, self._repeats)}
+        return {}
+
+    def under(self, prior: Beta) -> "Histories | None":
+        unknown = self.model in ("M0", "Mb") and not isinstance(self.detection, float)
+        return Histories(self.histories, self.model, prior) if unknown else None
 
     def rates(self, total: Distribution) -> Mapping[str, Rate]:
         rates = dict(super().rates(total))

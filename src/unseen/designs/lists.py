@@ -17,7 +17,8 @@ from unseen.priors.beta import Beta
 
 Links = tuple[tuple[int, int], ...]
 
-_PRIOR_CASES = 2.0  # spread evenly over the cells, which makes each list's own rate uniform
+# Spread evenly over the cells. Each list then counts as half a recapture, so more would pull sparse lists' totals down.
+_PRIOR_CASES = 1.0
 
 
 class DependentLists(Observation):
@@ -27,18 +28,18 @@ class DependentLists(Observation):
     the complete one, under which the data say nothing about N. A set of lists is written as a bit mask.
     """
 
-    def __init__(self, histories: Array, frequencies: Array) -> None:
+    def __init__(self, histories: Array, frequencies: Array, weight: float = _PRIOR_CASES) -> None:
         lists = histories.shape[1]
-        self.low = frequencies.sum()
+        self.low, self._weight = frequencies.sum(), weight
         self._on_list = frequencies @ histories
         self._links, self._powers = _graphs(lists)
         cells = histories @ (1 << np.arange(lists))
         margins = [np.bincount(cells & subset, frequencies, 1 << lists)[1:] for subset in range(1, 1 << lists)]
-        self._shares = np.array([_PRIOR_CASES / 2 ** subset.bit_count() for subset in range(1, 1 << lists)])
+        self._shares = np.array([weight / 2 ** subset.bit_count() for subset in range(1, 1 << lists)])
         self._listed = np.sum(margins, axis=1)  # cases on at least one list of each set
         self._constants = log_rising(self._shares[:, None], np.array(margins)).sum(axis=1)
-        self._constants += log_rising(self._shares, _PRIOR_CASES - self._shares)
-        self._steps = self._listed + _PRIOR_CASES - self._shares
+        self._constants += log_rising(self._shares, weight - self._shares)
+        self._steps = self._listed + weight - self._shares
         self.tail = float((self._powers @ self._steps).min() - self.low)
 
     def log_likelihood(self, total: Array) -> Array:
@@ -58,7 +59,7 @@ class DependentLists(Observation):
         return list(totals[1:-1][(best[1:-1] > best[:-2]) & (best[1:-1] >= best[2:])])
 
     def rates(self, total: Distribution) -> Mapping[str, Rate]:
-        prior = Beta(_PRIOR_CASES / 2, _PRIOR_CASES / 2)
+        prior = Beta(self._weight / 2, self._weight / 2)
         return {
             f"detection by list {place}": prior.posterior(cases, np.polynomial.Polynomial([-cases, 1]), total)
             for place, cases in enumerate(self._on_list, 1)

@@ -1,14 +1,16 @@
 """Mark and recapture: two samples (Lincoln–Petersen) or many (Schnabel)."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from unseen.designs.design import Design, Seed, listing
+from unseen.designs.misfit import misfit
 from unseen.errors import InputError
 from unseen.exact import values as check
+from unseen.exact.distribution import Distribution
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_choose, log_falling, log_falling_ratio
 from unseen.numerics.logspace import in_blocks
@@ -74,6 +76,7 @@ class Recaptures(Design):
             [(*key, n) for key, n in samples.items() if n] or [(0, 0, 0)], float
         ).T
         at_large, sizes, olds = (np.array(column, dtype=float) for column in (marked, self.caught, self.recaptured))
+        self._samples = np.array([sizes, olds, at_large, np.cumsum(sizes - self.released) - sizes + self.released])
         self._constant = float(np.sum(log_choose(at_large, olds) + log_falling(sizes, olds)))
         self.if_improper = f"{check.plural(self.tail, 'recapture')} cannot rule out a huge population."
         if not self.tail:
@@ -96,6 +99,14 @@ class Recaptures(Design):
         total = np.maximum(total, 1)  # with nothing caught the likelihood is 1, at N = 0 too
         samples = in_blocks(log_samples, total, cost=len(self._sizes))
         return np.asarray(self._constant + log_falling_ratio(total, self.low) - samples - self.tail * np.log(total))
+
+    def notes(self, total: Distribution) -> Iterable[str]:
+        """The fit is judged at Schnabel's estimate, with recaptures as binomial, which errs on the lenient side."""
+        sizes, olds, marked, gone = self._samples[:, self._samples[0] * self._samples[2] > 0]
+        if not self.tail:
+            return ()
+        likely = max((sizes @ marked + olds @ gone) / self.tail, self.low + 0.5)
+        return misfit(olds, sizes, marked / (likely - gone), np.ones(len(olds)), fitted=1)
 
     @classmethod
     def simulate(cls, total: int, *, caught: Any, released: Any = None, seed: Seed = None) -> "Recaptures":

@@ -33,7 +33,8 @@ class Removals(Design):
     catches
         The number removed on each pass.
     detection
-        The catchability p: a probability, one per pass, or a prior such as "beta(2, 5)". Left out: beta(1, 1).
+        The catchability p: a probability, one per pass, or a prior such as "beta(2, 5)". Left out, the chance on the
+        first pass has the prior beta(1, 1), so the unit of effort does not matter.
     effort
         The effort of each pass; by default 1.
     separate
@@ -51,8 +52,8 @@ class Removals(Design):
 
     def __init__(self, catches: Any, detection: Any = None, effort: Any = None, *, separate: bool = False) -> None:
         self.catches = check.whole_numbers(catches, "The catch on pass", most_values=MOST_PASSES)
-        given = as_detection(detection, "pass")
-        self.detection = Beta() if given is None else given
+        self.detection = as_detection(detection, "pass")
+        self.prior = Beta() if self.detection is None else self.detection if isinstance(self.detection, Beta) else None
         efforts = [1] * len(self.catches) if effort is None else check.listed(effort, "`effort`")
         check.same_length("effort", efforts, "catches", self.catches)
         self.effort = tuple(
@@ -61,13 +62,16 @@ class Removals(Design):
         )
         made = np.array(self.effort) > 0
         self._catches, self._effort = np.array(self.catches, dtype=float)[made], np.array(self.effort)[made]
+        # The first pass, unlike an average one, stays the same as passes are added.
+        self._unit = float(self._effort[0]) if self.detection is None and made.any() else 1.0
+        self._effort /= self._unit
         self._removed = np.cumsum(self._catches)
         self.low = self.seen = sum(self.catches)
-        self.steps, self.separate = len(self.catches), separate
+        self.steps, self.separate = len(self.catches), check.flag(separate, "separate")
         self.pool_key = None if separate else Removals
 
-        if isinstance(self.detection, Beta):
-            self.tail = self.detection.a if made.any() else 0
+        if self.prior:
+            self.tail = self.prior.a if made.any() else 0
             return
         if isinstance(self.detection, tuple):
             check.same_length("detection", self.detection, "catches", self.catches)
@@ -86,19 +90,21 @@ class Removals(Design):
 
     @property
     def variants(self) -> Mapping[str, Observation]:
-        if not isinstance(self.detection, Beta) or (self.detection == Beta() and np.all(self._effort == 1)):
+        if not self.prior or (self.prior == Beta() and np.all(self._effort[:1] == 1)):
             return {}
-        # The prior is per unit of effort, so the user's units must not decide unremarked.
-        usual = float(self._effort.mean()) if len(self._effort) else 1.0
-        name = f"detection {Beta()}" + " per average pass" * (usual != 1)
-        return {name: Removals(self.catches, None, np.array(self.effort) / usual)}
+        return {"the default prior on detection": Removals(self.catches, None, self.effort)}
+
+    def under(self, prior: Beta) -> "Removals | None":
+        if not self.prior or not len(self._effort):
+            return None
+        return Removals(self.catches, prior, np.array(self.effort) / self._unit / self._effort[0], separate=True)
 
     def pool(self, others: Sequence["Removals"]) -> "Removals":
         series = [self, *others]
         detection = self.detection
-        if not any(isinstance(each.detection, Beta) for each in series):
+        if not any(each.prior for each in series):
             detection = tuple(rate for each in series for rate in np.broadcast_to(np.array(each.detection), each.steps))
-        elif any(each.detection != detection for each in others):
+        elif any(each.prior != self.prior for each in others):
             raise InputError(
                 "Later removals follow on from earlier ones, so they need the same prior on detection. "
                 "If the catch was put back and this is a new survey, give separate=True."
@@ -111,12 +117,11 @@ class Removals(Design):
         return Removals(self.catches[:steps], detection, self.effort[:steps], separate=self.separate)
 
     def log_likelihood(self, total: Array) -> Array:
-        integrated = isinstance(self.detection, Beta) and np.any(self._effort != 1)
+        integrated = self.prior and np.any(self._effort != 1)
         return in_blocks(self._log_likelihood, total, cost=len(self._catches) * (20 if integrated else 1))
 
     def _log_likelihood(self, total: Array) -> Array:
-        prior = self.detection
-        if not isinstance(prior, Beta):
+        if not (prior := self.prior):
             hazards = self._hazards * self._effort
             return self._log_passes(total, -np.expm1(-hazards), np.exp(-hazards))
         if np.any(self._effort != 1):
@@ -150,39 +155,45 @@ class Removals(Design):
         return log_density, np.log(guess)
 
     def rates(self, total: Distribution) -> Mapping[str, Rate]:
-        if not isinstance(self.detection, Beta):
+        if not self.prior:
             return {}
         if np.all(self._effort == 1):
-            return {"detection": self.detection.posterior(self.low, self._misses, total)}
+            return {"detection": self.prior.posterior(self.low, self._misses, total)}
         totals, masses = total.atoms()
-        return {"detection per unit of effort": Rate.given(*self._over_hazard(totals, self.detection), masses, _logit)}
+        name = "detection on the first pass" if self.detection is None else "detection per unit of effort"
+        return {name: Rate.given(*self._over_hazard(totals, self.prior), masses, _logit)}
 
-    def draw_rates(self, totals: Array, random: np.random.Generator) -> Array:
-        """For each total, a draw of the unknown catchability given these catches."""
-        prior = self.detection if isinstance(self.detection, Beta) else Beta()
-        log_density, guess = self._over_hazard(totals.astype(float), prior)
+    def further(self, catches: Any, stretch: float = 1) -> "Removals":
+        """More passes like the last, or `stretch` times as long."""
+        detection = self.detection[-1] if isinstance(self.detection, tuple) else self.detection
+        effort = next(each for each in reversed((1.0, *self.effort)) if each)
+        return Removals(catches, detection, [min(stretch * effort, check.LARGEST)] * len(catches))
+
+    def draw_chances(self, totals: Array, random: np.random.Generator) -> Array:
+        """For each total, a draw of the chance of capture on a `further` pass, given these catches."""
+        further = self.further([0])
+        if not self.prior:
+            return np.asarray(-np.expm1(-further._hazards * further.effort))
+        log_density, guess = self._over_hazard(totals.astype(float), self.prior)
         points, log_widths = nodes(*find_peak(log_density, guess), spacing=0.1)
         chosen = np.argmax(log_density(points) + log_widths + random.gumbel(size=points.shape), axis=1)
-        return np.asarray(-np.expm1(-np.exp(points[np.arange(len(totals)), chosen])))
+        return np.asarray(-np.expm1(-np.exp(points[np.arange(len(totals)), chosen]) * further.effort / self._unit))
 
     def notes(self, total: Distribution) -> Iterator[str]:
         if not self.low:
             return
         yield from self._misfit()
-        if not isinstance(self.detection, Beta):
+        if not self.prior:
             return
         passes = np.arange(len(self._catches))
         if len(passes) == 1:
             yield "One pass cannot show how catchable the animals are, so the priors decide the top of the interval."
         elif (passes - passes.mean()) @ (self._catches / self._effort) >= 0:
-            yield (
-                "The catches are not falling, so the prior decides the top of the interval. "
-                "Trust the lower end, and make more passes if you can."
-            )
+            yield "The catches are not falling, so the prior decides the top of the interval. Make more passes."
 
     def _misfit(self) -> Iterator[str]:
         """Judged at the total, and if need be the catchability, that suit the catches best."""
-        unknown = isinstance(self.detection, Beta)
+        unknown = bool(self.prior)
         hazards = np.geomspace(1e-4, 50, 4000)[:, None] / self._effort.sum() if unknown else self._hazards[None]
         rates = -np.expm1(-hazards * self._effort)
         totals = self.low / -np.expm1(-np.sum(hazards * self._effort, axis=1))
@@ -194,17 +205,18 @@ class Removals(Design):
         """Catches from a known total. A Beta prior on detection is drawn from once, and stays unknown in the result."""
         random = np.random.default_rng(seed)
         plan = cls([0] * check.whole_number(passes, "The number of passes", most=MOST_PASSES), detection, effort)
-        rate = random.beta(plan.detection.a, plan.detection.b) if isinstance(plan.detection, Beta) else plan.detection
+        rate = random.beta(plan.prior.a, plan.prior.b) if plan.prior else plan.detection
         left, catches = check.whole_number(total, "The total"), []
-        for chance in 1 - (1 - np.array(rate)) ** np.array(plan.effort):
+        for chance in 1 - (1 - np.array(rate)) ** (np.array(plan.effort) / plan._unit):
             catches.append(int(random.binomial(left, chance)))
             left -= catches[-1]
         return cls(catches, plan.detection, plan.effort)
 
     def __str__(self) -> str:
         effort = f"; effort {listing(self.effort)}" if set(self.effort) - {1} else ""
-        if isinstance(self.detection, Beta):
-            return f"catches {listing(self.catches)}{effort}; detection unknown, with prior {self.detection}"
+        if self.prior:
+            per = "" if not effort else " per unit of effort" if self.detection else " on the first pass"
+            return f"catches {listing(self.catches)}{effort}; detection unknown, with prior {self.prior}{per}"
         return (
             f"catches {listing(self.catches)}{effort}; detection {listing(check.listed(self.detection, 'Detection'))}"
         )

@@ -38,7 +38,7 @@ class Serials(Design):
 
     def __init__(self, serials: Any, replace: bool = False, *, separate: bool = False) -> None:
         self.serials = check.whole_numbers(serials, "The serial number in place", least=1)
-        self.replace = bool(replace)
+        self.replace = check.flag(replace, "replace")
         self.low, self.tail = max(self.serials, default=0), len(self.serials)
         self.steps, self.seen = len(self.serials), len(set(self.serials))
         if not self.replace and self.seen < self.steps:
@@ -49,7 +49,8 @@ class Serials(Design):
                 f"The serial number {repeated} is in places {first + 1} and {second + 1}. "
                 "Remove one or, if an item can be seen twice, use `replace` (--replace)."
             )
-        self.separate, self.pool_key = separate, None if separate else (Serials, self.replace)
+        self.separate = check.flag(separate, "separate")
+        self.pool_key = None if separate else (Serials, self.replace)
         self.if_improper = f"{check.plural(self.steps, 'serial number')} cannot rule out a huge total."
 
     @property

@@ -48,7 +48,7 @@ class Socks(Design):
     def __init__(self, odd: int, pairs: int = 0, until_match: bool = False) -> None:
         self.odd = check.whole_number(odd, "The number of odd socks", most=MOST_SOCKS)
         self.pairs = check.whole_number(pairs, "The number of pairs", most=MOST_SOCKS)
-        self.until_match = bool(until_match)
+        self.until_match = check.flag(until_match, "until_match")
         if self.until_match and (self.pairs or not self.odd):
             raise InputError(
                 "With `until_match`, give as `odd` the socks drawn before the match (at least 1), and no `pairs`."

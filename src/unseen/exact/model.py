@@ -81,15 +81,15 @@ class Model:
     def rivals(self) -> dict[str, "Model"]:
         """The models over which this one averages, if it does."""
         averaging = next((observation for observation in self.observations if observation.models), None)
-        return self._replacing(averaging, averaging.models) if averaging else {}
+        return self.replacing(averaging, averaging.models) if averaging else {}
 
     @property
     def variants(self) -> dict[str, "Model"]:
         """This model under other reasonable priors on detection."""
-        found = [self._replacing(each, each.variants) for each in self.observations if each.variants]
+        found = [self.replacing(each, each.variants) for each in self.observations if each.variants]
         return {name: model for models in found for name, model in models.items()}
 
-    def _replacing(self, old: Observation, choices: Mapping[str, Observation]) -> dict[str, "Model"]:
+    def replacing(self, old: Observation, choices: Mapping[str, Observation]) -> dict[str, "Model"]:
         at = self.observations.index(old)
         earlier, later = self.observations[:at], self.observations[at + 1 :]
         return {name: Model(self.prior, [*earlier, new, *later], self.limits) for name, new in choices.items()}

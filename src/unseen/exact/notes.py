@@ -20,17 +20,22 @@ _DECISIVE_SHIFT = 1 / 3  # of the interval's width, on a log scale
 _LONG_TAIL = 3.0  # the top of the interval, in medians
 _DECISIVE_STRETCH = 2.0
 _NO_END = "The prior decides the answer: the data alone put no upper end on the total."
+_LONG_TOP = (
+    "The prior decides the top of the interval: the data hardly rule out much larger totals. "
+    "Trust the lower end, or give a prior that says what is plausible."
+)
 
 
 def about(solution: Solution) -> list[str]:
     model = solution.model
     notes = [note for observation in model.observations for note in observation.notes(solution.marginal(TOTAL))]
-    explained = any("prior" in note for note in notes)  # a design says it better, in its own words
+    settled = any("informative prior" in note for note in notes)  # such a note has said what decides, and the cure
     if model.limits:
         notes.extend(_limits(solution))
-    if model.observations and not explained:
+    if model.observations and not settled:
         try:
-            notes.extend(_prior(solution))
+            explained = any("the top of the interval" in note for note in notes)  # a design says why, in its own words
+            notes.extend(note for note in _prior(solution) if note != _LONG_TOP or not explained)
         except UnseenError:
             notes.append("The prior may decide the answer: under a vague prior the posterior cannot be summed.")
     return list(dict.fromkeys([*notes, *_detection(solution)]))
@@ -97,10 +102,7 @@ def _prior(solution: Solution) -> Iterator[str]:
     elif vague[2] + 1 > _LONG_TAIL * (vague[1] + 1):
         looser = _other(model, Vague(0.5))
         if looser is None or looser[2] + 1 > _DECISIVE_STRETCH * (vague[2] + 1):
-            yield (
-                "The prior decides the top of the interval: the data hardly rule out much larger totals. "
-                "Trust the lower end, or give a prior that says what is plausible."
-            )
+            yield _LONG_TOP
 
 
 def _joint_prior(model: Model, answer: Array) -> Iterator[str]:

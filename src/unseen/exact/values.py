@@ -51,6 +51,13 @@ def probability(value: Any, what: str) -> float:
     return result
 
 
+def flag(value: Any, name: str) -> bool:
+    """Python takes the text "no" for true."""
+    if value not in (True, False, None):
+        raise InputError(f"`{name}` is {shown(value)}. Give True or False.")
+    return bool(value)
+
+
 def listed(values: Any, what: str, most: int = MOST_VALUES) -> list[Any]:
     """A flat list from a sequence, an array, a series or a single value."""
     if hasattr(values, "__len__") and getattr(values, "ndim", 1) > 0 and len(values) > most:

@@ -27,9 +27,14 @@ def comparison_summary(comparison: Comparison, level: float) -> Summary:
     plotted.append({"model": "Averaged", **average.summary(level)})
     calls = ", ".join(f"{name!r}: {population.code(each)}" for name, each in comparison.posteriors.items())
     sentence = headline(average, level, f"{population.noun(leader)}, averaged over {len(rows)} models")
+    inputs = [population.inputs(each) for each in comparison.posteriors.values()]
+    facts = {
+        name if all(each.get(name) == words for each in inputs) else f"{name}, for the best": words
+        for name, words in population.inputs(leader).items()
+    }
     return Summary(
         sentence,
-        {"Best supported": f"{best} ({percent(comparison.weights[best])})", **population.inputs(leader)},
+        {"Best supported": f"{best} ({percent(comparison.weights[best])})", **facts},
         comparison.notes,
         {"Models, weighted by their evidence": rows},
         {"total": total_record(average, level), "models": rows},
@@ -64,17 +69,16 @@ def sensitivity_summary(sensitivity: Sensitivity, base: Summary) -> Summary:
 def plan_summary(plan: Plan, base: Summary) -> Summary:
     rows, sure = plan.rows(), level_words(plan.level)
     size, width = list(plan.widths.items())[-1]
-    effort = {"visits": plural(size, "more visit"), "passes": plural(size, "more pass", "more passes")}.get(
-        plan.effort, f"another sample of {size:,}"
+    one = "pass" if plan.effort == "passes" else "visit"
+    effort = (
+        f"another sample of {size:,}" if plan.effort == "sample" else plural(size, f"more {one}", f"more {plan.effort}")
     )
     facts = {"Now": base.headline}
     if plan.chance_of_none:
         needed = plan.empty_visits
-        facts["Absence"] = (
-            f"no number of empty visits would make us {sure} sure that none are there"
-            if needed is None
-            else f"{plural(needed, 'more empty visit')} would make us {sure} sure that none are there"
-        )
+        empty = f"empty {plan.effort}"
+        enough = f"no number of {empty}" if needed is None else plural(needed, f"more empty {one}", f"more {empty}")
+        facts["Absence"] = f"{enough} would make us {sure} sure that none are there"
     shown = [row | {"error": row["error"] or None} for row in rows]
     wide = figure(width.mean) + ("" if width.exact else f" ± {figure(width.error)}")
     sentence = f"With {effort}, expect the {sure} interval to be {wide} wide; it is {figure(plan.width_now)} now"

@@ -35,7 +35,8 @@ def estimates_summary(estimates: Estimates, level: float) -> Summary:
         f"Data, for {name}": facts["Data"],
     }
 
-    detection = getattr(first.observations[0], "detection", None)
+    design = first.observations[0]
+    detection = getattr(design, "prior", None) or getattr(design, "detection", None)
     on_detection = f", and that on detection {detection}" if isinstance(detection, Beta) else ""
 
     def methods() -> str:
@@ -47,9 +48,11 @@ def estimates_summary(estimates: Estimates, level: float) -> Summary:
         )
 
     def appendix() -> dict[str, list[Row]]:
+        if "highest_top" in rows[0]:  # the main table has these columns already
+            return {}
         groups = track(answered, "Trying other priors")
-        rows: list[Row] = [{"group": group, **sensitivity(answered[group], level=level).brief()} for group in groups]
-        return {"Sensitivity to the prior": rows}
+        moves: list[Row] = [{"group": group, **sensitivity(answered[group], level=level).brief()} for group in groups]
+        return {"Sensitivity to the prior": moves}
 
     return replace(summary, facts=facts, methods=methods, code=lambda: estimates.call, appendix=appendix)
 

@@ -8,7 +8,8 @@ the models are sampled into a `posterior`, and `fit` hands out what follows from
 from unseen.sites.checks import FitCheck
 from unseen.sites.comparison import compare_sites
 from unseen.sites.fit import SitesFit
-from unseen.sites.fitting import fit_groups, fit_sites
+from unseen.sites.fitting import fit_sites
+from unseen.sites.groups import fit_groups
 from unseen.sites.maximum import MaximumLikelihood
 from unseen.sites.prediction import Effect
 from unseen.sites.simulation import simulate_sites

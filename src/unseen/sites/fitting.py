@@ -1,15 +1,13 @@
-"""From a user's table to a fit, for one survey or for each group in it."""
+"""From a user's table to a fit."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import pandas as pd
-
-from unseen.errors import InputError, UnseenError
+from unseen.errors import InputError
 from unseen.exact.distribution import checked_level
-from unseen.exact.values import as_arguments, shown, whole_number
-from unseen.progress import track, working
+from unseen.exact.values import as_arguments, flag, shown, whole_number
+from unseen.progress import working
 from unseen.sampling.importance import Goal
 from unseen.sites.designs import DESIGNS, Design
 from unseen.sites.families import FAMILIES, Family
@@ -17,14 +15,11 @@ from unseen.sites.fit import SitesFit, stream
 from unseen.sites.formulas.formula import Formula
 from unseen.sites.posterior import FEWEST_DRAWS, default_goal, infer
 from unseen.sites.priors import CoefficientPrior, parse_prior
-from unseen.sites.records import build_records
-from unseen.sites.totals import describe_total, draw_total, site_groups
-from unseen.sites.wording import groups_paragraph, settings_in_words
+from unseen.sites.records import build_records, refuse_unused_effort
+from unseen.sites.totals import draw_total, site_groups
 from unseen.tables import ReadOptions, Table, read_survey, read_table
 
 MOST_DRAWS = 100_000
-# Starting worker processes takes about as long as fitting this many small groups.
-_FEW_GROUPS = 24
 
 Choice = TypeVar("Choice")
 
@@ -66,39 +61,8 @@ def fit_sites(
     >>> fit.known, fit.total.cdf(9)
     (10, 0.0)
     """
-    plan = _plan(abundance, detection, design, family, coefficient_prior, seed, **options)
-    return plan.fit(read_table(data, plan.reading), plan.call("fit_sites", data=data))
-
-
-def fit_groups(data: object, by: str, *settings: Any, jobs: int | None = None, **options: Any) -> pd.DataFrame:
-    """Fit each group of rows, such as each species, on its own. Other arguments are those of `fit_sites`.
-
-    The result has a row for each group. One that cannot be fitted has its reason under `error`, and no numbers.
-    `jobs` is the number of processes, or -1 for all; by default all are used if there are many groups.
-    """
-    from joblib import Parallel, delayed
-
-    plan = _plan(*settings, **options)
-    if plan.per:
-        raise InputError("`fit_groups` gives one row per group, so it cannot take `per`. Name both columns in `by`.")
-    groups = read_table(data, plan.reading).split(by)
-    if jobs is None:
-        jobs = 1 if len(groups) < _FEW_GROUPS else -1
-    elif jobs != -1:
-        jobs = whole_number(jobs, "The `jobs` option", least=1, most=1024)
-    results = Parallel(jobs, return_as="generator")(delayed(_group_row)(plan, table) for table in groups.values())
-    rows = list(track(results, "Fitting groups", total=len(groups)))
-    whole = dict.fromkeys(["sites", "known", "median", "low", "high", "effective_draws"], "Int64")
-    columns = ["sites", "known", "median", "low", "high", "mean", "sd", "family", "effective_draws", "notes", "error"]
-    frame = pd.DataFrame(rows, pd.Index(list(groups), name=by), columns).astype(whole)
-    model = settings_in_words(plan.design, plan.families, plan.formulas)
-    frame.attrs = {
-        "level": plan.level,
-        "facts": {"Model": model},
-        "methods": groups_paragraph(by, model, plan.seed),
-        "call": plan.call("fit_groups", data=data, by=by),
-    }
-    return frame
+    settings = checked_settings(abundance, detection, design, family, coefficient_prior, seed, **options)
+    return settings.fit(read_table(data, settings.reading), settings.call("fit_sites", data=data))
 
 
 def choose(option: str, name: object, choices: Mapping[str, Choice]) -> Choice:
@@ -108,7 +72,7 @@ def choose(option: str, name: object, choices: Mapping[str, Choice]) -> Choice:
 
 
 @dataclass(frozen=True)
-class _Plan:
+class Settings:
     """Checked settings, ready for any table."""
 
     formulas: tuple[Formula, Formula]
@@ -143,6 +107,8 @@ class _Plan:
     @working("Fitting")
     def fit(self, table: Table, call: str = "") -> SitesFit:
         survey = read_survey(table, self.reading, design=self.design.name, keys=[self.per] if self.per else [])
+        if self.design.name == "removal" and self.reading.named("effort") != "":
+            refuse_unused_effort(survey, self.formulas[1])
         records = build_records(survey, self.design, *self.formulas, self.drop_missing)
         if self.per:
             site_groups(records, self.per)  # refuse a bad column before the work, not after
@@ -152,7 +118,7 @@ class _Plan:
         return SitesFit(posterior, drawn, self.level, self.seed, self.per, call)
 
 
-def _plan(
+def checked_settings(
     abundance: str = "1",
     detection: str = "1",
     design: str = "counts",
@@ -165,12 +131,12 @@ def _plan(
     drop_missing: bool = False,
     per: str | None = None,
     **reading: Any,
-) -> _Plan:
+) -> Settings:
     if unknown := reading.keys() - vars(ReadOptions()).keys():
         hint = "No bound on abundance is needed." if "K" in unknown else "See help(unseen.fit_sites)."
         raise InputError(f"There is no option called {shown(min(unknown))}. {hint}")
     families = {"auto": list(FAMILIES.values())} | {name: [each] for name, each in FAMILIES.items()}
-    return _Plan(
+    return Settings(
         (Formula("abundance", abundance), Formula("detection", detection)),
         choose("design", design, DESIGNS),
         choose("family", family, families),
@@ -178,21 +144,7 @@ def _plan(
         whole_number(seed, "The seed"),
         checked_level(level),
         None if draws is None else whole_number(draws, "The `draws` option", least=FEWEST_DRAWS, most=MOST_DRAWS),
-        drop_missing,
+        flag(drop_missing, "drop_missing"),
         per,
         ReadOptions(**reading),
     )
-
-
-def _group_row(plan: _Plan, table: Table) -> dict[str, Any]:
-    try:
-        fit = plan.fit(table)
-        row = {
-            "sites": fit.site_count,
-            "known": fit.known,
-            "family": fit.family,
-            "effective_draws": fit.effective_draws,
-        }
-        return row | describe_total(fit.total, fit.level) | {"notes": " ".join(fit.notes), "error": ""}
-    except Exception as error:  # whatever goes wrong in one group, the others are kept
-        return {"family": "", "notes": "", "error": str(error) if isinstance(error, UnseenError) else repr(error)}

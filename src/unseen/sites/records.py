@@ -16,7 +16,7 @@ from unseen.sites.likelihood import Batch
 from unseen.sites.predictor import Predictor, build_predictor
 from unseen.sites.ridge import Ridge
 from unseen.tables import Survey
-from unseen.tables.names import listed, quoted
+from unseen.tables.names import fold, listed, numbered, plays, quoted
 
 LARGEST_COUNT = 10**6
 MOST_VISITS = 1000
@@ -66,6 +66,20 @@ class Records:
     def cost(self) -> int:
         """Roughly the work in one evaluation of the likelihood."""
         return sum(len(batch.sites) * (batch.sum.cost + self.counts.shape[1]) for batch in self.batches)
+
+
+def refuse_unused_effort(survey: Survey, detection: Formula) -> None:
+    """A short last pass looks like a fall in the catches, and so lowers the total."""
+    used = set(map(fold, detection.names))
+    for name in survey.names:
+        if plays(name, "effort") and fold(name) not in used and not numbered(name):
+            values = survey.covariate(name)
+            if values.ndim == 2 and values.dtype != object:
+                written = name if name.isidentifier() else f"`{name}`"
+                raise InputError(
+                    f"{quoted(name)} differs between passes. Allow for it with the `detection` option "
+                    f'(--detection="offset(log({written}))"), or leave it out with `--columns.effort=""`.'
+                )
 
 
 def build_records(

@@ -10,7 +10,7 @@ from unseen.lazy import on_first_use
 
 _HOMES = {
     "histories": ["read_histories"],
-    "options": ["ReadOptions"],
+    "options": ["ReadOptions", "column_names"],
     "schnabel": ["read_recaptures"],
     "sheets": ["Sheet", "read_counts", "read_removals", "read_serials", "read_socks"],
     "sources": ["read_table"],
@@ -21,6 +21,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from unseen.tables.histories import read_histories as read_histories
     from unseen.tables.options import ReadOptions as ReadOptions
+    from unseen.tables.options import column_names as column_names
     from unseen.tables.schnabel import read_recaptures as read_recaptures
     from unseen.tables.sheets import Sheet as Sheet
     from unseen.tables.sheets import read_counts as read_counts

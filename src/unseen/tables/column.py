@@ -24,6 +24,7 @@ MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromk
 )
 _SAMPLE = 1024
 _MISSING_CODES = (-999, -9999, -99999, -999.9, -999.99)
+_SHORT_CODES = (-99, -99.9, -99.99)  # unless other values come near, as longitudes do
 
 
 def factorize(values: Array) -> tuple[Array, Array]:
@@ -169,6 +170,10 @@ class Column:
         found: Array = np.array([label in words for label in self._lowered])[self.categories[0]]
         return found
 
+    def mentions(self, word: str) -> bool:
+        """Whether any cell holds this lower-case word, which is far quicker to tell than which."""
+        return not self._is_digits and word in "\n".join(self._lowered)
+
     def matches(self, pattern: re.Pattern[str]) -> Array:
         codes, labels = self.categories
         found: Array = np.fromiter(map(pattern.match, labels), bool, len(labels))[codes]
@@ -273,7 +278,10 @@ class Column:
     def covariate(self, options: ReadOptions, as_text: bool = False) -> Array:
         """Numbers with NaN for missing or, if most cells are not numbers, dates or times, text with None."""
         kinds, first, second = self._readings
-        coded = (kinds == NUMBER) & np.isin(np.fmax(first, second), _MISSING_CODES)
+        numbers = np.where(kinds == NUMBER, np.fmax(first, second), np.nan)
+        coded = np.isin(numbers, _MISSING_CODES)
+        if not ((numbers < -50) & ~coded & ~np.isin(numbers, _SHORT_CODES)).any():
+            coded |= np.isin(numbers, _SHORT_CODES)
         placeholders = self._spread(coded) & ~self.missing(options)
         self._refuse_unless_missing(placeholders, "looks like a code for a missing value")
         if as_text or self.declared_text or self.kind == TEXT:

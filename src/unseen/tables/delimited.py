@@ -125,7 +125,12 @@ def _refuse_swallowed_rows(source: str, grid: list[Array], separator: str, width
     """A remark may run over two lines, but two stray quotes, such as ditto marks, hide all the rows between them."""
     for cells in grid:
         for row, cell in enumerate(cells, 1):
-            if "\n" in cell and cell.count(separator) >= width - 1:
+            if "\n" in cell and cell.count(separator) >= width - 1 and _holds_cells(cell, separator):
                 raise InputError(
                     f'{source}, row {row} opens a quote (") that takes in the next row. Close it or delete it.'
                 )
+
+
+def _holds_cells(text: str, separator: str) -> bool:
+    """Whether this is rows of data rather than prose: a piece of it is empty, a number or a date."""
+    return any(read_cell(piece)[0] != TEXT for piece in text.replace("\n", separator).split(separator))

@@ -13,7 +13,7 @@ from unseen.tables.cells import NUMBER
 from unseen.tables.column import MARKS, Column
 from unseen.tables.layout import find_layout, first_repeat
 from unseen.tables.logs import Occasions, animal_codes, find_occasions
-from unseen.tables.names import TRAITS, counted, fold, listed, numbered, plain, quoted
+from unseen.tables.names import DAY_NAMES, TRAITS, counted, fold, listed, numbered, plain, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sheets import Sheet, check_one_population, complete_counts, make_sheet
 from unseen.tables.table import Table
@@ -37,14 +37,19 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
     if frequency and not table.columns[0].cell(-1):
         table = without_sum_row(table, [frequency], options)
         frequency = table.find("frequency", options)
+    if frequency and options.named("frequency") is None and _numbers_rows(frequency):
+        raise InputError(
+            f"{table.source}: {quoted(frequency.name)} seems to number the rows. If each row is one individual, use "
+            f'`--columns.frequency=""`; if it says how many had each, give {option("frequency", frequency.name)}.'
+        )
     animal = table.find("animal", options)
     used = {}
     if not table.has_header and _is_strings(table.columns[0]) and len(table.columns) <= 2:
         histories, frequency = _strings(table.columns[0]), table.columns[1] if len(table.columns) == 2 else None
     elif column := table.find("history", options):
         histories, used["histories"] = _strings(column), column.name
-        if not (frequency or animal) and options.named("frequency") is None and len(set(histories)) == len(histories):
-            _refuse_unnamed_frequencies(table, column)
+        if not (frequency or animal):
+            _refuse_unnamed_frequencies(table, histories, [column], options)
     elif animal and not options.count and (visit := _log_occasions(table, options)):
         occasions = find_occasions(table, visit, options)
         histories = _from_log(table, animal, occasions, options)
@@ -56,6 +61,8 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
         columns = _occasion_columns(table, options, [animal, frequency])
         seen = _flags(columns, options)
         histories, used["occasions"] = _spelt(seen), ", ".join(column.name for column in columns)
+        if not (frequency or animal):
+            _refuse_unnamed_frequencies(table, histories, columns, options)
         if frequency and _adds_up(frequency, seen, options):
             frequency = None
 
@@ -94,15 +101,18 @@ def _tally(table: Table, histories: list[str], frequency: Column | None, options
     return dict(sorted((+tally).items()))
 
 
-def _refuse_unnamed_frequencies(table: Table, history: Column) -> None:
+def _refuse_unnamed_frequencies(table: Table, histories: list[str], used: list[Column], options: ReadOptions) -> None:
     """Where no history comes twice, a column of numbers probably says how many animals had each."""
-    names = [
-        each.name for each in table.columns if each is not history and each.kind == NUMBER and not _is_regular(each)
-    ]
+    if options.named("frequency") is not None or len(set(histories)) < len(histories):
+        return
+    taken = {column.name for column in used}
+    numeric = [each for each in table.columns if each.name not in taken and each.kind == NUMBER]
+    names = [each.name for each in numeric if not _is_regular(each) and not _is_flags(each)]
     if names:
         raise InputError(
             f"{table.source}: if one of {listed(names)} says how many had each history, name it with "
-            f'{option("frequency", names[0])}. If each row is one individual, use `--columns.frequency=""`.'
+            f"{option('frequency', names[0])}. If several do, add them up in one column. "
+            'If each row is one individual, use `--columns.frequency=""`.'
         )
 
 
@@ -140,7 +150,7 @@ def _occasion_columns(table: Table, options: ReadOptions, others: list[Column | 
     if not table.has_header:
         return list(table.columns)
     flags = [column for column in table.columns if column not in others and _is_flags(column)]
-    flags = [column for column in flags if plain(column.name) not in _TRAITS]
+    flags = [column for column in flags if plain(column.name) not in _TRAITS and column.name not in table.keys]
     stems = {
         parts[0] for column in flags if (parts := numbered(column.name)) and len(table.stems.get(parts[0], [])) > 1
     }
@@ -161,8 +171,8 @@ def _occasion_columns(table: Table, options: ReadOptions, others: list[Column | 
     if stems or any(unexplained or (column.rough_numbers() == 0).any() for column in spare):
         raise InputError(
             f"{table.source}: it is not clear which of {listed(names + [column.name for column in spare])} are the "
-            f"occasions or lists. Name those with {option('count', ','.join(names))}, and any column of frequencies "
-            f"with {option('frequency', 'NAME')}."
+            f"occasions or lists. Name those with {option('count', ','.join(names))} and, if a column says how many "
+            f"had each history, name that too with {option('frequency', spare[0].name if spare else 'NAME')}."
         )
     return flags
 
@@ -170,7 +180,11 @@ def _occasion_columns(table: Table, options: ReadOptions, others: list[Column | 
 def _is_regular(column: Column) -> bool:
     """Whether a column is constant or merely numbers the rows."""
     steps = np.diff(column.rough_numbers())
-    return bool((len(steps) > 0 and (steps == 0).all()) or (len(steps) > 2 and (steps == 1).all()))
+    return bool(len(steps) > 0 and (steps == 0).all()) or _numbers_rows(column)
+
+
+def _numbers_rows(column: Column) -> bool:
+    return len(column.cells) > 3 and bool((np.diff(column.rough_numbers()) == 1).all())
 
 
 def _is_flags(column: Column) -> bool:
@@ -204,11 +218,13 @@ def _adds_up(frequency: Column, seen: Array, options: ReadOptions) -> bool:
 def _log_occasions(table: Table, options: ReadOptions) -> Column | None:
     """The occasion column of a log. A date beside 0/1 columns is only when the animal was first caught."""
     visit = table.find("visit", options)
-    lists = [column for column in table.columns if plain(column.name) in ("list", "source")]
+    lists = [column for column in table.columns if plain(column.name) in ("list", "source", "register")]
     if not options.named("visit") and sum(_is_flags(each) for each in table.columns if each is not visit) > 1:
         animal = table.require("animal", options)
         if len(animal.categories[1]) == len(table):
             return None
+    if visit and lists and options.named("visit") is None and plain(visit.name) in DAY_NAMES:
+        raise table.undecided("visit", [lists[0].name, visit.name])
     return visit or next(iter(lists), None)
 
 

@@ -15,6 +15,12 @@ from unseen.tables.table import Table
 from unseen.tables.totals import last_is_sum, should_drop, without_labelled_totals, without_sum_row
 
 _HAS_DIGIT = re.compile(r"\D*\d")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = re.compile(
+    rf"(?:\d\d?(?:st|nd|rd|th)?\W*{_MONTH}|{_MONTH}\W*\d\d?(?:st|nd|rd|th)?)(?:\W+\d+)?|\d+([-/.])\d+\1\d+[ \d:]*",
+    re.IGNORECASE,
+)
+_LAST = re.compile(r"\b(?:final|last|extra)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
     if stems and not table.candidates("visit", options):
         singles = [column for column in singles if plain(column.name) in ("count", "counts", "catch")]
     if not stems and not singles:
+        _refuse_dates_as_names(table)
         stems = [stem for stem, members in table.stems.items() if len(members) > 1 and _could_be_counts(table, stem)]
         numeric = [column for column in table.columns if column.kind == NUMBER and not is_known(column.name)]
         # An unfamiliar name, such as that of a species, is trusted only where nothing else could be the count.
@@ -82,7 +89,31 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
             "which a population changes. Give each year its own rows, with a column 'year', or, if the same animals "
             f"were there throughout, give {option('count', names[0])}."
         )
-    return _series(table, stems[0])
+    layout = _series(table, stems[0])
+    _refuse_stray_visit(layout, names[0])
+    return layout
+
+
+def _refuse_dates_as_names(table: Table) -> None:
+    """The months in "26 May, 9 June" are not the stems of two series."""
+    dated = [each.name for each in table.columns if each.kind == NUMBER and _DAY.fullmatch(each.name)]
+    if len({plain(parts[0]) for parts in map(numbered, dated) if parts}) > 1:
+        raise InputError(
+            f"{table.source} has dates for column names. If they are visits to the same animals, give "
+            f"{option('count', ','.join(dated))}."
+        )
+
+
+def _refuse_stray_visit(layout: Layout, stem: str) -> None:
+    """After "Catch 1, Catch 2", a column "Pass 3" or "Final pass" may be one more."""
+    names, following = [column.name for column in layout.columns], (layout.numbers or [0])[-1] + 1
+    for column in layout.table.columns:
+        other, number = numbered(_LAST.sub(str(following), column.name)) or ("", 0)
+        if column.name not in names and number == following and other and _is_count_stem(other):
+            raise InputError(
+                f"{column.source}: if {column.name!r} holds counts too, give "
+                f"{option('count', ','.join([*names, column.name]))}. If not, give {option('count', stem)}."
+            )
 
 
 def is_one_list(table: Table, options: ReadOptions) -> bool:

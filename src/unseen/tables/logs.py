@@ -1,6 +1,6 @@
 """The animals and the occasions in a log of captures."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -41,9 +41,7 @@ def animal_codes(column: Column) -> Array:
 
 def find_occasions(table: Table, visit: Column, options: ReadOptions) -> Occasions:
     """The occasions in order of time, with those on which only other species were caught."""
-    for shared in table.occasions:
-        if shared.name == visit.name:
-            visit = replace(visit, cells=np.append(shared.cells, visit.cells), rows=np.append(shared.rows, visit.rows))
+    visit = table.with_other_species(visit)
     order, labels, times = visit_order(visit, options, needed=False)
     codes = order[-len(table) :]
     if visit.kind == DATE and (times % 1).any():

@@ -30,7 +30,9 @@ ROLES = {
     "species": _tiers("species spp sp taxon"),
     "detection": _tiers("detection detectionprobability detectability p"),
     "effort": _tiers("effort"),
-    "caught": _tiers("caught catch captured captures totalcaught totalcatch totalcaptured examined samplesize"),
+    "caught": _tiers(
+        "caught catch captured captures totalcaught totalcatch totalcaptured examined samplesize", "unmarked"
+    ),
     "recaptured": _tiers("recaptured recaptures recapture recaps recap withmarks markedinsample"),
     "released": _tiers("released releases returned releasedalive retmarks"),
     "deaths": _tiers("deaths dead died losses lost removed killed mortalities mortality morts"),
@@ -38,7 +40,7 @@ ROLES = {
     "odd": _tiers("odd odds oddsocks single singles singletons unmatched"),
     "pairs": _tiers("pairs pair matched"),
     "history": _tiers("history histories ch capturehistory encounterhistory pattern"),
-    "frequency": _tiers("frequency freq count counts n number cases animals individuals total"),
+    "frequency": _tiers("frequency freq count counts n number cases patients people persons animals individuals total"),
     "animal": _tiers("animal individual tag pittag eartag band ring person patient case", "id", "name mark"),
 }
 # The stems of numbered columns that hold counts. The empty stem is that of "first, second" and "1, 2".

@@ -88,13 +88,15 @@ class ReadOptions:
             object.__setattr__(self, name, _texts(getattr(self, name)))
         for name in ("count", "site", "visit", "sheet", "covariate_sheet"):
             if getattr(self, name) is not None:
-                object.__setattr__(self, name, ",".join(_texts(getattr(self, name))))
+                object.__setattr__(self, name, column_names(getattr(self, name)))
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"The `{name}` option is {value!r}. Use one of {', '.join(map(repr, choices))}.")
         for name, least in (("header", 0), ("groups", 1)):
             if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(f"The `{name}` option is {value!r}. Give a whole number, {least} or more.")
+        if self.covariate_sheet is not None and self.covariates is None:
+            raise InputError("`covariate_sheet` needs `covariates` (--covariates) to name its file, even the same one.")
         if self.day_starts not in (None, *range(24)):
             raise InputError(f"The `day_starts` option is {self.day_starts!r}. Give an hour from 0 to 23.")
         if not isinstance(self.columns, Mapping) or not set(self.columns) <= set(_ROLES):
@@ -122,6 +124,11 @@ def option(name: str, value: object) -> str:
         else f'"{value}"'
     )
     return f"the `{name.partition('.')[0]}` option (`--{name.replace('_', '-')}={shown}`)"
+
+
+def column_names(names: object) -> str:
+    """One name, or a list of them, as an option holds them."""
+    return ",".join(_texts(names))
 
 
 def _texts(values: object) -> tuple[str, ...]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
+from unseen.tables.cells import NUMBER
 from unseen.tables.column import Column
 from unseen.tables.layout import first_repeat, visit_order
-from unseen.tables.names import counted, plain
+from unseen.tables.names import counted, plain, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sheets import Sheet, check_one_population, complete_counts, make_sheet
 from unseen.tables.table import Table
@@ -20,6 +21,8 @@ _LETTERS = (
     {"caught": "n", "recaptured": "m", "released": "R", "marked": "M"},
 )
 _MARKED = ("marked", "markedatlarge", "atlarge", "marksatlarge", "newlymarked", "newmarks", "nm")
+_UNMARKED = re.compile(r"un(?:marked|tagged)|\bnew\b", re.IGNORECASE)
+_FATES = re.compile(r"dea(?:d|th)|died|mort|kill|loss|lost|remov|mark(?:ed|s)|tag(?:ged|s)|releas", re.IGNORECASE)
 
 
 def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:
@@ -35,6 +38,9 @@ def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:
     recaptured = columns["recaptured"].counts(options)
     recaptured[0] = np.nan_to_num(recaptured[0])
     columns["recaptured"].refuse(np.isnan(recaptured), "is not a number. Fill it in, with 0 if there were none.")
+    if _UNMARKED.search(columns["caught"].name):
+        caught = caught + recaptured.astype(int)
+        table = table.noting(f"Each catch is {columns['caught'].name!r} plus {columns['recaptured'].name!r}.")
     columns["recaptured"].refuse(recaptured > caught, f"is more than the catch in {columns['caught'].name!r}.")
     if len(table) == 1 and "marked" in columns:
         # One row of marked, caught and recaptured is a study of two samples.
@@ -53,8 +59,15 @@ def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:
         deaths = np.nan_to_num(columns["deaths"].counts(options))
         columns["deaths"].refuse(deaths > caught, "is more than the number caught.")
         arguments["released"] = caught - deaths
+    elif options.named("released") is None and options.named("deaths") is None:
+        _refuse_unnamed_losses(table, list(columns.values()), caught - recaptured, recaptured)
     if marks := columns.pop("marked", None):
-        _check_marks(marks, arguments.get("released", caught) - recaptured, recaptured, options)
+        marks.refuse(
+            ~_follows(marks.counts(options), arguments.get("released", caught) - recaptured, recaptured),
+            "does not follow from the catches and recaptures. If some animals died or were let go unmarked, add a "
+            "column 'released' with the number put back with a mark; if some were marked beforehand, add them as a "
+            "first sample.",
+        )
     lists = {name: values.astype(int).tolist() for name, values in arguments.items()}
     return make_sheet(table, lists, counted(len(table), "sample"), {role: each.name for role, each in columns.items()})
 
@@ -112,16 +125,25 @@ def _in_order(table: Table, options: ReadOptions) -> Table:
     return table.take(np.argsort(order))
 
 
-def _check_marks(column: Column, added: Array, recaptured: Array, options: ReadOptions) -> None:
-    """A column of marks must follow from the catches, or animals were lost or marked that the others do not show."""
-    given = column.counts(options)
+def _refuse_unnamed_losses(table: Table, used: list[Column], added: Array, recaptured: Array) -> None:
+    """A column such as "Trap deaths" or "Tagged" may show that fewer marks were at large than the catches suggest."""
+    for column in table.columns:
+        if column not in used and column.kind == NUMBER and _FATES.search(column.name):
+            given = column.rough_numbers()
+            if (given > 0).any() and not _follows(given, added, recaptured).all():
+                raise InputError(
+                    f"{table.source}: {quoted(column.name)} suggests that not every animal was put back with a mark. "
+                    f"If it counts those that were not, give {option('deaths', column.name)}. Otherwise add a column "
+                    "'released' with the number put back with a mark, old or new, or ignore it with "
+                    '`--columns.deaths=""`.'
+                )
+
+
+def _follows(marks: Array, added: Array, recaptured: Array) -> Array:
+    """Where a column of marks agrees with the catches, under the meaning that suits it best."""
     after = np.cumsum(added)
     meanings = [after - added, after, added, added + recaptured]
-    agrees = [(given == meaning) | np.isnan(given) for meaning in meanings]
+    agrees = [(marks == meaning) | np.isnan(marks) for meaning in meanings]
     for agreement in agrees[1:]:
         agreement[-1] = True
-    column.refuse(
-        ~max(agrees, key=np.sum),
-        "does not follow from the catches and recaptures. If some animals died or were let go unmarked, add a column "
-        "'released' with the number put back with a mark; if some were marked beforehand, add them as a first sample.",
-    )
+    return np.asarray(max(agrees, key=np.sum))

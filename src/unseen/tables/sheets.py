@@ -78,6 +78,8 @@ class _Series:
     # The rows in the order of time.
     order: Array
     options: ReadOptions
+    # Among all the passes, those that have a row; None unless the others stand for a catch of 0.
+    listed: Array | None = None
 
     def counts(self) -> Array:
         return np.concatenate([column.counts(self.options)[self.order] for column in self.layout.columns])
@@ -187,9 +189,18 @@ def _read_series(table: Table, options: ReadOptions, removal: bool) -> _Series:
             f"{quoted(visit.cell(pair[0]))}. Correct one or, if they are different samples, use `--by COLUMN` with the "
             f"column that tells them apart. If they are separate visits, give {option('visit', '')}."
         )
-    if times is not None:
-        check_passes(table.source, times, visit.kind)
-    return _Series(layout, np.argsort(order), options)
+    if times is None:
+        return _Series(layout, np.argsort(order), options)
+    among_all, labels_of_all, all_times = visit_order(table.with_other_species(visit), options, needed=True)
+    has_row = np.isin(np.arange(len(all_times)), among_all[-len(table) :])
+    if options.absent is None and not has_row.all():
+        raise InputError(
+            f"{table.source} has no row for {visit.name} {labels_of_all[has_row.argmin()]} here, though other species "
+            f"do. If nothing was caught, give {option('absent', 'zero')}; if it was not sought, `--absent=missing`."
+        )
+    filled = options.absent == "zero" and not has_row.all()
+    check_passes(table.source, all_times if filled else times, visit.kind)
+    return _Series(layout, np.argsort(order), options, has_row if filled else None)
 
 
 def _several(table: Table, what: str, used: list[Column]) -> InputError:
@@ -237,7 +248,11 @@ def read_removals(table: Table, options: ReadOptions | None = None) -> Sheet:
         arguments["effort"], used["effort"] = effort[0][made].tolist(), effort[1]
     elif series.options.named("effort") is None:
         series.refuse_unnamed_effort(made)
-    return make_sheet(series.layout.table, arguments, counted(int(made.sum()), "pass", "passes"), used)
+    if series.listed is not None:
+        if effort or not made.all():
+            raise InputError(f"{table.source}: with efforts or missing catches, every pass needs its row. Add them.")
+        arguments["catches"] = _integers(np.where(series.listed, catches[np.cumsum(series.listed) - 1], 0))
+    return make_sheet(series.layout.table, arguments, counted(len(arguments["catches"]), "pass", "passes"), used)
 
 
 def read_serials(table: Table, options: ReadOptions | None = None) -> Sheet:

@@ -29,6 +29,8 @@ class Table:
     sums: frozenset[str] | None = None
     # and each different cell in the columns that may name occasions, from all the species sought with it.
     occasions: tuple[Column, ...] = ()
+    # The columns that it was split by.
+    keys: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -101,6 +103,8 @@ class Table:
         return InputError(
             f"{self.source} has no {role} column among {listed(self.names)}. Name it with {option(role, 'NAME')}, "
             f"or, if those are not the column names, give their row with {option('header', 'ROW')}."
+            + " If each row is one animal, count them up first, to a row for each visit or pass."
+            * (role == "count")
         )
 
     @cached_property
@@ -130,6 +134,7 @@ class Table:
         whole = replace(
             self,
             columns=tuple(replace(each, shared_clues=each.clues) for each in self.columns),
+            keys=tuple(key.name for key in keys),
             sums=frozenset(columns[-1].name for columns in series if last_is_sum(self, columns)),
         )
         # Species share their trapping nights, but sites and years each have their own.
@@ -146,6 +151,14 @@ class Table:
             name: replace(whole.take(rows), occasions=occasions[outings[rows[0]]] if occasions else ())
             for name, rows in zip(names, groups, strict=True)
         }
+
+    def with_other_species(self, visit: Column) -> Column:
+        """A column of occasions, led by those of all the species that were sought together with this group."""
+        for shared in self.occasions:
+            if shared.name == visit.name:
+                sound = shared.take(shared.kinds == visit.kind)  # a slip in one group must not stop the others
+                return replace(visit, cells=np.append(sound.cells, visit.cells), rows=np.append(sound.rows, visit.rows))
+        return visit
 
     def _codes(self, keys: list[Column]) -> Array:
         return reduce(combine, keys, np.zeros(len(self), dtype=int))

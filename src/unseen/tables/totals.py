@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from unseen.tables.table import Table
 
 _WORDS = (
-    "total,totals,grand total,subtotal,sub-total,sub total,sum,summe,gesamt,overall,all sites,mean,average,avg,median,"
+    "total,totals,grand total,subtotal,sub-total,sub total,sum,summe,gesamt,overall,mean,average,avg,median,"
+    "all,all sites,all plots,all reaches,all species,all groups,all years,"
     "maximum,minimum,variance,stdev,st dev,std dev,standard deviation,standard error"
 )
 _LABELS = frozenset(word + colon for word in _WORDS.split(",") for colon in ("", ":"))
+_SUBTOTAL = re.compile(r"(?:.*\s)?(?:sub-?)?totals?\b", re.IGNORECASE)
 # N may be the north plot and Max a dog, so these count only at the foot, after a total or where the numbers agree.
 _STATISTICS: dict[str, Callable[[Array], float]] = {
     "max": np.max,
@@ -57,7 +59,7 @@ def ends_in_sum(values: Array, least_columns: int = 1) -> bool:
 def without_footer(table: "Table", options: ReadOptions) -> "Table":
     """Deal with the totals at the foot of a file, before they could be split off as a group of their own."""
     for column in table.columns:
-        if _label(column, -1) in _LABELS | _SHORT_LABELS:
+        if _label(column, -1) in _LABELS | _SHORT_LABELS or _SUBTOTAL.match(column.cell(-1)):
             return without_labelled_totals(table, column, options)
         if read_cell(column.cells[-1])[0] != MISSING:
             break
@@ -66,6 +68,8 @@ def without_footer(table: "Table", options: ReadOptions) -> "Table":
 
 def without_labelled_totals(table: "Table", labels: Column, options: ReadOptions) -> "Table":
     found = labels.among(_LABELS)
+    if labels.mentions("total"):
+        found |= labels.matches(_SUBTOTAL)
     found[_footer_start(table, labels) :] = True
     first = int(found.argmax())
     if found.any() and should_drop(f"{labels.place(first)} says {labels.cell(first)!r}", options):

@@ -1,0 +1,99 @@
+"""Rows and columns that would bias the answer if they were passed over, or taken at their word."""
+
+import pandas as pd
+import pytest
+
+from unseen import InputError, Removals, estimate_groups, fit_groups, fit_sites
+from unseen.tables import ReadOptions, read_histories, read_recaptures, read_removals, read_survey
+
+SUBTOTALS = "site,y1,y2 / N1,3,2 / N2,1,2 / North total,4,4 / S1,5,3 / Total south,5,3 / S2,0,1"
+CASES = "id,source,date / A,lab,2024-03-01 / A,clinic,2024-03-05 / B,lab,2024-03-02"
+NUMBERED = "Number,lab,clinic / 1,1,0 / 2,1,1 / 3,0,1 / 4,1,1"
+DEATHS = "Day,Caught,Recaptured,Trap deaths / 1,20,0,5 / 2,25,4,6 / 3,18,6,0"
+DAYS = "site,12 May,26 May,9 June / A,3,2,4 / B,1,2,2"
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "words"),
+    [
+        (read_survey, SUBTOTALS, "row 4.*'North total'.*--totals"),
+        (read_survey, DAYS, '--count="12 May,26 May,9 June"'),
+        (read_survey, "site,2024-05-26,2024-06-09 / A,3,2", "--count=2024-05-26,2024-06-09"),
+        (read_removals, "Reach,Catch 1,Catch 2,Pass 3 / A,38,26,12", '--count="Catch 1,Catch 2,Pass 3"'),
+        (read_removals, "Reach,Pass 1,Pass 2,Final pass / A,38,26,12", '--count="Pass 1,Pass 2,Final pass"'),
+        (read_removals, "Reach,Pass,Length / A,1,120 / A,1,131", "each row is one animal"),
+        (read_histories, CASES, "--visit=source"),
+        (read_histories, NUMBERED, "seems to number the rows"),
+        (read_histories, "lab,clinic,male,female / 1,0,30,32 / 0,1,25,27 / 1,1,10,12", "'male', 'female'.*add them up"),
+        (read_histories, "lab,clinic,ill / 1,0,30 / 0,1,25 / 1,0,10", "--count=lab,clinic.*--columns.frequency=ill"),
+        (read_recaptures, DEATHS, '--columns.deaths="Trap deaths"'),
+        (read_recaptures, "Caught,Recaptured,Tagged / 20,0,15 / 25,4,15 / 18,6,0", "'Tagged' suggests"),
+    ],
+)
+def test_the_doubt_is_named(read, reader, text, words):
+    with pytest.raises(InputError, match=words):
+        read(text, reader)
+
+
+def test_the_options_settle_it(read):
+    assert read(SUBTOTALS, read_survey, totals="drop").ids == ("N1", "N2", "S1", "S2")
+    assert read(DAYS, read_survey, count="12 May,26 May,9 June").counts.tolist() == [[3, 2, 4], [1, 2, 2]]
+    assert read(CASES, read_histories, visit="source").arguments["histories"] == {"10": 1, "11": 1}
+    assert read(NUMBERED, read_histories, columns={"frequency": ""}).arguments["histories"]["11"] == 2
+    assert read(DEATHS, read_recaptures, columns={"deaths": "Trap deaths"}).arguments["released"] == [15, 19, 18]
+    assert "released" not in read(DEATHS, read_recaptures, columns={"deaths": ""}).arguments
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Caught (unmarked),Recaptures / 20,0 / 21,4 / 12,6",
+        "Unmarked,Recaptures / 20, / 21,4 / 12,6",
+        "Caught,Recaptured,Unmarked,Marked fish at large,Trap deaths / 20,0,20,0,0 / 25,4,21,20,0 / 18,6,12,41,",
+    ],
+)
+def test_columns_that_agree_need_no_option(read, text):
+    assert read(text, read_recaptures).arguments == {"caught": [20, 25, 18], "recaptured": [0, 4, 6]}
+
+
+def test_a_pass_that_caught_none_of_one_species(read):
+    groups = read("species,pass,catch / trout,1,38 / trout,2,26 / trout,3,12 / eel,1,5 / eel,2,2 / dace,2,1")
+    groups = groups.split("species")
+    with pytest.raises(InputError, match=r"no row for pass 3.*--absent=zero"):
+        read_removals(groups["eel"])
+    catches = [read_removals(group, ReadOptions(absent="zero")).arguments["catches"] for group in groups.values()]
+    assert catches == [[38, 26, 12], [5, 2, 0], [0, 1, 0]]
+    assert read_removals(groups["eel"], ReadOptions(absent="missing")).arguments["catches"] == [5, 2]
+
+
+def test_the_column_that_splits_is_not_a_list(read):
+    north = read("region,lab,clinic,patients / N,1,0,30 / N,0,1,25 / S,1,1,10").split("region")["N"]
+    assert read_histories(north).arguments["histories"] == {"10": 30, "01": 25}
+
+
+def test_minus_99_is_a_code_unless_other_values_come_near(read):
+    survey = read("site,y1,y2,wind,longitude / a,1,2,3,-98.2 / b,0,1,-99,-99", read_survey)
+    assert survey.covariate("longitude").tolist() == [-98.2, -99]
+    with pytest.raises(InputError, match="--missing=-99"):
+        survey.covariate("wind")
+
+
+def test_a_remark_may_run_over_lines_and_hold_commas(read):
+    sheet = read('pass,catch,notes / 1,38,"cloudy\nsaw otter, heron, mink" / 2,26,', read_removals)
+    assert sheet.arguments == {"catches": [38, 26]}
+
+
+def test_unequal_passes_at_many_sites_need_their_effort():
+    table = pd.DataFrame({"pass1": [38, 20], "pass2": [6, 2], "effort1": 1, "effort2": [0.5, 0.2]})
+    with pytest.raises(InputError, match=r"offset\(log\(effort\)\)"):
+        fit_sites(table, design="removal")
+    allowed = fit_sites(table, detection="offset(log(effort))", design="removal")
+    assert allowed.total.median() > fit_sites(table, design="removal", columns={"effort": ""}).total.median()
+
+
+def test_groups_by_a_list_of_columns():
+    table = pd.DataFrame({"reach": ["a", "b"], "year": 2024, "pass1": [38, -1], "pass2": [26, 2], "pass3": [12, 0]})
+    medians = estimate_groups(Removals, table, by=["reach", "year"]).to_frame()["median"]
+    assert medians.to_csv(index=False).split() == ["median", "96", '""']
+    fits = fit_groups(table, ["reach"], design="removal")
+    assert list(fits.attrs["facts"]) == ["Model", "Read, for a", "Prior, for a"]
