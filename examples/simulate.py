@@ -39,7 +39,7 @@ def birds_long(folder, random):
     sites, visits = 30, 3
     forest = random.integers(0, 101, sites)
     day = random.integers(0, 18, (sites, visits)) + 20 * np.arange(visits)
-    dates = np.datetime64("2024-04-20") + day
+    dates = np.datetime64("2024-04-20") + day.astype("timedelta64[D]")
     rows, totals = [], {}
     for species, base, liking in [("wren", 0.7, 0.012), ("robin", 1.3, 0.0), ("skylark", 1.7, -0.02)]:
         present = random.poisson(np.exp(base + liking * forest))
