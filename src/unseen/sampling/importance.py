@@ -19,6 +19,7 @@ from unseen.sampling.proposals import Mixture, StudentT, refit
 _EFFICIENCIES = (0.6, 0.45, 0.35, 0.25, 0.15, 0.1, 0.05)
 _ANNEALING_STAGES = (8, 24, 72, 216)
 _PILOT = 1100
+_SHOULDER_DEPTH = 4
 
 
 class SamplingError(UnseenError):
@@ -45,13 +46,16 @@ def sample(
     """Weighted draws worth at least `goal.least` independent ones.
 
     `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the crest of
-    the first is followed where that may be so.
+    the first is followed where that may be so, and the others may have a shoulder below the peak.
     `budget` is the most gradient evaluations that one attempt at annealing may cost, and `stake` this density's
     share of the final answer.
     """
     dimension = mode.point.size
     overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
     mixture = Mixture((overall,), np.ones(1))
+    for shoulder in map(overall.shoulder, ridges[1:]):
+        if density.log_density(shoulder.centre[None])[0] > mode.log_density - _SHOULDER_DEPTH:
+            mixture = mixture.beside([shoulder], 0.35)
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), 40 * dimension))
     trace, crest = Trace(density, mode, ridges[0], stake), None
     for attempt, efficiency in enumerate(_EFFICIENCIES):

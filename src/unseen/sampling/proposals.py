@@ -15,6 +15,7 @@ from unseen.sampling.draws import Draws
 from unseen.sampling.weights import effective_size, normalise
 
 _SCOUT_REACH = 4
+_SHOULDER, _SHOULDER_WIDTH = 0.6, 0.5
 _MOST_PARTS = 4
 
 
@@ -68,6 +69,13 @@ class StudentT:
         """Reaching much further along one axis, with the other coordinates following it."""
         direction = self.spread[axis] / np.sqrt(self.spread[axis, axis])
         return StudentT(self.centre, self.spread + _SCOUT_REACH**2 * np.outer(direction, direction), self.freedom)
+
+    def shoulder(self, axis: int) -> "StudentT":
+        """Lower along one axis, where that coordinate has ceased to matter and only its prior holds it back."""
+        direction = self.spread[axis] / np.sqrt(self.spread[axis, axis])
+        centre, spread = self.centre - _SHOULDER * direction, self.spread - np.outer(direction, direction)
+        centre[axis], spread[axis, axis] = self.centre[axis] - _SHOULDER, _SHOULDER_WIDTH**2
+        return StudentT(centre, spread, self.freedom)
 
 
 @dataclass(frozen=True)
