@@ -23,6 +23,7 @@ MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromk
     ["no", "n", "false", "f", "absent"], 0
 )
 _SAMPLE = 1024
+_STIR, _UNSTIR = (np.uint64(pow(0x9E3779B97F4A7C15, power, 2**64)) for power in (1, -1))
 _MISSING_CODES = (-999, -9999, -99999, -999.9, -999.99)
 _SHORT_CODES = (-99, -99.9, -99.99)  # unless other values come near, as longitudes do
 
@@ -104,7 +105,9 @@ class Column:
     def _coded(self) -> tuple[Array, Array]:
         if self.cells.dtype != PACKED:
             return factorize(self.cells)
-        codes, distinct = factorize(self.cells.view(np.uint64))
+        # Packed digits differ in few bits, and collide in pandas's hash table unless they are stirred first.
+        codes, distinct = factorize(self.cells.view(np.uint64) * _STIR)
+        distinct = distinct * _UNSTIR
         texts = b"\0".join(distinct.view(PACKED).tolist()).decode(errors="replace").split("\0")
         return codes, np.array(texts[: len(distinct)], dtype=object)
 
