@@ -139,5 +139,5 @@ def planned(canvas: "Figure", plan: Plan) -> None:
     if plan.chance_of_none:
         panels[1].plot(plan.chance_of_none, "o-", color=BLUE, markersize=4)
         panels[1].axhline(plan.level, color=GREY, linestyle="--", linewidth=1)
-        panels[1].set(title="If they all see nothing", ylabel="Probability that none are there", ylim=(0, 1.02))
-        count_axis(panels[1], "x", "More visits")
+        panels[1].set(title="If they all find nothing", ylabel="Probability that none are there", ylim=(0, 1.02))
+        count_axis(panels[1], "x", f"More {plan.effort}")

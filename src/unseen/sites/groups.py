@@ -24,8 +24,8 @@ def fit_groups(
 ) -> pd.DataFrame:
     """Fit each group of rows, such as each species, on its own. Other arguments are those of `fit_sites`.
 
-    The result has a row for each group; `sampling_error` is that of its median. One that cannot be fitted has its
-    reason under `error`, and no numbers.
+    The result has a row for each group; `sampling_error` is the largest among its median and the interval's ends.
+    A group that cannot be fitted has its reason under `error`, and no numbers.
     `jobs` is the number of processes, or -1 for all; by default all are used if there are many groups.
     """
     from joblib import Parallel, delayed
@@ -69,7 +69,7 @@ def _row(settings: Settings, table: Table) -> dict[str, Any]:
             **describe_total(fit.total, fit.level),
             "family": fit.family,
             "effective_draws": fit.effective_draws,
-            "sampling_error": round(fit.sampling_error["median"], 1),
+            "sampling_error": round(max(fit.sampling_error.values()), 1),
             "notes": " ".join(fit.notes),
             "error": "",
             "read": fit.read,
