@@ -37,7 +37,8 @@ def find_units(
         units = combine(units, part)
 
     def repeats(units: Array) -> int:
-        return int((np.diff(np.sort(units * (visits.max() + 1) + visits)) == 0).sum())
+        # The stable sort takes linear time on rows that are already in order, as most are.
+        return int((np.diff(np.sort(units * (visits.max() + 1) + visits, kind="stable")) == 0).sum())
 
     # A population does not stay the same from year to year, so a year always makes a new unit.
     given = [table.column(key) for key in keys if same_name(key, table.names)] + table.candidates("year", options)
