@@ -40,8 +40,10 @@ class Model:
         """The score's difference takes two more passes over the sites."""
         return self.records.cost * (3 if self.family.parameter else 1)
 
+    @np.errstate(all="ignore")
     def parameters(self, points: Array) -> Parameters:
-        abundance, detection, scores = np.split(self._unbend(points).T, [self._abundance.stop, self._coefficients])
+        abundance = (points[:, self._abundance] - self.records.ridge.bend(points[:, self._detection])).T
+        detection, scores = points[:, self._detection].T, points[:, self._coefficients :].T
         ones = np.ones(len(points))
         return Parameters(np.vstack([abundance, ones]), np.vstack([detection, ones]), self.family, scores)
 
@@ -50,11 +52,13 @@ class Model:
         return self._log_likelihood(self.parameters(points))
 
     @np.errstate(all="ignore")
-    def log_prior(self, points: Array) -> Array:
-        return self._prior_with_gradient(points)[0]
+    def log_prior(self, draws: Parameters) -> Array:
+        return self._prior_with_gradient(draws)[0]
 
+    @np.errstate(all="ignore")
     def log_density(self, points: Array) -> Array:
-        return _finite(self.log_likelihood(points) + self.log_prior(points))
+        draws = self.parameters(points)
+        return _finite(self._log_likelihood(draws) + self.log_prior(draws))
 
     @np.errstate(all="ignore")
     def with_latent(self, points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -64,12 +68,12 @@ class Model:
         for batch, run in blocks(self.records.batches, len(draws), "Weighing draws"):
             heights, abundance = batch.draw(draws[run], rng)
             sums[:, run] += [values.sum(axis=0) for values in (heights, *abundance)]
-        return _finite(sums[0] + self.log_prior(points)), sums[1:].T
+        return _finite(sums[0] + self.log_prior(draws)), sums[1:].T
 
     @np.errstate(all="ignore")
     def with_gradient(self, points: Array) -> tuple[Array, Array]:
         draws = self.parameters(points)
-        heights, gradients = self._prior_with_gradient(points)
+        heights, gradients = self._prior_with_gradient(draws)
         for batch, run in blocks(self.records.batches, len(draws), "Climbing"):
             height, by_abundance, by_detection = batch.with_gradient(draws[run])
             heights[run] += height
@@ -104,12 +108,6 @@ class Model:
             total[run] += batch.log_likelihood(draws[run]).sum(axis=0)
         return _finite(total)
 
-    @np.errstate(all="ignore")
-    def _unbend(self, points: Array) -> Array:
-        inner = points.copy()
-        inner[:, self._abundance] -= self.records.ridge.bend(points[:, self._detection])
-        return inner
-
     @cached_property
     def _scoring(self) -> tuple[Array, float]:
         """The matrix from inner coordinates and a 1 to standard normal scores, and the log density's constant."""
@@ -119,9 +117,10 @@ class Model:
             matrix[np.ix_(own, np.append(own, -1))] = self.prior.adjusted_scores(predictor)
         return matrix, np.linalg.slogdet(matrix[:, :-1])[1] - self.size / 2 * np.log(2 * np.pi)
 
-    def _prior_with_gradient(self, points: Array) -> tuple[Array, Array]:
+    def _prior_with_gradient(self, draws: Parameters) -> tuple[Array, Array]:
         matrix, constant = self._scoring
-        scores = self._unbend(points) @ matrix[:, :-1].T + matrix[:, -1]
+        inner = np.vstack([draws.abundance[:-1], draws.detection[:-1], draws.scores])
+        scores = inner.T @ matrix[:, :-1].T + matrix[:, -1]
         heights, gradients = constant - np.vecdot(scores, scores) / 2, -scores @ matrix[:, :-1]
         return self.prior_power * heights, self.prior_power * gradients
 

@@ -75,8 +75,8 @@ def prior_sway(posterior: Posterior, drawn: DrawnTotal) -> float:
 
 def _upper_end(posterior: Posterior, drawn: DrawnTotal, nudge: dict[str, float]) -> int:
     changes = [
-        replace(model, prior=replace(model.prior, **nudge)).log_prior(draws.points) - model.log_prior(draws.points)
-        for model, draws in posterior.sampled
+        replace(model, prior=replace(model.prior, **nudge)).log_prior(draws) - model.log_prior(draws)
+        for (model, _), draws in zip(posterior.sampled, posterior.parameters, strict=True)
     ]
     weights = normalise(log(drawn.weights) + np.concatenate(changes))
     return DrawnTotal(drawn.values, weights).distribution().quantile(0.975)
