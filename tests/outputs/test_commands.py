@@ -137,6 +137,16 @@ def test_decisions_go_in_front_of_any_command(command):
     assert len(command(f"sensitivity {BIRDS} --family poisson --json").json()["sensitivity"]) > 1
 
 
+def test_decisions_on_many_sites_by_group(command, folder):
+    species = "sites examples/birds_long.csv --by species --family poisson --json"
+    groups = command(f"compare {species} --rival abundance=1 abundance=forest").json()["groups"]
+    assert [group["best"] for group in groups] == ["abundance=forest", "abundance=1", "abundance=forest"]
+    groups = command(f"sensitivity {species}").json()["groups"]
+    assert all(group["lowest_median"] <= group["median"] <= group["highest_median"] for group in groups)
+    assert command(f"{species} --report out.html").json()["groups"] == groups
+    assert "highest median" in (folder / "out.html").read_text(encoding="utf-8")
+
+
 def test_decisions_by_group(command, folder):
     (folder / "ponds.csv").write_text("pond,count\na,0\na,0\nb,3\nb,4\nc,-1")
     start = "counts ponds.csv --by pond --prior 'poisson(5)' --json"

@@ -1,11 +1,12 @@
 """One fit for each group."""
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 
 from unseen.errors import InputError
-from unseen.sites import fit_groups, fit_sites, simulate_sites
+from unseen.sites import compare_sites, fit_groups, fit_sites, simulate_sites
 
 SETTINGS = {"family": "poisson", "draws": 500}
 
@@ -45,3 +46,35 @@ def test_a_dask_cluster_gives_the_same_table(table):
         result = fit_groups(table, "species", jobs=-1, **SETTINGS)
     assert tasks.data
     pd.testing.assert_frame_equal(result, fit_groups(table, "species", **SETTINGS))
+
+
+def test_each_group_takes_its_own_best_model():
+    slope = np.linspace(-1, 1, 40)
+    tables = {
+        name: simulate_sites(40, 3, 5 * np.exp(covariate), 0.6, seed=1).assign(x=slope, z=np.roll(slope, 20))
+        for name, covariate in (("teal", slope), ("coot", np.roll(slope, 20)))
+    }
+    rivals = {"by x": {"abundance": "x"}, "by z": {"abundance": "z"}}
+    both = pd.concat(table.assign(species=name) for name, table in tables.items())
+    result = fit_groups(both, "species", "1", rivals=rivals, **SETTINGS)
+    assert result["best"].to_dict() == {"teal": "by x", "coot": "by z"}
+    fits = {name: fit_sites(tables["coot"], **rival, **SETTINGS) for name, rival in rivals.items()}
+    assert result.loc["coot", "mean"] == fits["by z"].total.mean()
+    assert result.loc["coot", "lead"] == -compare_sites(fits).loc["by x", "difference"]
+
+
+@pytest.mark.parametrize(
+    ("rivals", "words"),
+    [({"one": {}}, "at least two"), (["a", "b"], "at least two"), ({1: {}, 2: {"seed": 1}}, "seed")],
+)
+def test_rivals_are_models_of_the_same_data(table, rivals, words):
+    with pytest.raises(InputError, match=words):
+        fit_groups(table, "species", rivals=rivals)
+
+
+def test_sensitivity_by_group_is_that_of_each_fit(table):
+    result = fit_groups(table, "species", sensitivity=True, **SETTINGS)
+    alone = fit_sites(table[table["species"] == "rail"], **SETTINGS).sensitivity()
+    assert result.loc["rail", "lowest_median"] == alone["median"].min()
+    assert result.loc["rail", "highest_top"] == alone["high"].max()
+    assert pd.isna(result.loc["coot", "highest_top"])

@@ -54,6 +54,8 @@ def compare(*command: Command, rival: Several = None) -> Around:
             return unseen.compare_sites(results)
 
         def compute() -> Any:
+            if first.grouped:
+                return _compare_groups({name: each.grouped or {} for name, each in jobs.items()})
             results = {name: _attempt(jobs[name], name) for name in track(jobs, "Fitting each model")}
             if not isinstance(groups := next(iter(results.values())), Estimates):
                 return weigh(results)
@@ -82,7 +84,15 @@ def sensitivity(*command: Command, priors: Several = None) -> Around:
     priors
         Priors to try instead of the usual ones.
     """
-    return _then(command, lambda result, level: unseen.sensitivity(result, priors, level=level))
+
+    def job(parse: Parse) -> Job:
+        inner = parse(command)
+        if inner.grouped and priors is None:
+            options: dict[str, Any] = inner.grouped | {"sensitivity": True}
+            return replace(inner, compute=lambda: unseen.fit_groups(**options))
+        return _then(inner, lambda result, level: unseen.sensitivity(result, priors, level=level))
+
+    return Around(job)
 
 
 def plan(
@@ -110,22 +120,28 @@ def plan(
         For outcomes that are too many to sum.
     """
     options: dict[str, Any] = {"visits": visits, "detection": visit_detection, "sample": sample, "seed": seed}
-    return _then(command, lambda result, level: unseen.plan(result, level=level, **options))
+    return Around(
+        lambda parse: _then(parse(command), lambda result, level: unseen.plan(result, level=level, **options))
+    )
 
 
-def _then(command: Sequence[str], decide: Callable[[Any, float], Any]) -> Around:
-    def job(parse: Parse) -> Job:
-        inner = parse(command)
+def _then(inner: Job, decide: Callable[[Any, float], Any]) -> Job:
+    def compute() -> Any:
+        result, level = _attempt(inner), inner.output.level
+        if isinstance(result, Estimates):
+            return _by_group(result, lambda group: decide(_answer(result.results[group]), level).brief())
+        return decide(_answer(result), level)
 
-        def compute() -> Any:
-            result, level = _attempt(inner), inner.output.level
-            if isinstance(result, Estimates):
-                return _by_group(result, lambda group: decide(_answer(result.results[group]), level).brief())
-            return decide(_answer(result), level)
+    return Job(compute, inner.output, inner.inputs)
 
-        return Job(compute, inner.output, inner.inputs)
 
-    return Around(job)
+def _compare_groups(rivals: dict[str, dict[str, Any]]) -> Any:
+    first, *others = rivals.values()
+    if not others:
+        raise InputError("Give at least two models, as in --rival abundance=1 abundance=forest.")
+    shared = {key: value for key, value in first.items() if all(other.get(key) == value for other in others)}
+    own = {name: {key: rival.get(key) for key in first if key not in shared} for name, rival in rivals.items()}
+    return unseen.fit_groups(**first, rivals=own)
 
 
 def _attempt(job: Job, rival: str = "") -> Any:
@@ -138,8 +154,6 @@ def _attempt(job: Job, rival: str = "") -> Any:
         return error
     except UnseenError as error:
         raise type(error)(f"With {rival}: {error}" if rival else error) from None
-    if hasattr(result, "attrs"):
-        raise InputError("For many sites, this works on one fit at a time. Leave out --by.")
     return result
 
 

@@ -59,3 +59,4 @@ class Job:
     output: Output
     inputs: tuple[str | Path, ...] = ()
     summarise: Callable[[Any], Any] | None = None  # for a command that shows more than the result's own summary
+    grouped: dict[str, Any] | None = None  # the arguments of `fit_groups`, which compares and checks in its workers

@@ -72,8 +72,20 @@ def sites(
     if change and not per:
         raise InputError("--change needs --per, to name the column, as in --per year --change 2023 2024.")
     read = reading or ReadOptions()
-    options = {"level": output.level, "draws": draws, "drop_missing": drop_missing, "per": per, **vars(read)}
-    settings = abundance, detection, design, family, coefficient_prior, seed
+    options: dict[str, Any] = {
+        "data": file,
+        "abundance": abundance,
+        "detection": detection,
+        "design": design,
+        "family": family,
+        "coefficient_prior": coefficient_prior,
+        "seed": seed,
+        "level": output.level,
+        "draws": draws,
+        "drop_missing": drop_missing,
+        "per": per,
+        **vars(read),
+    }
 
     def summarise(fit: Any) -> Any:
         from unseen.present.sites import fit_summary, with_prediction
@@ -84,7 +96,6 @@ def sites(
 
     inputs = tuple(path for path in (file, read.covariates, predict) if path)
     if by is not None:
-        return Job(lambda: unseen.fit_groups(file, by, *settings, jobs=jobs, **options), output, inputs)
-    return Job(
-        lambda: unseen.fit_sites(file, *settings, **options), output, inputs, summarise if predict or change else None
-    )
+        options |= {"by": by, "jobs": jobs, "sensitivity": output.report is not None}
+        return Job(lambda: unseen.fit_groups(**options), output, inputs, grouped=options)
+    return Job(lambda: unseen.fit_sites(**options), output, inputs, summarise if predict or change else None)

@@ -16,6 +16,7 @@ from unseen.present.decisions import interval_chart
 from unseen.present.groups import groups_summary
 from unseen.present.summary import Chart, Row, Summary, figure, headline, records, total_record
 from unseen.sites import GroupTotals, SitesFit
+from unseen.sites.comparison import ranking_notes
 
 _MOST_LISTED_SITES = 300
 _MOST_CHANGES = 20
@@ -106,15 +107,8 @@ def frame_summary(frame: pd.DataFrame) -> Summary:
 
 
 def _ranking_summary(frame: pd.DataFrame) -> Summary:
-    best, *others = rows = records(frame)
-    notes = [
-        f"{row['model']} is within two standard errors of the best, which is no evidence either way."
-        for row in others
-        if -row["difference"] <= 2 * row["difference_se"]
-    ]
-    if any(row["unreliable_sites"] for row in rows):
-        notes.append("Unreliable sites sway a fit too much to be left out by reweighting, and make its score too high.")
-    sentence = f"Best at predicting a site that was left out: {best['model']}"
+    rows, notes = records(frame), ranking_notes(frame)
+    sentence = f"Best at predicting a site that was left out: {rows[0]['model']}"
     picture = Chart("The models", f"Each model's score. {sentence}.", partial(site_charts.ranking, rows=rows))
     return Summary(
         sentence, {}, notes, {"Leaving one site out": rows}, {"models": rows}, lambda: frame, {"models": picture}

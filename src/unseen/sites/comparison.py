@@ -15,6 +15,8 @@ from unseen.sites.posterior import Posterior
 from unseen.sites.records import Records
 from unseen.version import __version__
 
+METHOD = "the expected log predictive density for a site left out, estimated by Pareto-smoothed importance sampling"
+
 
 def compare_sites(*fits: SitesFit | Mapping[str, SitesFit]) -> pd.DataFrame:
     """Rank fits of the same counts, given one by one or as a dictionary by name. The best comes first.
@@ -55,11 +57,18 @@ def compare_sites(*fits: SitesFit | Mapping[str, SitesFit]) -> pd.DataFrame:
     frame = frame.sort_values("elpd", ascending=False, kind="stable")
     frame.attrs = {
         "facts": {"Read": first.survey.description},
-        "methods": f"We compared {len(named)} models with unseen {__version__} by their expected log predictive "
-        "density for a site left out, estimated by Pareto-smoothed importance sampling.",
+        "methods": f"We compared {len(named)} models with unseen {__version__} by {METHOD}.",
         "call": "unseen.compare_sites({" + ", ".join(f"{name!r}: {fit.call}" for name, fit in named) + "})",
     }
     return frame
+
+
+def ranking_notes(ranking: pd.DataFrame) -> list[str]:
+    close = ranking.index[-ranking["difference"] <= 2 * ranking["difference_se"]][1:]
+    notes = [f"{name} is within two standard errors of the best, which is no evidence either way." for name in close]
+    if ranking["unreliable_sites"].any():
+        notes.append("Unreliable sites sway a fit too much to be left out by reweighting, and make its score too high.")
+    return notes
 
 
 def leave_one_out(posterior: Posterior) -> tuple[Array, Array]:

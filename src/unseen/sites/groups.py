@@ -1,13 +1,16 @@
 """One fit for each group in a table, in parallel."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from inspect import signature
 from typing import Any
 
 import pandas as pd
 
+from unseen.decisions.sensitivity import sensitivity as under_other_priors
 from unseen.errors import InputError, UnseenError
-from unseen.exact.values import whole_number
+from unseen.exact.values import flag, shown, whole_number
 from unseen.progress import track
+from unseen.sites.comparison import METHOD, compare_sites, ranking_notes
 from unseen.sites.fitting import Settings, checked_settings
 from unseen.sites.totals import describe_total
 from unseen.sites.wording import groups_paragraph, settings_in_words
@@ -16,34 +19,59 @@ from unseen.tables import Table, column_names, read_table
 # Starting worker processes takes about as long as fitting this many small groups.
 _FEW_GROUPS = 24
 _COUNTED = ["sites", "known", "median", "low", "high"]
-_COLUMNS = [*_COUNTED, "mean", "sd", "family", "effective_draws", "sampling_error", "notes", "error"]
+_FITTED = [*_COUNTED, "mean", "sd", "family", "effective_draws", "sampling_error"]
+_RANKED = ["best", "lead", "lead_se"]
+_SWAYED = ["lowest_median", "highest_median", "highest_top"]
+_MODEL_OPTIONS = ("abundance", "detection", "family", "coefficient_prior")
 
 
 def fit_groups(
-    data: object, by: str | Sequence[str], *arguments: Any, jobs: int | None = None, **options: Any
+    data: object,
+    by: str | Sequence[str],
+    *arguments: Any,
+    jobs: int | None = None,
+    rivals: Mapping[str, Mapping[str, Any]] | None = None,
+    sensitivity: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """Fit each group of rows, such as each species, on its own. Other arguments are those of `fit_sites`.
 
     The result has a row for each group; `sampling_error` is the largest among its median and the interval's ends.
     A group that cannot be fitted has its reason under `error`, and no numbers.
-    `jobs` is the number of processes, or -1 for all; by default all are used if there are many groups.
+
+    Parameters
+    ----------
+    jobs
+        The number of processes, or -1 for all. By default all are used if there are many groups.
+    rivals
+        Models by name, each with its own `abundance`, `detection`, `family` or `coefficient_prior`. A row is then that
+        of the `best` at predicting a site left out, with its `lead` over the next.
+    sensitivity
+        Add the range of the answer under other priors.
     """
     from joblib import Parallel, delayed
 
-    settings, by = checked_settings(*arguments, **options), column_names(by)
+    options = signature(checked_settings).bind_partial(*arguments).arguments | options
+    settings, by, sensitivity = checked_settings(**options), column_names(by), flag(sensitivity, "sensitivity")
     if settings.per:
         raise InputError("`fit_groups` gives one row per group, so it cannot take `per`. Name both columns in `by`.")
+    models = {"": settings} if rivals is None else _checked_rivals(rivals, options)
     groups = read_table(data, settings.reading).split(by)
     if jobs is None:
-        jobs = 1 if len(groups) < _FEW_GROUPS else -1
+        jobs = 1 if len(groups) * (len(models) + 4 * sensitivity) < _FEW_GROUPS else -1
     elif jobs != -1:
         jobs = whole_number(jobs, "The `jobs` option", least=1, most=1024)
-    results = Parallel(jobs, return_as="generator")(delayed(_row)(settings, table) for table in groups.values())
-    rows = list(track(results, "Fitting groups", total=len(groups)))
-    frame = pd.DataFrame(rows, pd.Index(list(groups), name=by), _COLUMNS)
-    frame = frame.astype(dict.fromkeys([*_COUNTED, "effective_draws"], "Int64"))
+    tasks = (delayed(_row)(models, table, sensitivity) for table in groups.values())
+    rows = list(track(Parallel(jobs, return_as="generator")(tasks), "Fitting groups", total=len(groups)))
+    columns = [*_FITTED, *_RANKED * bool(rivals), *_SWAYED * sensitivity, "notes", "error"]
+    frame = pd.DataFrame(rows, pd.Index(list(groups), name=by), columns)
+    frame = frame.astype(dict.fromkeys([*_COUNTED, "effective_draws", *_SWAYED * sensitivity], "Int64"))
 
-    model = settings_in_words(settings.design, settings.families, settings.formulas)
+    model = " ".join(
+        f"For {name}: " * bool(name) + settings_in_words(each.design, each.families, each.formulas)
+        for name, each in models.items()
+    )
+    model += f" Each group has the total of its best model, judged by {METHOD}." * bool(rivals)
     facts = {"Model": model}
     # What was read and the priors differ between groups only in their numbers, so the first stands for all.
     for name, row in zip(groups, rows, strict=True):
@@ -55,14 +83,28 @@ def fit_groups(
         "level": settings.level,
         "facts": facts,
         "methods": groups_paragraph(by, model, settings.seed),
-        "call": settings.call("fit_groups", data=data, by=by),
+        "call": settings.call("fit_groups", data=data, by=by, rivals=rivals, sensitivity=sensitivity or None),
     }
     return frame
 
 
-def _row(settings: Settings, table: Table) -> dict[str, Any]:
+def _checked_rivals(rivals: object, shared: dict[str, Any]) -> dict[str, Settings]:
+    if not isinstance(rivals, Mapping) or len(rivals) < 2 or not all(isinstance(r, Mapping) for r in rivals.values()):
+        raise InputError('Give at least two `rivals`, as in {"constant": {}, "habitat": {"abundance": "forest"}}.')
+    if others := [option for rival in rivals.values() for option in rival if option not in _MODEL_OPTIONS]:
+        raise InputError(f"Rivals cannot differ in {shown(others[0])}, but only in {', '.join(_MODEL_OPTIONS)}.")
+    return {str(name): checked_settings(**shared | dict(rival)) for name, rival in rivals.items()}
+
+
+def _row(models: dict[str, Settings], table: Table, sensitivity: bool) -> dict[str, Any]:
     try:
-        fit = settings.fit(table)
+        fits = {name: settings.fit(table) for name, settings in models.items()}
+        best, ranked, doubts = "", {}, []
+        if len(fits) > 1:
+            ranking = compare_sites(fits)
+            best, second, doubts = ranking.index[0], ranking.iloc[1], ranking_notes(ranking)
+            ranked = {"best": best, "lead": abs(second["difference"]), "lead_se": second["difference_se"]}
+        fit = fits[best]
         return {
             "sites": fit.site_count,
             "known": fit.known,
@@ -70,7 +112,9 @@ def _row(settings: Settings, table: Table) -> dict[str, Any]:
             "family": fit.family,
             "effective_draws": fit.effective_draws,
             "sampling_error": round(max(fit.sampling_error.values()), 1),
-            "notes": " ".join(fit.notes),
+            **ranked,
+            **(under_other_priors(fit).brief() if sensitivity else {}),
+            "notes": " ".join([*fit.notes, *doubts]),
             "error": "",
             "read": fit.read,
             "prior": fit.priors_in_words,
