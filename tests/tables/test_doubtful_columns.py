@@ -97,3 +97,19 @@ def test_groups_by_a_list_of_columns():
     assert medians.to_csv(index=False).split() == ["median", "96", '""']
     fits = fit_groups(table, ["reach"], design="removal")
     assert list(fits.attrs["facts"]) == ["Model", "Read, for a", "Prior, for a"]
+
+
+def test_effort_by_any_name_must_enter_a_fit_to_many_reaches():
+    table = pd.DataFrame({"reach": list("AABB"), "pass": [1, 2] * 2, "catch": [40, 15, 30, 12], "seconds": [9, 7] * 2})
+    with pytest.raises(InputError, match=r"--detection='offset\(log\(seconds\)\)'"):
+        fit_sites(table, design="removal")
+    with pytest.raises(InputError, match="'soakage' is the effort, but is not used"):
+        fit_sites(table.rename(columns={"seconds": "soakage"}), design="removal", columns={"effort": "soakage"})
+    assert fit_sites(table.assign(minutes=[3, 2] * 2), detection="offset(log(seconds))", design="removal").known == 97
+
+
+@pytest.mark.parametrize(("surveyed", "new"), [("{}", "80%"), ("{}%", "80")])
+def test_new_sites_write_percentages_as_the_survey_does(surveyed, new):
+    table = pd.DataFrame({"y1": [1, 4, 2], "y2": [2, 3, 2], "forest": map(surveyed.format, [10, 90, 50])})
+    with pytest.raises(InputError, match="% sign, unlike the survey"):
+        fit_sites(table, "forest", family="poisson").predict(pd.DataFrame({"forest": [new]}))

@@ -109,7 +109,7 @@ def test_layouts_of_the_same_histories(read, text):
         (read_counts, "count / 1.234", "row 2.*--decimal"),
         (read_counts, "count,detection (%) / 7,0.5 / 2,0.8", "row 2.*percentage"),
         (read_counts, "date,count,frequency / 2024-05-01,7,45", "--columns.frequency=frequency"),
-        (read_counts, "count,frequency / 0,1e12", "1,000,000 visits"),
+        (read_counts, "count,frequency / 0,1e12", "1,000,000 observations"),
         (read_counts, "l2 / 15 / 9", "'l2' could be a mistyped number.*--header=1"),
         (read_counts, "2023 / 12 / 15 / 9", "2023 could be a year.*--header=0"),
         (read_removals, "Pass 1,38 / Pass 2,26 / Pass 3,12", "no header"),

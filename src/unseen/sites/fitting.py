@@ -107,8 +107,9 @@ class Settings:
     @working("Fitting")
     def fit(self, table: Table, call: str = "") -> SitesFit:
         survey = read_survey(table, self.reading, design=self.design.name, keys=[self.per] if self.per else [])
-        if self.design.name == "removal" and self.reading.named("effort") != "":
-            refuse_unused_effort(survey, self.formulas[1])
+        effort = self.reading.named("effort")
+        if effort or (effort is None and self.design.name == "removal"):
+            refuse_unused_effort(survey, self.formulas[1], effort)
         records = build_records(survey, self.design, *self.formulas, self.drop_missing)
         if self.per:
             site_groups(records, self.per)  # refuse a bad column before the work, not after

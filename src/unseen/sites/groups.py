@@ -14,7 +14,7 @@ from unseen.sites.comparison import METHOD, compare_sites, ranking_notes
 from unseen.sites.fitting import Settings, checked_settings
 from unseen.sites.totals import describe_total
 from unseen.sites.wording import groups_paragraph, settings_in_words
-from unseen.tables import Table, column_names, read_table
+from unseen.tables import Table, column_names, read_table, split_survey
 
 # Starting worker processes takes about as long as fitting this many small groups.
 _FEW_GROUPS = 24
@@ -56,7 +56,7 @@ def fit_groups(
     if settings.per:
         raise InputError("`fit_groups` gives one row per group, so it cannot take `per`. Name both columns in `by`.")
     models = {"": settings} if rivals is None else _checked_rivals(rivals, options)
-    groups = read_table(data, settings.reading).split(by)
+    groups = split_survey(read_table(data, settings.reading), by, settings.reading)
     if jobs is None:
         jobs = 1 if len(groups) * (len(models) + 4 * sensitivity) < _FEW_GROUPS else -1
     elif jobs != -1:
@@ -96,8 +96,10 @@ def _checked_rivals(rivals: object, shared: dict[str, Any]) -> dict[str, Setting
     return {str(name): checked_settings(**shared | dict(rival)) for name, rival in rivals.items()}
 
 
-def _row(models: dict[str, Settings], table: Table, sensitivity: bool) -> dict[str, Any]:
+def _row(models: dict[str, Settings], table: Table | InputError, sensitivity: bool) -> dict[str, Any]:
     try:
+        if isinstance(table, InputError):
+            raise table
         fits = {name: settings.fit(table) for name, settings in models.items()}
         best, ranked, doubts = "", {}, []
         if len(fits) > 1:

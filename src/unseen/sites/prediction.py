@@ -15,6 +15,7 @@ from unseen.sites.posterior import Posterior
 from unseen.sites.predictor import Predictor
 from unseen.sites.summaries import row_quantiles
 from unseen.tables import ReadOptions, read_table
+from unseen.tables.column import Column
 from unseen.tables.names import quoted, same_name
 
 _DRAWS = 2000
@@ -43,6 +44,8 @@ def predict(
     for name, seen in predictor.columns.items():
         column = table.column(name)
         columns[name] = column.covariate(options, seen.dtype == object or bool(same_name(name, options.text)))
+        if seen.dtype != object:
+            _check_percent(column, columns[name], posterior.records.survey.columns(name))
         if (gaps := is_missing(columns[name])).any():
             raise InputError(
                 f"{quoted(name)} is missing at {column.place(int(gaps.argmax()))}. Fill it in, or delete the row."
@@ -66,6 +69,15 @@ def predict(
     sites = table.candidates("site", options)
     frame.index = pd.Index([sites[0].cell(row) if sites else str(row + 1) for row in range(len(table))], name="site")
     return frame[["median", "low", "high", "occupied", "expected", "expected_low", "expected_high"]]
+
+
+def _check_percent(column: Column, values: Array, surveyed: list[Column]) -> None:
+    """80% is read as 0.8, which is not the 80 of another file."""
+    signed = any(each.percentages().any() for each in surveyed)
+    if column.percentages().any() != signed and values.dtype != object:
+        column.refuse(
+            abs(values) > 0, f"has {'no' if signed else 'a'} % sign, unlike the survey's values. Write them all alike."
+        )
 
 
 def effects(posterior: Posterior, level: float, rng: np.random.Generator) -> tuple[Effect, ...]:

@@ -16,7 +16,8 @@ from unseen.sites.likelihood import Batch
 from unseen.sites.predictor import Predictor, build_predictor
 from unseen.sites.ridge import Ridge
 from unseen.tables import Survey
-from unseen.tables.names import fold, listed, numbered, plays, quoted
+from unseen.tables.cells import NUMBER, TIME
+from unseen.tables.names import fold, listed, numbered, plays, quoted, suggests_effort
 
 LARGEST_COUNT = 10**6
 MOST_VISITS = 1000
@@ -68,18 +69,21 @@ class Records:
         return sum(len(batch.sites) * (batch.sum.cost + self.counts.shape[1]) for batch in self.batches)
 
 
-def refuse_unused_effort(survey: Survey, detection: Formula) -> None:
+def refuse_unused_effort(survey: Survey, detection: Formula, named: str | None) -> None:
     """A short last pass looks like a fall in the catches, and so lowers the total."""
-    used = set(map(fold, detection.names))
-    for name in survey.names:
-        if plays(name, "effort") and fold(name) not in used and not numbered(name):
-            values = survey.covariate(name)
-            if values.ndim == 2 and values.dtype != object:
-                written = name if name.isidentifier() else f"`{name}`"
-                raise InputError(
-                    f"{quoted(name)} differs between passes. Allow for it with the `detection` option "
-                    f'(--detection="offset(log({written}))"), or leave it out with `--columns.effort=""`.'
-                )
+    efforts = [named] if named else [name for name in survey.names if suggests_effort(name) and not numbered(name)]
+    if set(map(fold, detection.names)) & set(map(fold, efforts)):
+        return
+    for name in efforts:
+        kinds = {column.kind for column in survey.columns(name)}
+        is_amount = kinds == {NUMBER} or (kinds == {TIME} and plays(name, "effort"))
+        if named or (is_amount and survey.covariate(name).ndim == 2):
+            written = name if name.isidentifier() else f"`{name}`"
+            raise InputError(
+                f"{quoted(name)} {'is the effort, but is not used' if named else 'differs between passes'}. Allow for "
+                f"it with the `detection` option (--detection='offset(log({written}))'), or leave it out with "
+                '`--columns.effort=""`.'
+            )
 
 
 def build_records(

@@ -13,6 +13,7 @@ _HOMES = {
     "options": ["ReadOptions", "column_names"],
     "schnabel": ["read_recaptures"],
     "sheets": ["Sheet", "read_counts", "read_removals", "read_serials", "read_socks"],
+    "sightings": ["split_survey"],
     "sources": ["read_table"],
     "survey": ["Survey", "read_survey"],
     "table": ["Table"],
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from unseen.tables.sheets import read_removals as read_removals
     from unseen.tables.sheets import read_serials as read_serials
     from unseen.tables.sheets import read_socks as read_socks
+    from unseen.tables.sightings import split_survey as split_survey
     from unseen.tables.sources import read_table as read_table
     from unseen.tables.survey import Survey as Survey
     from unseen.tables.survey import read_survey as read_survey

@@ -228,6 +228,10 @@ class Column:
         numbers: Array = np.where(kinds == NUMBER, np.fmax(first, second), np.nan)[self._coded[0]]
         return numbers
 
+    def rough_days(self) -> Array:
+        """Two rows: the dates read day first and month first, NaN where that is impossible."""
+        return np.where(self._readings[0] == DATE, self._readings[1:], np.nan)[:, self._coded[0]]
+
     def numbers(self, options: ReadOptions, kind: int = NUMBER, otherwise: str = "", whole: bool = False) -> Array:
         """The cells as numbers of one kind, NaN where missing. Among `whole` numbers, 1.000 may be a thousand."""
         kinds, first, second = self._readings

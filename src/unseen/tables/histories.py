@@ -9,24 +9,27 @@ import numpy as np
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import NUMBER
+from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.column import MARKS, Column
 from unseen.tables.layout import find_layout, first_repeat
-from unseen.tables.logs import Occasions, animal_codes, find_occasions
+from unseen.tables.logs import Occasions, animal_codes, find_occasions, refuse_untagged
 from unseen.tables.names import DAY_NAMES, TRAITS, counted, fold, listed, numbered, plain, quoted
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.sheets import Sheet, check_one_population, complete_counts, make_sheet
+from unseen.tables.populations import check_one_log, check_one_population, pooled_over
+from unseen.tables.sheets import Sheet, complete_counts, make_sheet
 from unseen.tables.table import Table
 from unseen.tables.totals import ends_in_sum, should_drop, without_sum_row
 
 # Traits that are often coded 0 or 1, and would pass for another list.
 _TRAITS = TRAITS | {"dead", "died", "group", "treatment"}
+_LISTS = ("list", "source", "register")
 _AS_TEXT = "A spreadsheet drops the zeros from the front of 0011: format the column as text and enter them again."
 
 
 def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
     """How many animals had each history, as in {"0110": 3}."""
     options = options or ReadOptions()
+    options.allow("count", "site", "visit", "year", "species", "history", "frequency", "animal")
     check_one_population(table, options, ("species",))
     if table.form == "mark" and not options.groups and len(groups := table.column("group").categories[1]) > 1:
         raise InputError(
@@ -51,6 +54,9 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
         if not (frequency or animal):
             _refuse_unnamed_frequencies(table, histories, [column], options)
     elif animal and not options.count and (visit := _log_occasions(table, options)):
+        refuse_untagged(animal, options)
+        if plain(visit.name) not in _LISTS:
+            check_one_log(table, options, animal, visit)
         occasions = find_occasions(table, visit, options)
         histories = _from_log(table, animal, occasions, options)
         used = {"animals": animal.name, "occasions": occasions.described}
@@ -72,6 +78,8 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
         used["frequencies"] = frequency.name
     tally = _tally(table, histories, frequency, options)
     size = f"{counted(sum(tally.values()), 'individual')}, {counted(len(histories[0]), 'occasion')}"
+    if pooled := [name for name in pooled_over(table, options) if name not in used.get("occasions", "").split(", ")]:
+        size += f", pooled over {' and '.join(pooled)}"
     return make_sheet(table, {"histories": tally}, size, used)
 
 
@@ -195,12 +203,16 @@ def _is_flags(column: Column) -> bool:
 
 
 def _flags(columns: list[Column], options: ReadOptions) -> Array:
+    problem = "is neither 0 nor 1. Write 1 for seen and 0 for not seen."
+    words = frozenset(MARKS) | {f"{mark}." for mark in MARKS}
+    for column in columns:
+        column.refuse((column.kinds == TEXT) & ~column.among(words), problem)
     seen = np.column_stack([column.counts(options, marks=True) for column in columns])
     # On a sheet of ticks, with no 0 anywhere, an empty cell means not seen.
     ticks = not (seen == 0).any()
     for column, values in zip(columns, seen.T, strict=True):
         empty = column.among(frozenset([""])) & ticks
-        column.refuse(~(np.isin(values, (0, 1)) | empty), "is neither 0 nor 1. Write 1 for seen and 0 for not seen.")
+        column.refuse(~(np.isin(values, (0, 1)) | empty), problem)
     return np.asarray(seen == 1)
 
 
@@ -218,7 +230,7 @@ def _adds_up(frequency: Column, seen: Array, options: ReadOptions) -> bool:
 def _log_occasions(table: Table, options: ReadOptions) -> Column | None:
     """The occasion column of a log. A date beside 0/1 columns is only when the animal was first caught."""
     visit = table.find("visit", options)
-    lists = [column for column in table.columns if plain(column.name) in ("list", "source", "register")]
+    lists = [column for column in table.columns if plain(column.name) in _LISTS]
     if not options.named("visit") and sum(_is_flags(each) for each in table.columns if each is not visit) > 1:
         animal = table.require("animal", options)
         if len(animal.categories[1]) == len(table):

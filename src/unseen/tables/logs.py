@@ -1,5 +1,6 @@
 """The animals and the occasions in a log of captures."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,11 @@ from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
 _MINUTES = 24 * 60
+_NO_TAG = re.compile(
+    r"(?:[-?–]+|un(?:marked|tagged|banded|ringed|known|read\w*|k)|no(?:ne|[ _-]?(?:tag|id|mark))|escaped?|lost.*|new)$",
+    re.IGNORECASE,
+)
+_ROUNDED = re.compile(r"\d[.,]\d+e\+\d+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,17 @@ def animal_codes(column: Column) -> Array:
     if pair := first_repeat(unpadded):
         column.refuse(codes == pair[1], f"differs from {quoted(labels[pair[0]])} only in its zeros. Write ids alike.")
     return codes
+
+
+def refuse_untagged(column: Column, options: ReadOptions) -> None:
+    """Several animals under one word, or one rounded number, would pass for a single one that was caught often."""
+    column.refuse(
+        column.matches(_NO_TAG) | column.missing(options),
+        "does not say which animal this is. Give the animal its id or, if it could not be known again, delete the row.",
+    )
+    column.refuse(
+        column.matches(_ROUNDED), "is an id that a spreadsheet has rounded. Import the ids again, into a text column."
+    )
 
 
 def find_occasions(table: Table, visit: Column, options: ReadOptions) -> Occasions:

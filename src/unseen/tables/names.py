@@ -27,7 +27,7 @@ ROLES = {
         "count counts y n number catch catches caught seen abundance individuals detected present presence"
     ),
     "year": _tiers("year yr"),
-    "species": _tiers("species spp sp taxon"),
+    "species": _tiers("species spp sp taxon", "commonname scientificname"),
     "detection": _tiers("detection detectionprobability detectability p"),
     "effort": _tiers("effort"),
     "caught": _tiers(
@@ -49,6 +49,8 @@ COUNT_STEMS = frozenset().union(*ROLES["count"], *ROLES["visit"][:2], ["", "c", 
 DAY_NAMES = ROLES["visit"][2]
 # What an animal is, as opposed to where or when it was sought.
 TRAITS = frozenset(["sex", "gender", "male", "female", "age", "adult", "juvenile", "stage"])
+# What may tell apart two sites with one id.
+REGIONS = ("season", "region", "area", "park", "block", "grid", "stratum", "river", "stream", "transect", "route")
 HEADING_ADVICE = "If it heads a section, put the sections' names in a column, and use `--by COLUMN`."
 
 _KNOWN = frozenset().union(*(tier for tiers in ROLES.values() for tier in tiers))
@@ -58,6 +60,11 @@ _NUMBER = re.compile(
 )
 _UNITS = re.compile(r"(?<=\S)\s*[(\[][^()\[\]\d][^()\[\]]*[)\]]$")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_EFFORT = re.compile(
+    r"effort|duration|(?:second|minute|hour|night|day|trap|net|hook)s(?![a-z])|time(?![a-z])|^[ef]$"
+    r"|(?<![a-z])(?:secs?|mins|hrs?|soak|tn|(?:pot|set|haul|tow|cast|angler|hunter|fisher|diver|searcher)s)(?![a-z])",
+    re.IGNORECASE,
+)
 _FILLER = re.compile(r"^(?:numberof|number|num|noof|no|n)|(?:id|name|code|number|num|no|nr)$")
 
 
@@ -87,6 +94,10 @@ def is_known(name: str) -> bool:
 def plays(name: str, *roles: str) -> bool:
     """Whether this is a usual name for any of the roles."""
     return any(plain(name) in tier for role in roles for tier in ROLES[role])
+
+
+def suggests_effort(name: str) -> bool:
+    return bool(_EFFORT.search(name))
 
 
 def numbered(name: str) -> tuple[str, int] | None:

@@ -109,6 +109,13 @@ class ReadOptions:
         name = self.columns.get(role, getattr(self, role, None))
         return None if name is None else str(name)
 
+    def allow(self, *used: str) -> None:
+        """Refuse a column or a second file that the layout at hand would pass over."""
+        given = {role: self.named(role) for role in _ROLES if self.named(role)}
+        given |= {} if self.covariates is None else {"covariates": "FILE"}
+        if unused := [name for name in given if name not in used]:
+            raise InputError(f"This design has no use for {option(unused[0], given[unused[0]])}. Leave it out.")
+
 
 def option(name: str, value: object) -> str:
     """An option as a message names it, for readers in Python and on the command line alike.

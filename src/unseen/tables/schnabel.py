@@ -11,7 +11,8 @@ from unseen.tables.column import Column
 from unseen.tables.layout import first_repeat, visit_order
 from unseen.tables.names import counted, plain, quoted
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.sheets import Sheet, check_one_population, complete_counts, make_sheet
+from unseen.tables.populations import check_one_series
+from unseen.tables.sheets import Sheet, complete_counts, make_sheet
 from unseen.tables.table import Table
 from unseen.tables.totals import without_sum_row
 
@@ -28,9 +29,10 @@ _FATES = re.compile(r"dea(?:d|th)|died|mort|kill|loss|lost|remov|mark(?:ed|s)|ta
 def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:
     """The numbers caught, recaptured and, if given, released in each sample."""
     options = options or ReadOptions()
+    options.allow("site", "visit", "year", "species", "caught", "recaptured", "released", "deaths")
     columns = _find_columns(table, options)
     table = without_sum_row(table, [columns["caught"], columns["recaptured"]], options)
-    check_one_population(table, options, ("site", "species"))
+    check_one_series(table, options, table.find("visit", options))
     table = _in_order(table, options)
     columns = _find_columns(table, options)
 

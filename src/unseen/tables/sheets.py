@@ -9,7 +9,7 @@ import numpy as np
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import NUMBER
+from unseen.tables.cells import NUMBER, TIME
 from unseen.tables.column import Column, alike
 from unseen.tables.layout import (
     Layout,
@@ -21,18 +21,12 @@ from unseen.tables.layout import (
     visit_labels,
     visit_order,
 )
-from unseen.tables.names import counted, listed, plain, quoted
+from unseen.tables.names import counted, listed, plain, quoted, suggests_effort
 from unseen.tables.options import ReadOptions, option
+from unseen.tables.populations import check_one_population, check_one_season
 from unseen.tables.table import Table
 
-# In a table about one population, these number the rows rather than name sites.
-_ROW_NAMES = ("id", "name", "sample")
 _PERCENT = re.compile(r"%|per ?cent|pct", re.IGNORECASE)
-_EFFORT = re.compile(
-    r"effort|duration|(?:second|minute|hour|night|day|trap|net|hook)s(?![a-z])"
-    r"|(?<![a-z])(?:secs?|mins|hrs?)(?![a-z])|time(?![a-z])",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -47,17 +41,6 @@ class Sheet:
 def make_sheet(table: Table, arguments: dict[str, Any], size: str, used: dict[str, str]) -> Sheet:
     columns = [f"{role} in {name}" for role, name in used.items() if table.has_header]
     return Sheet(arguments, "; ".join([f"{table.source}: {size}", *columns]), table.notes)
-
-
-def check_one_population(table: Table, options: ReadOptions, roles: tuple[str, ...]) -> None:
-    for role in roles:
-        for column in table.candidates(role, options):
-            labels = [label for label in column.categories[1] if label]
-            if len(labels) > 1 and (plain(column.name) not in _ROW_NAMES or options.named(role)):
-                raise InputError(
-                    f"{table.source}, column {quoted(column.name)} names several populations: {listed(labels)}. Use "
-                    f"`--by {column.name}` for an answer each or, if they are one, {option(role, '')}."
-                )
 
 
 def complete_counts(column: Column, options: ReadOptions) -> list[int]:
@@ -107,6 +90,8 @@ class _Series:
             name, columns = column.name, [column] * len(self.layout.columns)
         else:
             return None
+        for column in columns:
+            column.refuse(column.kinds == TIME, f"is a time. Write the {role} as a plain number, such as of minutes.")
         values = np.concatenate([column.numbers(self.options)[self.order] for column in columns])
         if role == "detection" and _PERCENT.search(columns[0].name):
             values = self._from_percent(values, made, columns)
@@ -138,7 +123,7 @@ class _Series:
             found = {each.name: [each.take(self.order[made])] for each in others}
         counts = {column.name for column in self.layout.columns}
         for name, columns in found.items():
-            if _EFFORT.search(name) and columns and columns[0].name not in counts:
+            if suggests_effort(name) and columns and columns[0].name not in counts:
                 values = np.concatenate([column.rough_numbers() for column in columns])
                 if len(np.unique(values[~np.isnan(values)])) > 1:
                     raise InputError(
@@ -146,25 +131,26 @@ class _Series:
                         f'{option("effort", name)}. If the effort was equal, use `--columns.effort=""`.'
                     )
 
-    def frequencies(self) -> tuple[Array, str] | None:
-        """How many visits gave each count, in a table of counts and their frequencies."""
-        table, name = self.layout.table, self.options.named("frequency")
-        others = [each for each in table.columns if each not in self.layout.columns]
-        usual = next((each for each in others if plain(each.name) in ("frequency", "freq")), None)
-        column = table.column(name) if name else usual
-        if name == "" or not column or self.layout.numbers:
-            return None
-        if not name and (len(others) > 1 or "hz" in column.name.lower()):
-            raise InputError(
-                f"{table.source}: if {quoted(column.name)} says how many visits gave each count, give "
-                f'{option("frequency", column.name)}. If each row is one visit, use `--columns.frequency=""`.'
-            )
-        repeats = complete_counts(column, self.options)
-        limits.check_size(table.source, sum(repeats), limits.VISITS, "visits", f"Check column {quoted(column.name)}.")
-        return np.array(repeats)[self.order], column.name
+
+def _frequencies(table: Table, options: ReadOptions, values: list[Column], what: str) -> tuple[Array, str] | None:
+    """How often each row's value came up, in a table of values and their frequencies."""
+    name, others = options.named("frequency"), [each for each in table.columns if each not in values]
+    usual = next((each for each in others if plain(each.name) in ("frequency", "freq")), None)
+    column = table.column(name) if name else usual
+    if name == "" or not column or len(values) > 1:
+        return None
+    if not name and (len(others) > 1 or "hz" in column.name.lower()):
+        raise InputError(
+            f"{table.source}: if {quoted(column.name)} says how often each {what} came up, give "
+            f'{option("frequency", column.name)}. If each row stands once, use `--columns.frequency=""`.'
+        )
+    repeats = complete_counts(column, options)
+    limits.check_size(table.source, sum(repeats), limits.VISITS, "observations", f"Check column {quoted(column.name)}.")
+    return np.array(repeats), column.name
 
 
 def _read_series(table: Table, options: ReadOptions, removal: bool) -> _Series:
+    options.allow("count", "site", "visit", "year", "species", *(["effort"] if removal else ["detection", "frequency"]))
     layout = find_layout(table, options, [])
     table = layout.table
     if not table.has_header and len(layout.columns) == 1:
@@ -177,6 +163,7 @@ def _read_series(table: Table, options: ReadOptions, removal: bool) -> _Series:
         return _Series(layout, np.arange(1), options)
     check_one_population(table, options, ("site", "species", "year"))
     visit = table.find("visit", options)
+    check_one_season(visit, options)
     if (labels := table.columns[0]) is not layout.columns[0]:
         refuse_headings(table, labels, layout.columns[0].missing(options))
     if visit is None:
@@ -222,8 +209,8 @@ def read_counts(table: Table, options: ReadOptions | None = None) -> Sheet:
     counts = series.counts()
     made = ~np.isnan(counts)
     repeats, used = np.ones(len(counts), dtype=int), {"counts": series.layout.named}
-    if frequencies := series.frequencies():
-        repeats, used["frequencies"] = frequencies
+    if frequencies := _frequencies(series.layout.table, series.options, series.layout.columns, "count"):
+        repeats, used["frequencies"] = frequencies[0][series.order], frequencies[1]
     if not repeats[made].any():
         raise InputError(f"{table.source}: every count is missing. Write 0 for a visit on which nothing was seen.")
     arguments: dict[str, Any] = {"counts": _integers(counts.repeat(repeats))}
@@ -252,20 +239,25 @@ def read_removals(table: Table, options: ReadOptions | None = None) -> Sheet:
         if effort or not made.all():
             raise InputError(f"{table.source}: with efforts or missing catches, every pass needs its row. Add them.")
         arguments["catches"] = _integers(np.where(series.listed, catches[np.cumsum(series.listed) - 1], 0))
-    return make_sheet(series.layout.table, arguments, counted(len(arguments["catches"]), "pass", "passes"), used)
+    size = counted(len(arguments["catches"]), "pass", "passes") + " of equal effort" * (not effort)
+    return make_sheet(series.layout.table, arguments, size, used)
 
 
 def read_serials(table: Table, options: ReadOptions | None = None) -> Sheet:
     """Serial numbers, down a column or along a bare row."""
     options = options or ReadOptions()
+    options.allow("serial", "frequency")
     bare = not table.has_header and len(table) == 1
     columns = list(table.columns) if bare else [_only_column(table, "serial", options)]
     values = np.concatenate([column.counts(options) for column in columns])
+    used = {"serials": columns[0].name}
+    if frequencies := _frequencies(table, options, columns, "serial number"):
+        values, used["frequencies"] = values.repeat(frequencies[0]), frequencies[1]
     serials = _integers(values[~np.isnan(values)])
     if not serials:
         raise InputError(f"{table.source} has no serial numbers.")
     size = f"{counted(len(serials), 'serial number')}, {len(values) - len(serials):,} missing"
-    return make_sheet(table, {"serials": serials}, size, {"serials": columns[0].name})
+    return make_sheet(table, {"serials": serials}, size, used)
 
 
 def _only_column(table: Table, role: str, options: ReadOptions) -> Column:
@@ -277,6 +269,7 @@ def _only_column(table: Table, role: str, options: ReadOptions) -> Column:
 def read_socks(table: Table, options: ReadOptions | None = None) -> Sheet:
     """The odd socks of one wash, and its pairs if given."""
     options = options or ReadOptions()
+    options.allow("odd", "pairs")
     found = {"odd": table.require("odd", options), "pairs": table.find("pairs", options)}
     if len(table) > 1:
         raise _several(table, "washes", list(filter(None, found.values())))

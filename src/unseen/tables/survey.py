@@ -13,13 +13,15 @@ from unseen.tables.column import Column, alike, first_positions
 from unseen.tables.layout import Layout, check_passes, find_layout, refuse_headings, visit_order
 from unseen.tables.names import DAY_NAMES, counted, listed, plain, quoted, same_name
 from unseen.tables.options import ReadOptions, option
+from unseen.tables.populations import refuse_long_seasons
 from unseen.tables.sources import read_table
 from unseen.tables.table import Table, joined_labels
 from unseen.tables.units import find_units, join, site_columns
 
 # With this many rows and never a 0, a long table probably lists only what was seen.
 _ROWS_WITHOUT_ZERO = 20
-_SEASON_DAYS = 300
+# Words for removal passes that some also use for repeated counts.
+_PASS_WORDS = ("run", "catch", "removal", "haul", "sweep", "p")
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,10 @@ class Survey:
             raise InputError(f"{quoted(name)} could be either of two columns that differ ({places}). Rename one.")
         return values[0]
 
+    def columns(self, name: str) -> list[Column]:
+        """The columns in which a covariate is written."""
+        return list(filter(None, self._find(name)[0].columns))
+
     def place(self, site: int, visit: int | None = None, name: str | None = None) -> str:
         """The file, row and column of a count, or of the covariate `name`. Sites and visits count from 0."""
         return self._place(self._counts if name is None else self._find(name)[0], site, visit)
@@ -114,6 +120,7 @@ def read_survey(
     'the array: wide, 2 sites, 3 visits, 1 missing'
     """
     options = options or ReadOptions()
+    options.allow("count", "site", "visit", "year", "species", "effort", "covariates")
     if table.form == "bare" and options.header is None:
         raise InputError(
             f"{table.source} has no header. Add a first row such as site,y.1,y.2 or, "
@@ -134,23 +141,11 @@ def read_survey(
     notes = list(table.notes)
     if visit and _gives_days(visit):
         if visit.kind == DATE and options.named("year") != "":
-            _refuse_long_seasons(visit, times[order], first_rows[units])
+            refuse_long_seasons(visit, abs(times[order] - times[order[first_rows[units]]]))
         order = _rank_within(units, order)
         labels = [str(number + 1) for number in range(order.max() + 1)]
     elif design == "removal":
         check_passes(table.source, times)
-    if (
-        design == "counts"
-        and "pass" in (visit or layout.columns[0]).name.lower()
-        and not (options.count or options.visit)
-    ):
-        named = (
-            option("visit", visit.name) if visit else option("count", layout.columns[0].name.rstrip("0123456789._ "))
-        )
-        raise InputError(
-            f"{table.source} has passes. If each took its catch away, give {option('design', 'removal')}. "
-            f"If they are repeated counts, say so with {named}."
-        )
     advice = "Number the visits 1, 2, 3 within each site."
     limits.check_size(table.source, len(first_rows) * len(labels), limits.SITE_VISITS, "sites × visits", advice)
 
@@ -162,6 +157,8 @@ def read_survey(
         values = np.append(values, _absent_count(table, values, index, options, notes))[index]
     elif parts:
         refuse_headings(table, parts[0], np.isnan(values).all(axis=1))
+    if design == "counts" and not (options.count or options.visit):
+        _refuse_passes(table, layout, visit, values)
     values.flags.writeable = False
 
     covariates = _own_covariates(layout, index, parts, visit)
@@ -207,12 +204,14 @@ def _gives_days(visit: Column) -> bool:
     return visit.kind == DATE or plain(visit.name) in DAY_NAMES
 
 
-def _refuse_long_seasons(visit: Column, days: Array, first_visits: Array) -> None:
-    visit.refuse(
-        abs(days - days[first_visits]) >= _SEASON_DAYS,
-        f"is {_SEASON_DAYS} days or more from another visit to this site. Add a column 'year' so that each year has "
-        f"its own animals or, if the same ones were there throughout, give {option('year', '')}.",
-    )
+def _refuse_passes(table: Table, layout: Layout, visit: Column | None, counts: Array) -> None:
+    name = visit.name if visit else layout.columns[0].name.rstrip("0123456789._ ")
+    falling = counts.shape[1] > 1 and (np.diff(np.nansum(counts, axis=0)) < 0).all()
+    if "pass" in name.lower() or (falling and name.lower() in _PASS_WORDS):
+        raise InputError(
+            f"{table.source} seems to have passes. If each took its catch away, give {option('design', 'removal')}. "
+            f"If they are repeated counts, say so with {option('visit' if visit else 'count', name)}."
+        )
 
 
 def _absent_count(table: Table, values: Array, index: Array, options: ReadOptions, notes: list[str]) -> float:

@@ -115,7 +115,7 @@ class Table:
         for column in self.columns:
             if parts := numbered(column.name):
                 found.setdefault(spellings.setdefault(plain(parts[0]), parts[0]), []).append((parts[1], column))
-        return {stem: sorted(members, key=lambda member: member[0]) for stem, members in found.items()}
+        return {stem: sorted(series, key=lambda member: member[0]) for stem, series in found.items()}
 
     def series(self, stem: str) -> dict[int, Column]:
         """The columns of one stem by number, such as wind.1 and wind.2."""
@@ -130,7 +130,7 @@ class Table:
         keys = self.several(column)
         for key in keys:
             key.refuse(key.among(frozenset([""])), "does not say which group this is. Fill it in, or delete the row.")
-        series = [[each for _, each in members] for members in self.stems.values() if len(members) > 2]
+        series = [[each for _, each in stem] for stem in self.stems.values() if len(stem) > 2]
         whole = replace(
             self,
             columns=tuple(replace(each, shared_clues=each.clues) for each in self.columns),
@@ -139,9 +139,9 @@ class Table:
         )
         # Species share their trapping nights, but sites and years each have their own.
         places = [key for key in keys if not (plays(key.name, "species") or plain(key.name) in TRAITS)]
-        outings = self._codes(places)
-        occasions = [whole.take(rows)._occasions() for rows in _members(outings)] if places != keys else None
-        groups = _members(self._codes(keys))
+        outings = self.codes(places)
+        occasions = [whole.take(rows)._occasions() for rows in members(outings)] if places != keys else None
+        groups = members(self.codes(keys))
         names = joined_labels(keys, np.array([rows[0] for rows in groups]))
         if len(set(names)) < len(names):
             raise InputError(
@@ -160,7 +160,7 @@ class Table:
                 return replace(visit, cells=np.append(sound.cells, visit.cells), rows=np.append(sound.rows, visit.rows))
         return visit
 
-    def _codes(self, keys: list[Column]) -> Array:
+    def codes(self, keys: list[Column]) -> Array:
         return reduce(combine, keys, np.zeros(len(self), dtype=int))
 
     def _occasions(self) -> tuple[Column, ...]:
@@ -180,5 +180,5 @@ def joined_labels(columns: list[Column], rows: Array) -> tuple[str, ...]:
     return tuple(pieces[0] if len(pieces) == 1 else map(" / ".join, zip(*pieces, strict=True)))
 
 
-def _members(codes: Array) -> list[Array]:
+def members(codes: Array) -> list[Array]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -6,12 +6,9 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.column import Column
 from unseen.tables.layout import first_repeat
-from unseen.tables.names import fold, plain, plays, quoted, same_name
+from unseen.tables.names import REGIONS, fold, plain, plays, quoted, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine
-
-# Columns that may tell apart two sites with one id.
-_WIDER = ("season", "region", "area", "park", "block", "stratum", "river", "stream", "transect", "route")
 
 
 def site_columns(table: Table, options: ReadOptions) -> list[Column]:
@@ -42,7 +39,7 @@ def find_units(
 
     # A population does not stay the same from year to year, so a year always makes a new unit.
     given = [table.column(key) for key in keys if same_name(key, table.names)] + table.candidates("year", options)
-    wider = [column for column in table.columns if plain(column.name) in _WIDER]
+    wider = [column for column in table.columns if plain(column.name) in REGIONS]
     left = repeats(units)
     for column in given + wider:
         if column is visit or not (left or column in given):
