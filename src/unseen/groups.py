@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from unseen import tables
 from unseen.designs.design import Design, split_options
 from unseen.display import Displayed
-from unseen.errors import UnseenError
+from unseen.errors import InputError, UnseenError
 from unseen.estimation import estimate
 from unseen.exact.posterior import Posterior
-from unseen.exact.values import as_arguments
+from unseen.exact.values import as_arguments, shown
 from unseen.progress import track
 
 if TYPE_CHECKING:
@@ -58,6 +58,8 @@ def estimate_groups(
     **options: Any,
 ) -> Estimates:
     """Estimate each group in a file or data frame on its own. The options are those of `design.read`."""
+    if not (isinstance(design, type) and issubclass(design, Design)):
+        raise InputError(f"Give the design as a class, such as unseen.Removals, not {shown(design)}.")
     by = tables.column_names(by)
     start = estimate(prior=prior, limits=limits)
     results: dict[str, Posterior | UnseenError] = {}

@@ -84,6 +84,8 @@ def test_the_example_in_the_help_runs(command, name, monkeypatch):
         ("plan", "Follow this with a command"),
         ("compare counts 2 --rival 0.3", "option=value"),
         ("sites examples/birds.csv --change a b", "--per"),
+        ("sensitivity sites examples/birds.csv --per region", "on its own"),
+        ("compare counts 2 1 --detection 0.5 --rival detection=0.3 detection=0.8", "Keep one"),
     ],
 )
 def test_a_refusal_is_one_message(command, line, words):

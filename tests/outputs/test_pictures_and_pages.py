@@ -95,7 +95,7 @@ def test_a_notebook_shows_a_sentence_and_a_picture(name):
 
 
 def test_only_results_can_be_shown(tmp_path):
-    with pytest.raises(InputError, match="Cannot show a list"):
+    with pytest.raises(InputError, match="Give the whole result"):
         unseen.plot([1, 2])
     with pytest.raises(InputError, match=r"\.html"):
         unseen.report(lynx(), tmp_path / "survey.csv")

@@ -1,10 +1,21 @@
 import math
 
+import mpmath
 import numpy as np
 import pytest
 from scipy import special, stats
 
-from unseen import ImpossibleDataError, ImproperPosteriorError, InputError, Likelihood, Serials, Socks, estimate
+from unseen import (
+    Counts,
+    ImpossibleDataError,
+    ImproperPosteriorError,
+    InputError,
+    Likelihood,
+    Removals,
+    Serials,
+    Socks,
+    estimate,
+)
 
 
 def test_independent_unknowns_have_their_own_marginals_and_any_derived_quantity():
@@ -107,3 +118,38 @@ def test_a_prior_must_cover_the_unknowns():
         estimate(Likelihood(lambda a, b: -a - b), prior="poisson(3)")
     with pytest.raises(InputError, match="no unknown called 'c'"):
         estimate(Likelihood(lambda a, b: -a - b), limits={"c": 3})
+
+
+def test_a_derived_moment_exists_only_if_the_tail_allows():
+    serials = estimate(Serials([10, 20, 30, 40]))
+
+    def moment(order):
+        return mpmath.nsum(lambda n: n**order / ((n + 1) * n * (n - 1) * (n - 2) * (n - 3)), [40, mpmath.inf])
+
+    assert serials.derive(lambda total: total**3).mean() == pytest.approx(float(moment(3) / moment(0)), rel=1e-6)
+    assert serials.derive(lambda total: total**4).mean() == serials.derive(lambda total: total**2).std() == np.inf
+    assert serials.derive(lambda total: 5 - total**4).mean() == -np.inf
+
+
+def test_any_function_of_a_heavy_tailed_total():
+    fish = estimate(Removals([38, 26, 12]))
+    assert fish.derive(lambda total: total // 2).interval() == tuple(end // 2 for end in fish.interval())
+    assert fish.derive(lambda total: total > 100).mean() == pytest.approx(fish.sf(100), rel=1e-9)
+    assert fish.derive(lambda total: 500 - total).mean() == -np.inf
+
+
+def test_the_total_can_be_one_of_several_unknowns():
+    prior = {"total": "poisson(3)", "sick": "poisson(2)"}
+    found = estimate(Likelihood(lambda total, sick: stats.binom.logpmf(1, sick, 0.5) + 0 * total), prior=prior)
+    assert (found.mean(), found["sick"].mean()) == pytest.approx((3, 2))
+
+
+def test_a_uniform_prior_that_cuts_into_the_interval_is_noted():
+    assert "range decides" in " ".join(estimate(Counts([20], 0.3), prior="uniform(0, 85)").notes)
+    assert estimate(Counts([20], 0.3), prior="uniform(0, 150)").notes == ()
+
+
+@pytest.mark.parametrize("seed", [-1, 1.5])
+def test_a_bad_seed(seed):
+    with pytest.raises(InputError, match="seed"):
+        Counts.simulate(20, visits=2, detection=0.3, seed=seed)

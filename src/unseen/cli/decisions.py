@@ -40,7 +40,7 @@ def compare(*command: Command, rival: Several = None) -> Around:
     """
 
     def job(parse: Parse) -> Job:
-        jobs = {name: parse([*command, *_options(name)]) for name in rival or ()} or {"": parse(command)}
+        jobs = {name: parse([*command, *_options(name, command)]) for name in rival or ()} or {"": parse(command)}
         first = next(iter(jobs.values()))
         if "-" in first.inputs and len(jobs) > 1:
             raise InputError("Standard input can be read only once. To compare models, give a file.")
@@ -147,7 +147,7 @@ def _compare_groups(rivals: dict[str, dict[str, Any]]) -> Any:
 def _attempt(job: Job, rival: str = "") -> Any:
     """Impossible data are a result here: they give a rival the weight 0."""
     if job.summarise:
-        raise InputError("--predict and --change go with `unseen sites` on its own. Leave them out here.")
+        raise InputError("--per, --change and --predict go with `unseen sites` on its own. Leave them out here.")
     try:
         result = job.compute()
     except ImpossibleDataError as error:
@@ -173,12 +173,14 @@ def _by_group(estimates: Estimates, decide: Callable[[str], dict[str, Any]]) -> 
     return replace(estimates, results=results, extras=extras)
 
 
-def _options(rival: str) -> list[str]:
+def _options(rival: str, shared: Sequence[str]) -> list[str]:
     words: list[str] = []
     for name, equals, value in (setting.partition("=") for setting in re.split(r";(?=[^;:]*=|\s*$)", rival)):
         if not name.strip() or not equals:
             raise InputError(f"Cannot read the rival {shown(rival)}. Write option=value, as in --rival model=Mh.")
         several = re.fullmatch(r"[\d.eE\s-]+", value) and len(value.split()) > 1
         flag = f"--{name.strip().replace('_', '-')}"
+        if flag in (word.partition("=")[0] for word in shared):
+            raise InputError(f"{flag} is given both for all the models and in --rival. Keep one.")
         words += [flag, *value.split()] if several else [f"{flag}={value.strip()}"]
     return words

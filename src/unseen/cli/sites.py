@@ -98,4 +98,4 @@ def sites(
     if by is not None:
         options |= {"by": by, "jobs": jobs, "sensitivity": output.report is not None}
         return Job(lambda: unseen.fit_groups(**options), output, inputs, grouped=options)
-    return Job(lambda: unseen.fit_sites(**options), output, inputs, summarise if predict or change else None)
+    return Job(lambda: unseen.fit_sites(**options), output, inputs, summarise if predict or per else None)

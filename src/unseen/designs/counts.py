@@ -180,7 +180,7 @@ class Counts(Product, Design):
     @classmethod
     def simulate(cls, total: int, *, visits: int, detection: Any, seed: Seed = None) -> "Counts":
         """Counts of a known total. A Beta prior on detection is drawn from once, and stays unknown in the result."""
-        random = np.random.default_rng(seed)
+        random = check.generator(seed)
         visits = check.whole_number(visits, "The number of visits", most=check.MOST_VALUES)
         rate = cls([0] * visits, detection).detection
         drawn = random.beta(rate.a, rate.b) if isinstance(rate, Beta) else rate

@@ -178,10 +178,14 @@ class Histories(Product, Design):
         if self.model == "dependent":
             yield from super().notes(total)
         if self.occasions == 2 and not isinstance(self.detection, float | tuple):
-            left_out = " They cannot identify Mb or Mh either, so those models are left out." * (self.model is None)
+            unidentified = {
+                None: " They cannot identify Mb or Mh either, so those models are left out.",
+                "Mb": " They cannot tell Mb from a change in detection, so the model decides the answer.",
+                "Mh": " They cannot identify Mh, so its prior on detection decides the answer.",
+            }
             yield (
                 "Two lists or occasions cannot test their independence: if being on one makes the other likelier, "
-                f"the true total is higher.{left_out}"
+                f"the true total is higher.{unidentified.get(self.model, '')}"
             )
 
     @classmethod
@@ -195,7 +199,7 @@ class Histories(Product, Design):
             detection,
         )
         total = check.whole_number(total, "The total", most=10**8 // occasions)
-        caught = capture_table(total, occasions, str(plan.model), plan.detection, np.random.default_rng(seed))
+        caught = capture_table(total, occasions, str(plan.model), plan.detection, check.generator(seed))
         rows, frequencies = np.unique(caught[caught.any(axis=1)].astype(np.uint8) + 48, axis=0, return_counts=True)
         histories = {row.tobytes().decode(): int(n) for row, n in zip(rows, frequencies, strict=True)}
         return cls(histories or plan.histories, model, detection)

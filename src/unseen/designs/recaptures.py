@@ -111,7 +111,7 @@ class Recaptures(Design):
     @classmethod
     def simulate(cls, total: int, *, caught: Any, released: Any = None, seed: Seed = None) -> "Recaptures":
         """Samples of the given sizes from a known total."""
-        random = np.random.default_rng(seed)
+        random = check.generator(seed)
         plan = cls(caught, [0] * len(caught), released)
         marked, unmarked, recaptured = 0, check.whole_number(total, "The total", most=10**9 - 1), []
         for sample, (size, kept) in enumerate(zip(plan.caught, plan.released, strict=True), 1):

@@ -203,7 +203,7 @@ class Removals(Design):
     @classmethod
     def simulate(cls, total: int, *, passes: int, detection: Any, effort: Any = None, seed: Seed = None) -> "Removals":
         """Catches from a known total. A Beta prior on detection is drawn from once, and stays unknown in the result."""
-        random = np.random.default_rng(seed)
+        random = check.generator(seed)
         plan = cls([0] * check.whole_number(passes, "The number of passes", most=MOST_PASSES), detection, effort)
         rate = random.beta(plan.prior.a, plan.prior.b) if plan.prior else plan.detection
         left, catches = check.whole_number(total, "The total"), []

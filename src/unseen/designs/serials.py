@@ -73,7 +73,7 @@ class Serials(Design):
         size = check.whole_number(
             size, "The size", most=check.MOST_VALUES if replace else min(total, check.MOST_VALUES)
         )
-        return cls(1 + np.random.default_rng(seed).choice(total, size, replace=replace), replace)
+        return cls(1 + check.generator(seed).choice(total, size, replace=replace), replace)
 
     def __str__(self) -> str:
         return f"{check.plural(self.steps, 'serial number')}, up to {self.low:,}" + "; with replacement" * self.replace

@@ -105,7 +105,7 @@ class Socks(Design):
     def simulate(cls, pairs: int, singletons: int, *, drawn: int | None = None, seed: Seed = None) -> "Socks":
         """Draw this many socks or, without a number, until the first match."""
         pairs, singletons = (check.whole_number(n, "The number of socks", most=10**6) for n in (pairs, singletons))
-        wash = np.random.default_rng(seed).permutation(np.append(np.arange(pairs), np.arange(pairs + singletons)))
+        wash = check.generator(seed).permutation(np.append(np.arange(pairs), np.arange(pairs + singletons)))
         if drawn is not None:
             copies = np.bincount(wash[: check.whole_number(drawn, "The number drawn", most=len(wash))])
             return cls(int(np.sum(copies == 1)), int(np.sum(copies == 2)))

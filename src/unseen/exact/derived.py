@@ -1,18 +1,24 @@
 """Distributions of functions of the unknowns."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from unseen.errors import InputError
-from unseen.exact.distribution import Distribution, tabulate
+from unseen.exact.distribution import Distribution, Tabulated, pooled
 from unseen.exact.functions import UserFunction
 from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import Solution
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import scaled
 from unseen.numerics.search import Range
+
+_FAR = 2.0 ** np.array([111, 112])  # a heavy tail is a pure power law here
+_LISTED = 2**21
+_ROUGH_MASS = 1e-6
+_RANGES = 50_000
 
 
 class Linear(Distribution):
@@ -48,18 +54,67 @@ class Linear(Distribution):
         return np.asarray(self._step * self._base.quantiles(levels) + self._offset)
 
 
+class Derived(Tabulated):
+    """A table that ends, of a quantity that may not: its moments exist only below the order `tail`."""
+
+    def __init__(self, values: Array, masses: Array, tail: Callable[[], tuple[float, float]]) -> None:
+        super().__init__(*pooled(values, masses))
+        self._tail = tail
+
+    def mean(self) -> float:
+        order, sign = self._tail()
+        return super().mean() if order > 1 else sign * math.inf
+
+    def std(self) -> float:
+        return super().std() if self._tail()[0] > 2 else math.inf
+
+
 def derive(solution: Solution, function: Callable[..., Any]) -> Distribution:
-    model, derived = solution.model, UserFunction(function, "function")
-    names = [model.name(name) for name in derived.names]
-    if len(names) == 1 and (linear := _as_linear(solution.marginal(names[0]), derived)):
+    derived = UserFunction(function, "function")
+    names = [solution.model.name(name) for name in derived.names]
+    marginals = [solution.marginal(name) for name in names]
+    if len(names) == 1 and (linear := _as_linear(marginals[0], derived)):
         return linear
-    axes, logs = solution.table()
-    grid, masses = np.ix_(*axes), scaled(logs)[0]
-    cells = {TOTAL: model.total(*grid), **dict(zip(model.unknowns, grid, strict=True))}
-    values = derived(*(np.broadcast_to(cells[name], logs.shape)[masses > 0] for name in names))
+    cells, masses = (len(names) == 1 and _heavy_cells(marginals[0])) or _table_cells(solution, names)
+    values = derived(*cells)
     if not np.all(np.isfinite(values) & (values == np.round(values))):
         raise InputError("A derived quantity must be a whole number. Round it, as in np.round(100 * a / b).")
-    return tabulate(values, masses[masses > 0])
+    return Derived(values, masses, lambda: _tail(marginals, derived))
+
+
+def _table_cells(solution: Solution, names: Sequence[str]) -> tuple[list[Array], Array]:
+    model, (axes, logs) = solution.model, solution.table()
+    grid, masses = np.ix_(*axes), scaled(logs)[0]
+    cells = {TOTAL: model.total(*grid), **dict(zip(model.unknowns, grid, strict=True))}
+    return [np.broadcast_to(cells[name], logs.shape)[masses > 0] for name in names], masses[masses > 0]
+
+
+def _heavy_cells(base: Distribution) -> tuple[list[Array], Array] | None:
+    """Under a heavy tail: each value that matters, and then narrow ranges, each standing at its middle."""
+    listed = base.quantiles(np.array([1e-13])) + np.arange(_LISTED)
+    if math.isinf(_decay(base)) or base.sf(listed[-1]) > _ROUGH_MASS:
+        return None
+    edges = np.geomspace(listed[-1], _FAR[0], _RANGES).round()
+    values = np.append(listed, ((edges[:-1] + edges[1:] + 1) / 2).round())
+    masses = np.append(-np.diff(base.sf(np.append(listed[0] - 1, listed))), -np.diff(base.sf(edges)))
+    return [values[masses > 0]], masses[masses > 0]
+
+
+def _decay(base: Distribution) -> float:
+    """The power with which the chance of exceeding a value falls."""
+    near, far = base.sf(_FAR)
+    return math.log2(near / far) if far > 0 else math.inf
+
+
+def _tail(marginals: Sequence[Distribution], function: UserFunction) -> tuple[float, float]:
+    """The order from which moments diverge, and the function's sign, as the heavy-tailed unknowns grow in step."""
+    decays = [_decay(each) for each in marginals]
+    if math.isinf(min(decays)):
+        return math.inf, 1
+    scales = [np.ones(2) if math.isinf(decay) else _FAR for decay in decays]
+    near, far = function(*((each.median() + 1) * scale for each, scale in zip(marginals, scales, strict=True)))
+    growth = math.log2((1 + abs(far)) / (1 + abs(near)))
+    return round(min(decays) / growth, 6) if growth > 0 else math.inf, math.copysign(1, far)
 
 
 def _as_linear(base: Distribution, function: UserFunction) -> Linear | None:

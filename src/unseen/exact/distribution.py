@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from unseen.errors import InputError
-from unseen.exact.values import whole_number
+from unseen.exact.values import generator, whole_number
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, log, log_sum
 from unseen.numerics.search import first_true, highest
@@ -105,7 +105,7 @@ class Distribution(ABC):
     def sample(self, size: int = 1, seed: int | np.random.Generator | None = None) -> Array:
         """Independent draws: integers, or floats if a draw is beyond the reach of int64."""
         size = whole_number(size, "The number of draws", most=MOST_DRAWS)
-        levels = 1 - np.random.default_rng(seed).random(size)
+        levels = 1 - generator(seed).random(size)
         draws = in_blocks(self.quantiles, levels, cost=4) if size else levels
         return draws.astype(np.int64) if np.all(draws < 2**63) else draws
 
@@ -235,12 +235,17 @@ class Mixture(Distribution):
 
 def tabulate(values: Array, masses: Array) -> Tabulated:
     """The distribution of whole-number values that repeat, each with a mass."""
+    return Tabulated(*pooled(values, masses))
+
+
+def pooled(values: Array, masses: Array) -> tuple[Array, Array]:
+    """Sorted, distinct values and the log of each one's mass."""
     low = values.min()
     if values.max() - low < 4 * values.size:
         sums = np.bincount((values - low).astype(np.intp).ravel(), masses.ravel())
-        return Tabulated(low + np.arange(len(sums)), log(sums))
+        return low + np.arange(len(sums)), log(sums)
     distinct, groups = np.unique(values, return_inverse=True)
-    return Tabulated(distinct, log(np.bincount(groups.ravel(), masses.ravel())))
+    return distinct, log(np.bincount(groups.ravel(), masses.ravel()))
 
 
 def with_ties(level: float) -> float:

@@ -141,7 +141,7 @@ class Model:
         cells = dict(zip(self.unknowns, values, strict=True))
         if TOTAL not in cells:
             cells[TOTAL] = self.total(*values)
-        logs = np.zeros(cells[TOTAL].shape)
+        logs = np.zeros(np.broadcast(cells[TOTAL], *values).shape)
         # Factors never see a value outside anyone's bounds: it is moved inside, and its weight zeroed.
         for bounds in (self._bounds[index] for index in chosen):
             for name, (low, high) in bounds.items():

@@ -95,10 +95,13 @@ def _prior(solution: Solution) -> Iterator[str]:
         yield from _joint_prior(model, answer)
         return
     vague = answer if model.prior == Vague() and model is solution.model else _other(model, Vague())
+    low, high = solution.model.range(TOTAL, before_data=True)
     if vague is None:
         yield _NO_END
     elif moved(answer, vague):
         yield f"The prior decides the answer: with the vague prior 1/(N+1), the 95% interval would be {_span(vague)}."
+    elif not low - 2 <= vague[0] <= vague[2] <= high + 2:
+        yield f"The prior's range decides an end of the interval: with the vague prior 1/(N+1), it is {_span(vague)}."
     elif vague[2] + 1 > _LONG_TAIL * (vague[1] + 1):
         looser = _other(model, Vague(0.5))
         if looser is None or looser[2] + 1 > _DECISIVE_STRETCH * (vague[2] + 1):

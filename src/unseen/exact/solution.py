@@ -76,7 +76,7 @@ class Solution(ABC):
         if math.prod(float(high - low + 1) for low, high in box) > MOST_CELLS:
             raise InputError(
                 f"This posterior spreads over more than {MOST_CELLS:,} cells, too many to list. Give `limits`, "
-                "or ask for a shift or multiple of one unknown."
+                "or ask for a shift or positive multiple of one unknown."
             )
         axes = [np.arange(low, high + 1) for low, high in box]
         return axes, evaluate(self.model.log_weight, axes)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
+
 from unseen.errors import InputError
 
 LARGEST = 10**15  # whole numbers are still exact as floats here
@@ -105,3 +107,8 @@ def percent(share: float) -> str:
     if 0.9995 <= share < 1:
         return "over 99.9%"
     return f"{share:.1%}".replace(".0%", "%") if share >= 0.01 else f"{100 * share:.2g}%"
+
+
+def generator(seed: Any) -> np.random.Generator:
+    is_ready = seed is None or isinstance(seed, np.random.Generator) or (isinstance(seed, int) and seed >= 0)
+    return np.random.default_rng(seed if is_ready else whole_number(seed, "The seed"))

@@ -73,7 +73,10 @@ def plan_summary(plan: Plan, base: Summary) -> Summary:
     effort = (
         f"another sample of {size:,}" if plan.effort == "sample" else plural(size, f"more {one}", f"more {plan.effort}")
     )
+    effort += " like the last" * (plan.effort == "passes")
     facts = {"Now": base.headline}
+    if width.mean - 2 * width.error > plan.width_now:
+        facts["Wider"] = "the average is pulled up by outcomes that would point to a larger total"
     if plan.chance_of_none:
         needed = plan.empty_visits
         empty = f"empty {plan.effort}"

@@ -42,6 +42,6 @@ def summarise(result: Any, level: float | None = None) -> Summary:
         if hasattr(result, "attrs"):
             return sites.frame_summary(result)
     raise InputError(
-        f"Cannot show a {type(result).__name__}. Give the result of estimate, estimate_groups, compare, sensitivity, "
-        "plan, fit_sites, fit_groups or compare_sites."
+        "Give the whole result of estimate, estimate_groups, compare, sensitivity, plan, fit_sites, fit_groups or "
+        "compare_sites: a part of one has lost its notes. To show a fit's totals by group, make it with `per`."
     )

@@ -20,6 +20,7 @@ from unseen.sites.comparison import ranking_notes
 
 _MOST_LISTED_SITES = 300
 _MOST_CHANGES = 20
+_MOST_IN_A_LINE = 6
 
 
 def fit_summary(fit: SitesFit, change: Sequence[str] = ()) -> Summary:
@@ -71,6 +72,9 @@ def fit_summary(fit: SitesFit, change: Sequence[str] = ()) -> Summary:
             for row in record["changes"]
             if len(set(row["sites"].split(" to "))) > 1
         ]
+        if len(rows) <= _MOST_IN_A_LINE:
+            each = (f"{row['group']} has {row['median']:,} ({row['low']:,}–{row['high']:,})" for row in rows)
+            facts = {f"Per {fit.per}": "; ".join(each), **facts}
         tables = {f"Total per {fit.per}": rows, "Change": record["changes"], **tables}
         pictures["totals"] = interval_chart(f"Total per {fit.per}", lambda: rows, "group", fit.level)
 
@@ -95,7 +99,10 @@ def with_prediction(summary: Summary, prediction: pd.DataFrame) -> Summary:
 def frame_summary(frame: pd.DataFrame) -> Summary:
     """Of the table from `fit_groups` or `compare_sites`, which says in its `attrs` how it was made."""
     if "facts" not in frame.attrs:
-        raise InputError("Of data frames, only those from `fit_groups` and `compare_sites` can be shown.")
+        raise InputError(
+            "Of data frames, only those from `fit_groups` and `compare_sites` can be shown. "
+            "Give the fit itself, or `unseen.sensitivity(fit)`."
+        )
     if "elpd" in frame:
         summary = _ranking_summary(frame)
     else:
@@ -121,7 +128,7 @@ def _change(totals: GroupTotals, before: str, after: str, level: float) -> Row:
         "from": before,
         "to": after,
         **change.difference.summary(level),
-        "ratio": change.ratio[0],
+        **dict(zip(("ratio", "ratio_low", "ratio_high"), change.ratio, strict=True)),
         "chance_of_increase": change.chance_of_increase,
         "sites": f"{change.sites[0]:,} to {change.sites[1]:,}",
     }

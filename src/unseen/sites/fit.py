@@ -152,8 +152,8 @@ class SitesFit(Displayed):
 
     def totals(self, per: str | None = None) -> GroupTotals:
         """The total for each value of a column that describes the sites, such as region or year."""
-        if (column := per or self.per) is None:
-            raise InputError('Name the column that groups the sites, as in totals("region").')
+        if not isinstance(column := per or self.per, str):
+            raise InputError('Name the one column that groups the sites, as in totals("region").')
         return GroupTotals(self.posterior, column, self.level, stream(self.seed, "total"))
 
     def predict(self, data: object, **reading: Any) -> pd.DataFrame:

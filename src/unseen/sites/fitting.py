@@ -136,6 +136,8 @@ def checked_settings(
     if unknown := reading.keys() - vars(ReadOptions()).keys():
         hint = "No bound on abundance is needed." if "K" in unknown else "See help(unseen.fit_sites)."
         raise InputError(f"There is no option called {shown(min(unknown))}. {hint}")
+    if not isinstance(per, str | None):
+        raise InputError(f"The `per` option is {shown(per)}. Give the name of one column.")
     families = {"auto": list(FAMILIES.values())} | {name: [each] for name, each in FAMILIES.items()}
     return Settings(
         (Formula("abundance", abundance), Formula("detection", detection)),

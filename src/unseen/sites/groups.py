@@ -56,15 +56,15 @@ def fit_groups(
     if settings.per:
         raise InputError("`fit_groups` gives one row per group, so it cannot take `per`. Name both columns in `by`.")
     models = {"": settings} if rivals is None else _checked_rivals(rivals, options)
-    groups = split_survey(read_table(data, settings.reading), by, settings.reading)
+    groups, tables = split_survey(read_table(data, settings.reading), by, settings.reading)
     if jobs is None:
         jobs = 1 if len(groups) * (len(models) + 4 * sensitivity) < _FEW_GROUPS else -1
     elif jobs != -1:
         jobs = whole_number(jobs, "The `jobs` option", least=1, most=1024)
-    tasks = (delayed(_row)(models, table, sensitivity) for table in groups.values())
+    tasks = (delayed(_row)(models, table, sensitivity) for table in tables)
     rows = list(track(Parallel(jobs, return_as="generator")(tasks), "Fitting groups", total=len(groups)))
     columns = [*_FITTED, *_RANKED * bool(rivals), *_SWAYED * sensitivity, "notes", "error"]
-    frame = pd.DataFrame(rows, pd.Index(list(groups), name=by), columns)
+    frame = pd.DataFrame(rows, pd.Index(groups, name=by), columns)
     frame = frame.astype(dict.fromkeys([*_COUNTED, "effective_draws", *_SWAYED * sensitivity], "Int64"))
 
     model = " ".join(

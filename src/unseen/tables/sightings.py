@@ -1,5 +1,6 @@
 """A survey of several species that lists only what was seen: each species' zeros are in the rows of the others."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +14,12 @@ from unseen.tables.table import Table, members
 from unseen.tables.units import site_columns
 
 
-def split_survey(table: Table, by: str, options: ReadOptions) -> dict[str, Table | InputError]:
-    """One table for each group, with its zeros filled in, or the error that asks whether they should be."""
+def split_survey(table: Table, by: str, options: ReadOptions) -> tuple[list[str], Iterable[Table | InputError]]:
+    """The groups' names and, one at a time, each table with its zeros or the error that asks whether to add them."""
     groups, keys = table.split(by), table.several(by)
     kinds = [key for key in keys if key in table.candidates("species", options) or plain(key.name) in TRAITS]
     if not kinds or options.absent == "missing" or not (sites := site_columns(table, options)):
-        return dict(groups)
+        return list(groups), groups.values()
     columns = find_layout(table, replace(options, totals="keep"), []).columns
     counts = np.column_stack([column.rough_numbers() for column in columns])
     made = ~np.column_stack([column.missing(options) for column in columns])
@@ -44,8 +45,7 @@ def split_survey(table: Table, by: str, options: ReadOptions) -> dict[str, Table
             )
         return group
 
-    own_rows = members(table.codes(keys))
-    return {name: completed(group, own) for (name, group), own in zip(groups.items(), own_rows, strict=True)}
+    return list(groups), map(completed, groups.values(), members(table.codes(keys)))
 
 
 def _lacks_zeros(counts: Array) -> bool:
