@@ -13,7 +13,7 @@ from unseen.tables.table import Table, combine
 # In a table about one population, these number the rows rather than name sites.
 _ROW_NAMES = ("id", "name", "sample")
 # An area may be the one that was searched, and a season is more like a year.
-_STRATA = (frozenset(REGIONS) | {"sex", "gender", "stage", "age"}) - {"area", "season"}
+_STRATA = (frozenset(REGIONS) | {"sex", "gender", "age"}) - {"area", "season"}
 _SEASON_DAYS = 300
 
 
