@@ -25,6 +25,8 @@ SEEDS = [
     "night,tag\n1,a\n2,a\n2,b\n",
     "sp,date,tag\nx,2024-05-01T09:00,a\ny,2024-05-02T07:00,b\nx,2024-05-03T08:00,a\n",
     "count,freq\n0,4\n1,2\nMax,4\n",
+    "site,visit,species,count\na,1,owl,1\na,2,wren,2\nb,1,wren,1\n",
+    "year,site,date,tag\n2023,a,01/02/2023,1\n2023,b,02/02/2023,1\n2023,b,13/02/2023,2\n",
     "odd,pairs,serial\n11,0,4\n",
     "7 2 1\n",
     "/* a */\n0110 3;\n1000 1; /* b */\n",
@@ -96,6 +98,9 @@ def test_mutated_files(read, seed):
                 table = read(text.encode(), **settings)
                 read_everything(table, options, design)
                 read_everything(next(iter(table.split(chance.choice(table.names)).values())), options, design)
+                for group in tables.split_survey(table, "species", options)[1]:
+                    if isinstance(group, tables.Table):
+                        read_everything(group, options, design)
         except Exception as error:
             error.add_note(f"{text!r} with {settings}")
             raise

@@ -48,7 +48,7 @@ def check_one_log(table: Table, options: ReadOptions, animal: Column, visit: Col
 
 
 def check_one_season(visit: Column | None, options: ReadOptions) -> None:
-    if visit and visit.kind == DATE and options.named("year") != "":
+    if visit and (visit.kinds == DATE).any() and options.named("year") != "":
         # Whether the day or the month comes first need not be settled: the shorter span counts.
         spans = [abs(days - np.nanmin(days)) for days in visit.rough_days() if np.isfinite(days).any()]
         refuse_long_seasons(visit, min(spans, key=lambda span: (np.isnan(span).sum(), np.nanmax(span))))
