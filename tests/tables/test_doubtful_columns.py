@@ -113,3 +113,10 @@ def test_new_sites_write_percentages_as_the_survey_does(surveyed, new):
     table = pd.DataFrame({"y1": [1, 4, 2], "y2": [2, 3, 2], "forest": map(surveyed.format, [10, 90, 50])})
     with pytest.raises(InputError, match="% sign, unlike the survey"):
         fit_sites(table, "forest", family="poisson").predict(pd.DataFrame({"forest": [new]}))
+
+
+@pytest.mark.parametrize("effort", ["effort", "seconds"])
+def test_the_time_of_day_in_a_formula_does_not_stand_in_for_effort(effort):
+    table = pd.DataFrame({"reach": list("AABB"), "pass": [1, 2] * 2, "catch": [40, 15, 30, 12], effort: [9, 7] * 2})
+    with pytest.raises(InputError, match=f"'{effort}' differs between passes"):
+        fit_sites(table.assign(time=[9, 10, 14, 16]), detection="time", design="removal")

@@ -72,9 +72,12 @@ class Records:
 def refuse_unused_effort(survey: Survey, detection: Formula, named: str | None) -> None:
     """A short last pass looks like a fall in the catches, and so lowers the total."""
     efforts = [named] if named else [name for name in survey.names if suggests_effort(name) and not numbered(name)]
-    if set(map(fold, detection.names)) & set(map(fold, efforts)):
-        return
+    used = set(map(fold, detection.names))
+    # Once an offset allows for the effort, the same in other units needs no place in the formula.
+    allowed_for = any(suggests_effort(name) for node in detection.offsets for name in node.names)
     for name in efforts:
+        if fold(name) in used or (allowed_for and not named and not plays(name, "effort")):
+            continue
         kinds = {column.kind for column in survey.columns(name)}
         is_amount = kinds == {NUMBER} or (kinds == {TIME} and plays(name, "effort"))
         if named or (is_amount and survey.covariate(name).ndim == 2):
