@@ -139,8 +139,8 @@ def _compare_groups(rivals: dict[str, dict[str, Any]]) -> Any:
     first, *others = rivals.values()
     if not others:
         raise InputError("Give at least two models, as in --rival abundance=1 abundance=forest.")
-    shared = {key: value for key, value in first.items() if all(other.get(key) == value for other in others)}
-    own = {name: {key: rival.get(key) for key in first if key not in shared} for name, rival in rivals.items()}
+    differing = [key for key in first if any(other.get(key) != first[key] for other in others)]
+    own = {name: {key: rival.get(key) for key in differing} for name, rival in rivals.items()}
     return unseen.fit_groups(**first, rivals=own)
 
 
@@ -149,12 +149,11 @@ def _attempt(job: Job, rival: str = "") -> Any:
     if job.summarise:
         raise InputError("--per, --change and --predict go with `unseen sites` on its own. Leave them out here.")
     try:
-        result = job.compute()
+        return job.compute()
     except ImpossibleDataError as error:
         return error
     except UnseenError as error:
         raise type(error)(f"With {rival}: {error}" if rival else error) from None
-    return result
 
 
 def _answer(result: Any) -> Any:

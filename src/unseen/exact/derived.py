@@ -55,18 +55,17 @@ class Linear(Distribution):
 
 
 class Derived(Tabulated):
-    """A table that ends, of a quantity that may not: its moments exist only below the order `tail`."""
+    """A table that ends, of a quantity that may not: its moments exist only below `order`."""
 
-    def __init__(self, values: Array, masses: Array, tail: Callable[[], tuple[float, float]]) -> None:
+    def __init__(self, values: Array, masses: Array, order: float, sign: float) -> None:
         super().__init__(*pooled(values, masses))
-        self._tail = tail
+        self._order, self._sign = order, sign
 
     def mean(self) -> float:
-        order, sign = self._tail()
-        return super().mean() if order > 1 else sign * math.inf
+        return super().mean() if self._order > 1 else self._sign * math.inf
 
     def std(self) -> float:
-        return super().std() if self._tail()[0] > 2 else math.inf
+        return super().std() if self._order > 2 else math.inf
 
 
 def derive(solution: Solution, function: Callable[..., Any]) -> Distribution:
@@ -79,7 +78,7 @@ def derive(solution: Solution, function: Callable[..., Any]) -> Distribution:
     values = derived(*cells)
     if not np.all(np.isfinite(values) & (values == np.round(values))):
         raise InputError("A derived quantity must be a whole number. Round it, as in np.round(100 * a / b).")
-    return Derived(values, masses, lambda: _tail(marginals, derived))
+    return Derived(values, masses, *_tail(marginals, derived))
 
 
 def _table_cells(solution: Solution, names: Sequence[str]) -> tuple[list[Array], Array]:
@@ -91,8 +90,10 @@ def _table_cells(solution: Solution, names: Sequence[str]) -> tuple[list[Array],
 
 def _heavy_cells(base: Distribution) -> tuple[list[Array], Array] | None:
     """Under a heavy tail: each value that matters, and then narrow ranges, each standing at its middle."""
+    if math.isinf(_decay(base)):
+        return None
     listed = base.quantiles(np.array([1e-13])) + np.arange(_LISTED)
-    if math.isinf(_decay(base)) or base.sf(listed[-1]) > _ROUGH_MASS:
+    if base.sf(listed[-1]) > _ROUGH_MASS:
         return None
     edges = np.geomspace(listed[-1], _FAR[0], _RANGES).round()
     values = np.append(listed, ((edges[:-1] + edges[1:] + 1) / 2).round())

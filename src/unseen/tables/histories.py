@@ -198,15 +198,20 @@ def _numbers_rows(column: Column) -> bool:
 def _is_flags(column: Column) -> bool:
     """Whether most cells say seen or not seen. The rest are then reported, rather than the column passed over."""
     codes, labels = column.categories
-    flag = np.array([fold(label) in MARKS for label in labels])[codes] | np.isin(column.rough_numbers(), (0, 1))
+    flag = _marks(column) | np.isin(column.rough_numbers(), (0, 1))
     return bool(flag.sum() > 0.7 * (labels != "")[codes].sum())
+
+
+def _marks(column: Column) -> Array:
+    """Which cells are words such as yes and no."""
+    codes, labels = column.categories
+    return np.asarray(np.array([fold(label) in MARKS for label in labels])[codes])
 
 
 def _flags(columns: list[Column], options: ReadOptions) -> Array:
     problem = "is neither 0 nor 1. Write 1 for seen and 0 for not seen."
-    words = frozenset(MARKS) | {f"{mark}." for mark in MARKS}
     for column in columns:
-        column.refuse((column.kinds == TEXT) & ~column.among(words), problem)
+        column.refuse((column.kinds == TEXT) & ~_marks(column), problem)
     seen = np.column_stack([column.counts(options, marks=True) for column in columns])
     # On a sheet of ticks, with no 0 anywhere, an empty cell means not seen.
     ticks = not (seen == 0).any()

@@ -206,8 +206,8 @@ def _gives_days(visit: Column) -> bool:
 
 def _refuse_passes(table: Table, layout: Layout, visit: Column | None, counts: Array) -> None:
     name = visit.name if visit else layout.columns[0].name.rstrip("0123456789._ ")
-    falling = counts.shape[1] > 1 and (np.diff(np.nansum(counts, axis=0)) < 0).all()
-    if "pass" in name.lower() or (falling and name.lower() in _PASS_WORDS):
+    doubtful = name.lower() in _PASS_WORDS and counts.shape[1] > 1
+    if "pass" in name.lower() or (doubtful and (np.diff(np.nansum(counts, axis=0)) < 0).all()):
         raise InputError(
             f"{table.source} seems to have passes. If each took its catch away, give {option('design', 'removal')}. "
             f"If they are repeated counts, say so with {option('visit' if visit else 'count', name)}."
