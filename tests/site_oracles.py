@@ -5,10 +5,10 @@ import pandas as pd
 from scipy import stats
 from scipy.special import expit, logsumexp
 
+from unseen.formulas.formula import Formula
 from unseen.sites import simulate_sites
 from unseen.sites.designs import DESIGNS
 from unseen.sites.families import FAMILIES
-from unseen.sites.formulas.formula import Formula
 from unseen.sites.model import Model
 from unseen.sites.priors import ScaledPrior
 from unseen.sites.records import build_records

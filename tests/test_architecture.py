@@ -9,7 +9,8 @@ PACKAGE = Path(unseen.__file__).parent
 LAYERS = [
     ["errors", "version", "display", "lazy", "progress"],
     ["numerics"],
-    ["exact"],
+    ["core"],
+    ["exact", "formulas"],
     ["priors", "sampling", "tables"],
     ["designs"],
     ["estimation"],
@@ -22,7 +23,7 @@ LAYERS = [
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 HOMES = {
     "cyclopts": "cli",
-    "formulaic": "sites",
+    "formulaic": "formulas",
     "jinja2": "present",
     "joblib": "sites",
     "matplotlib": "present",

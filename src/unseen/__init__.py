@@ -13,6 +13,7 @@ from unseen.lazy import on_first_use
 from unseen.version import __version__ as __version__
 
 _HOMES = {
+    "core.distribution": ["Distribution"],
     "decisions.comparison": ["compare"],
     "decisions.planning": ["plan"],
     "decisions.sensitivity": ["sensitivity"],
@@ -25,7 +26,6 @@ _HOMES = {
     "designs.socks": ["Socks"],
     "errors": ["ImpossibleDataError", "ImproperPosteriorError", "InputError", "UnseenError"],
     "estimation": ["estimate"],
-    "exact.distribution": ["Distribution"],
     "exact.posterior": ["Posterior"],
     "exact.protocols": ["Observation", "Prior"],
     "groups": ["estimate_groups"],
@@ -38,6 +38,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from unseen.core.distribution import Distribution as Distribution
     from unseen.decisions.comparison import compare as compare
     from unseen.decisions.planning import plan as plan
     from unseen.decisions.sensitivity import sensitivity as sensitivity
@@ -53,7 +54,6 @@ if TYPE_CHECKING:
     from unseen.errors import InputError as InputError
     from unseen.errors import UnseenError as UnseenError
     from unseen.estimation import estimate as estimate
-    from unseen.exact.distribution import Distribution as Distribution
     from unseen.exact.posterior import Posterior as Posterior
     from unseen.exact.protocols import Observation as Observation
     from unseen.exact.protocols import Prior as Prior

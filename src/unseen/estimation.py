@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from unseen.core.validation import whole_number
+from unseen.core.wording import shown
 from unseen.errors import InputError
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Observation
-from unseen.exact.values import shown, whole_number
 from unseen.priors.reading import as_prior
 
 

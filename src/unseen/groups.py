@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from unseen import tables
+from unseen.core.wording import as_arguments, shown
 from unseen.designs.design import Design, split_options
 from unseen.display import Displayed
 from unseen.errors import InputError, UnseenError
 from unseen.estimation import estimate
 from unseen.exact.posterior import Posterior
-from unseen.exact.values import as_arguments, shown
 from unseen.progress import track
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from unseen.errors import InputError
-from unseen.sites.formulas.encoding import Encoding
-from unseen.sites.formulas.formula import Formula
+from unseen.formulas.encoding import Encoding
+from unseen.formulas.formula import Formula
 
 X = np.array([1.0, 2, 3, 5, 8, 13])
 Z = np.array([2.0, 1, 4, 3, 1, 2])

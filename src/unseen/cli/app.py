@@ -8,23 +8,14 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from unseen.cli import decisions, designs
+from unseen.cli import decisions, designs, fits
 from unseen.cli.delivery import deliver
 from unseen.cli.options import Job
-from unseen.cli.sites import sites
 from unseen.errors import InputError, UnseenError
 from unseen.present.summary import printable
 from unseen.version import __version__
 
-_DESIGNS: list[Any] = [
-    designs.counts,
-    designs.socks,
-    designs.recaptures,
-    designs.removals,
-    designs.serials,
-    designs.histories,
-]
-_COMMANDS: list[Any] = [*_DESIGNS, sites, decisions.compare, decisions.sensitivity, decisions.plan]
+_COMMANDS: list[Any] = [*designs.COMMANDS, *fits.COMMANDS, decisions.compare, decisions.sensitivity, decisions.plan]
 
 app = App(
     name="unseen",
@@ -43,7 +34,7 @@ def run(tokens: Sequence[str]) -> int:
 
     def parse(some: Sequence[str]) -> Any:
         command, bound, _ = app.parse_args(some, print_error=False, exit_on_error=False)
-        if command in _DESIGNS:
+        if command in designs.COMMANDS:
             _check_together(bound.args, tokens)
         return command(*bound.args, **bound.kwargs)
 

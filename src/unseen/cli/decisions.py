@@ -9,9 +9,9 @@ from cyclopts import Parameter
 
 import unseen
 from unseen.cli.options import Job, Several
+from unseen.core.wording import shown
 from unseen.errors import ImpossibleDataError, InputError, UnseenError
 from unseen.exact.posterior import Posterior
-from unseen.exact.values import shown
 from unseen.groups import Estimates
 from unseen.progress import track
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from unseen.cli.options import Job
+from unseen.core.distribution import checked_level
 from unseen.errors import InputError
-from unseen.exact.distribution import checked_level
 from unseen.present import export, files
 from unseen.present.results import summarise
 from unseen.present.summary import Summary

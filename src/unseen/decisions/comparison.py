@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from unseen.core.distribution import Distribution, Mixture
+from unseen.core.wording import percent
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, InputError
 from unseen.estimation import estimate
-from unseen.exact.distribution import Distribution, Mixture
 from unseen.exact.posterior import Posterior, RelativeEvidence
 from unseen.exact.protocols import Observation
-from unseen.exact.values import percent
 from unseen.priors.reading import as_prior
 
 if TYPE_CHECKING:

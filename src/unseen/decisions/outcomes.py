@@ -8,14 +8,14 @@ from functools import partial
 
 import numpy as np
 
+from unseen.core.distribution import with_ties
+from unseen.core.validation import LARGEST
 from unseen.designs.counts import Counts
 from unseen.designs.recaptures import Recaptures
 from unseen.designs.removals import Removals
 from unseen.errors import ImpossibleDataError
-from unseen.exact.distribution import with_ties
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Observation
-from unseen.exact.values import LARGEST
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial
 from unseen.priors.beta import Beta

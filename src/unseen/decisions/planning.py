@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unseen.core import validation as check
+from unseen.core.distribution import checked_level
+from unseen.core.wording import as_arguments
 from unseen.decisions.outcomes import Expectation, after_passes, after_sample, after_visits
 from unseen.designs.counts import Counts
 from unseen.designs.histories import Histories
@@ -14,8 +17,6 @@ from unseen.designs.recaptures import Recaptures
 from unseen.designs.removals import Removals
 from unseen.display import Displayed
 from unseen.errors import InputError
-from unseen.exact import values as check
-from unseen.exact.distribution import checked_level
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Observation
 from unseen.priors.beta import Beta, as_detection
@@ -108,7 +109,7 @@ def plan(
         raise InputError("`plan` takes the result of `estimate`. To plan a survey of many sites, use `simulate_sites`.")
     level = checked_level(level)
     random = np.random.default_rng(check.whole_number(seed, "The seed"))
-    arguments = check.as_arguments(visits=visits, detection=detection, sample=sample, level=level, seed=seed or None)
+    arguments = as_arguments(visits=visits, detection=detection, sample=sample, level=level, seed=seed or None)
     marking = [each for each in posterior.observations if isinstance(each, Recaptures | Histories)]
     if sample is None and (visits is not None or detection is not None or not marking):
         visits = (

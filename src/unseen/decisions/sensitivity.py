@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unseen.core.distribution import checked_level
+from unseen.core.wording import as_arguments
 from unseen.designs.design import Design
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, ImproperPosteriorError, InputError, UnseenError
-from unseen.exact.distribution import checked_level
 from unseen.exact.model import Model
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Prior, Vague
-from unseen.exact.values import as_arguments
 from unseen.numerics.arrays import Array
 from unseen.priors.beta import Beta
 from unseen.priors.families import NegBinomial, Poisson

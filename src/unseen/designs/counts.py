@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core import validation as check
 from unseen.designs.design import Design, Product, Seed, listing
 from unseen.designs.tallies import MISREPORT, Certain, Floored, KnownRates, Misreported, SharedRate
 from unseen.errors import InputError
-from unseen.exact import values as check
 from unseen.exact.protocols import Observation
 from unseen.numerics.arrays import Array
 from unseen.priors.beta import Beta, as_detection
@@ -59,7 +59,7 @@ class Counts(Product, Design):
             count
             if count is None or (type(count) is int and 0 <= count <= check.LARGEST)
             else _checked_count(count, visit)
-            for visit, count in enumerate(check.listed(counts, "`counts`"), 1)
+            for visit, count in enumerate(check.flat_list(counts, "`counts`"), 1)
         )
         given = as_detection(detection, "visit")
         self.detection = Beta() if given is None else given

@@ -10,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from unseen import tables
+from unseen.core.distribution import Distribution
+from unseen.core.wording import shown
 from unseen.errors import InputError
-from unseen.exact.distribution import Distribution
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
-from unseen.exact.values import shown
 from unseen.numerics.arrays import Array
 from unseen.priors.beta import Beta
 

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.special import betaln, gammaln
 
+from unseen.core import validation as check
+from unseen.core.distribution import Distribution
+from unseen.core.wording import plural, shown
 from unseen.designs.counts import Counts
 from unseen.designs.design import Design, Product, Seed
 from unseen.designs.lists import DependentLists
@@ -18,8 +21,6 @@ from unseen.designs.simulation import capture_table
 from unseen.designs.tallies import KnownRates, SharedRate
 from unseen.designs.varying import VaryingAnimals, VaryingOccasions
 from unseen.errors import InputError
-from unseen.exact import values as check
-from unseen.exact.distribution import Distribution
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
@@ -77,7 +78,7 @@ class Histories(Product, Design):
     def _checked_model(self, given: str | None) -> str | None:
         model = {name.lower(): name for name in MODELS}.get(str(given).strip().lower())
         if given is not None and model is None:
-            raise InputError(f"There is no model called {check.shown(given)}. Choose from: {', '.join(MODELS)}.")
+            raise InputError(f"There is no model called {shown(given)}. Choose from: {', '.join(MODELS)}.")
         if model == "dependent" and (not 3 <= self.occasions <= 5 or self.detection is not None):
             raise InputError(
                 f"The dependent model takes 3 to 5 lists (there are {self.occasions}), and no `detection`."
@@ -207,7 +208,7 @@ class Histories(Product, Design):
     def __str__(self) -> str:
         model = f"model {self.model}" if self.model else f"averaged over {', '.join(self.models)}"
         detection = f"; detection {self.detection}" if self.detection is not None else ""
-        occasions = check.plural(self.occasions, "list" if self.model == "dependent" else "occasion")
+        occasions = plural(self.occasions, "list" if self.model == "dependent" else "occasion")
         return f"{self.seen:,} seen on {occasions}; {model}{detection}"
 
 
@@ -252,7 +253,7 @@ def _checked(given: Any) -> dict[str, int]:
     histories: Counter[str] = Counter()
     for history, frequency in given.items():
         if not isinstance(history, str) or not history.strip() or history.strip().strip("01"):
-            raise InputError(f'The history {check.shown(history)} is not text made of 0s and 1s. Write it like "0110".')
+            raise InputError(f'The history {shown(history)} is not text made of 0s and 1s. Write it like "0110".')
         histories[history.strip()] += check.whole_number(frequency, f"The frequency of history {history}")
     if not histories:
         raise InputError('There are no histories. If nothing was caught, say on how many occasions, as in {"111": 0}.')

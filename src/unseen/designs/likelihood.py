@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from unseen.core import validation as check
 from unseen.errors import InputError
-from unseen.exact import values as check
 from unseen.exact.functions import UserFunction
 from unseen.exact.protocols import Observation, Prior, Vague
 from unseen.numerics.arrays import Array

@@ -6,10 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from unseen.exact.distribution import Distribution
+from unseen.core.distribution import Distribution
+from unseen.core.wording import percent
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
-from unseen.exact.values import percent
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling, log_rising
 from unseen.numerics.logspace import in_blocks, log_sum

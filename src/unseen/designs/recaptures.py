@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core import validation as check
+from unseen.core.distribution import Distribution
+from unseen.core.wording import plural
 from unseen.designs.design import Design, Seed, listing
 from unseen.designs.misfit import misfit
 from unseen.errors import InputError
-from unseen.exact import values as check
-from unseen.exact.distribution import Distribution
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_choose, log_falling, log_falling_ratio
 from unseen.numerics.logspace import in_blocks
@@ -44,14 +45,14 @@ class Recaptures(Design):
 
     def __init__(self, caught: Any, recaptured: Any, released: Any = None) -> None:
         self.caught = check.whole_numbers(caught, "The number caught in sample", most_values=MOST_SAMPLES)
-        again = check.listed(recaptured, "`recaptured`")
+        again = check.flat_list(recaptured, "`recaptured`")
         # Among more samples, a list that starts with 0 and is one short may have lost any of its values.
         if len(again) == len(self.caught) - 1 and (len(again) < 2 or not (_blank(again[0]) or str(again[0]) == "0")):
             again = [0, *again]
         again[:1] = [0 if _blank(first) else first for first in again[:1]]
         self.recaptured = check.whole_numbers(again, "The number recaptured in sample")
         check.same_length("recaptured", self.recaptured, "caught", self.caught)
-        back = list(self.caught) if released is None else check.listed(released, "`released`")
+        back = list(self.caught) if released is None else check.flat_list(released, "`released`")
         check.same_length("released", back, "caught", self.caught)
         back[-1:] = [self.caught[-1] if _blank(last) else last for last in back[-1:]]
         self.released = check.whole_numbers(back, "The number released from sample")
@@ -78,7 +79,7 @@ class Recaptures(Design):
         at_large, sizes, olds = (np.array(column, dtype=float) for column in (marked, self.caught, self.recaptured))
         self._samples = np.array([sizes, olds, at_large, np.cumsum(sizes - self.released) - sizes + self.released])
         self._constant = float(np.sum(log_choose(at_large, olds) + log_falling(sizes, olds)))
-        self.if_improper = f"{check.plural(self.tail, 'recapture')} cannot rule out a huge population."
+        self.if_improper = f"{plural(self.tail, 'recapture')} cannot rule out a huge population."
         if not self.tail:
             self.if_improper = "Nothing was recaptured."
 

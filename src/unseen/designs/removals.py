@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import betaln
 
+from unseen.core import validation as check
+from unseen.core.distribution import Distribution
 from unseen.designs.design import Design, Seed, listing
 from unseen.designs.misfit import misfit
 from unseen.errors import InputError
-from unseen.exact import values as check
-from unseen.exact.distribution import Distribution
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
@@ -54,7 +54,7 @@ class Removals(Design):
         self.catches = check.whole_numbers(catches, "The catch on pass", most_values=MOST_PASSES)
         self.detection = as_detection(detection, "pass")
         self.prior = Beta() if self.detection is None else self.detection if isinstance(self.detection, Beta) else None
-        efforts = [1] * len(self.catches) if effort is None else check.listed(effort, "`effort`")
+        efforts = [1] * len(self.catches) if effort is None else check.flat_list(effort, "`effort`")
         check.same_length("effort", efforts, "catches", self.catches)
         self.effort = tuple(
             0.0 if not catch and str(each) in ("0", "0.0") else check.positive(each, f"The effort on pass {at}")
@@ -217,9 +217,7 @@ class Removals(Design):
         if self.prior:
             per = "" if not effort else " per unit of effort" if self.detection else " on the first pass"
             return f"catches {listing(self.catches)}{effort}; detection unknown, with prior {self.prior}{per}"
-        return (
-            f"catches {listing(self.catches)}{effort}; detection {listing(check.listed(self.detection, 'Detection'))}"
-        )
+        return f"catches {listing(self.catches)}{effort}; detection {listing(check.flat_list(self.detection, 'Detection'))}"
 
 
 def _logit(log_hazard: Array) -> Array:

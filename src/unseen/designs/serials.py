@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core import validation as check
+from unseen.core.wording import plural
 from unseen.designs.design import Design, Seed
 from unseen.errors import InputError
-from unseen.exact import values as check
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling
 
@@ -51,7 +52,7 @@ class Serials(Design):
             )
         self.separate = check.flag(separate, "separate")
         self.pool_key = None if separate else (Serials, self.replace)
-        self.if_improper = f"{check.plural(self.steps, 'serial number')} cannot rule out a huge total."
+        self.if_improper = f"{plural(self.steps, 'serial number')} cannot rule out a huge total."
 
     @property
     def data(self) -> Mapping[Hashable, int]:
@@ -76,4 +77,4 @@ class Serials(Design):
         return cls(1 + check.generator(seed).choice(total, size, replace=replace), replace)
 
     def __str__(self) -> str:
-        return f"{check.plural(self.steps, 'serial number')}, up to {self.low:,}" + "; with replacement" * self.replace
+        return f"{plural(self.steps, 'serial number')}, up to {self.low:,}" + "; with replacement" * self.replace

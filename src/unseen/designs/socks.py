@@ -4,9 +4,10 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
+from unseen.core import validation as check
+from unseen.core.wording import plural
 from unseen.designs.design import Design, Seed
 from unseen.errors import InputError
-from unseen.exact import values as check
 from unseen.exact.protocols import Prior, Vague
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_choose
@@ -113,10 +114,10 @@ class Socks(Design):
         return cls(int(repeats[0]), until_match=True) if len(repeats) else cls(len(wash))
 
     def __str__(self) -> str:
-        odd = check.plural(self.odd, "odd sock")
+        odd = plural(self.odd, "odd sock")
         if self.until_match:
             return f"{odd}, then a match"
-        return f"{check.plural(self.pairs, 'pair')} and {odd}" if self.pairs else odd
+        return f"{plural(self.pairs, 'pair')} and {odd}" if self.pairs else odd
 
 
 def _log_choices(available: Array, most: int) -> Array:

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import zeta
 
+from unseen.core.distribution import Distribution
+from unseen.core.wording import percent
 from unseen.designs.misfit import misfit
 from unseen.errors import InputError
-from unseen.exact.distribution import Distribution
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
-from unseen.exact.values import percent
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial, log_falling_ratio
 from unseen.numerics.logspace import in_blocks, log

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, gammaln
 
-from unseen.exact.distribution import Distribution
+from unseen.core.distribution import Distribution
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from unseen.core.distribution import Mixture
 from unseen.errors import ImpossibleDataError, ImproperPosteriorError
-from unseen.exact.distribution import Mixture
 from unseen.exact.joint import solve_joint
 from unseen.exact.line import Line
 from unseen.exact.model import Model

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core.distribution import Distribution, Tabulated, pooled
 from unseen.errors import InputError
-from unseen.exact.distribution import Distribution, Tabulated, pooled
 from unseen.exact.functions import UserFunction
 from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import Solution

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unseen.exact.distribution import ranged_frame
+from unseen.core.distribution import ranged_frame
 from unseen.exact.joint import Grid
 from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import Solution

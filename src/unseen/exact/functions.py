@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core.wording import shown
 from unseen.errors import InputError
-from unseen.exact.values import shown
 from unseen.numerics.arrays import Array
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from unseen.exact.distribution import Distribution
+from unseen.core.distribution import Distribution
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
 from unseen.exact.slices import Sliced, log_slices, sliceable

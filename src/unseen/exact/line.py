@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core.distribution import Distribution, Tabulated
 from unseen.errors import InputError
 from unseen.exact import probing
-from unseen.exact.distribution import Distribution, Tabulated
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import LOG_LEFT_OUT, LeftOut, Solution, Truncated, evaluate

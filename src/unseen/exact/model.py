@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
+from unseen.core.wording import shown
 from unseen.errors import ImpossibleDataError, ImproperPosteriorError, InputError
 from unseen.exact.protocols import TOTAL, Factor, Observation, Prior, Vague
-from unseen.exact.values import shown
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import by_table
 from unseen.numerics.search import Range

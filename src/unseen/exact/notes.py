@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from unseen.core.wording import percent
 from unseen.errors import ImproperPosteriorError, UnseenError
 from unseen.exact.average import solve
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL, Prior, Vague
 from unseen.exact.solution import Solution
-from unseen.exact.values import percent
 from unseen.numerics.arrays import Array
 
 _LEVELS = np.array([0.025, 0.5, 0.975])

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unseen.core.distribution import Distribution
+from unseen.core.wording import shown
 from unseen.display import Displayed
 from unseen.errors import ImproperPosteriorError, InputError, UnseenError
 from unseen.exact import frames, notes
 from unseen.exact.average import Average, solve
 from unseen.exact.derived import derive
-from unseen.exact.distribution import Distribution
 from unseen.exact.likeliest import Likeliest, joint_mode, maximum_likelihood
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL, Observation, Prior, pooled
 from unseen.exact.rates import Rate
 from unseen.exact.solution import LeftOut, Solution
-from unseen.exact.values import shown
 from unseen.numerics.arrays import Array
 
 if TYPE_CHECKING:

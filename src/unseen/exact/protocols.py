@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unseen.core.exhibits import Details
 from unseen.numerics.arrays import Array
 from unseen.numerics.search import Range
 
 if TYPE_CHECKING:
-    from unseen.exact.distribution import Distribution
+    from unseen.core.distribution import Distribution
     from unseen.exact.rates import Rate
 
 TOTAL = "total"
@@ -95,12 +96,22 @@ class Observation(Factor, ABC):
 
     @property
     def models(self) -> "Mapping[str, Observation]":
-        """Rival models of these data, equally probable beforehand, if the likelihood is their average."""
+        """Rival models of these data, if the likelihood is their average."""
         return {}
 
     @property
     def variants(self) -> "Mapping[str, Observation]":
         """The same data under other reasonable priors on detection."""
+        return {}
+
+    @property
+    def model_priors(self) -> Mapping[str, float]:
+        """How probable each of the `models` is beforehand."""
+        return dict.fromkeys(self.models, 1 / max(len(self.models), 1))
+
+    @property
+    def departures(self) -> "Mapping[str, Observation]":
+        """The same data if an assumption that they cannot test is broken. Only `sensitivity` tries these."""
         return {}
 
     @property
@@ -127,6 +138,10 @@ class Observation(Factor, ABC):
     def notes(self, total: "Distribution") -> Iterable[str]:
         """What a reader of this answer must be told."""
         return ()
+
+    def details(self, total: "Distribution", level: float) -> Details:
+        """What to show beside this total."""
+        return Details()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import expit, ndtr
 
-from unseen.exact.distribution import checked_level
+from unseen.core.distribution import checked_level
 from unseen.numerics.arrays import Array
 from unseen.numerics.integration import LogDensity, find_peak, nodes
 from unseen.numerics.logspace import scaled

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from unseen.core.distribution import Mixture
 from unseen.errors import InputError
 from unseen.exact.derived import Linear
-from unseen.exact.distribution import Mixture
 from unseen.exact.line import highest_moment, spread
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from unseen.exact.distribution import Distribution
+from unseen.core.distribution import Distribution
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.numerics.search import Range, first_true, highest

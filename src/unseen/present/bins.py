@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.exact.distribution import Distribution
+from unseen.core.distribution import Distribution
 from unseen.numerics.arrays import Array
 
 _LONG_TAIL = 12  # the far end, in medians, from which bars widen geometrically

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unseen.exact.distribution import Distribution
+from unseen.core.distribution import Distribution
 from unseen.present.bins import Bins, visible
 from unseen.present.summary import Row, figure, level_words, printable
 

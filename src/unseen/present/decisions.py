@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from unseen.core.wording import percent, plural
 from unseen.decisions.comparison import Comparison
 from unseen.decisions.planning import Plan
 from unseen.decisions.sensitivity import Sensitivity
-from unseen.exact.values import percent, plural
 from unseen.present import charts, population, population_charts
 from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from unseen.core.wording import plural
 from unseen.decisions.sensitivity import sensitivity
 from unseen.exact.posterior import Posterior
-from unseen.exact.values import plural
 from unseen.groups import Estimates
 from unseen.present import population
 from unseen.present.decisions import interval_chart

@@ -9,8 +9,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from unseen.core.wording import shown
 from unseen.errors import InputError
-from unseen.exact.values import shown
 from unseen.present.charts import label
 from unseen.present.files import PLOT_FORMATS, checked_path, write_whole
 from unseen.present.results import summarise

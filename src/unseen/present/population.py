@@ -5,11 +5,11 @@ import math
 from functools import partial
 from typing import Any
 
+from unseen.core.wording import as_arguments
 from unseen.decisions.sensitivity import sensitivity
 from unseen.designs.design import Design
 from unseen.exact.posterior import Posterior, RelativeEvidence
 from unseen.exact.protocols import TOTAL, Observation
-from unseen.exact.values import as_arguments
 from unseen.present import population_charts
 from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record
 from unseen.priors.beta import Beta

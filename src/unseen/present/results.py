@@ -3,11 +3,11 @@
 import sys
 from typing import Any
 
+from unseen.core.distribution import checked_level
 from unseen.decisions.comparison import Comparison
 from unseen.decisions.planning import Plan
 from unseen.decisions.sensitivity import Sensitivity
 from unseen.errors import InputError
-from unseen.exact.distribution import checked_level
 from unseen.exact.posterior import Posterior
 from unseen.groups import Estimates
 from unseen.present import decisions, groups, population

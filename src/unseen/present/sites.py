@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from unseen.core.wording import plural
 from unseen.decisions.sensitivity import sensitivity
 from unseen.errors import InputError
-from unseen.exact.values import plural
 from unseen.present import charts, site_charts
 from unseen.present.decisions import interval_chart
 from unseen.present.groups import groups_summary

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from unseen.exact.distribution import Distribution
-from unseen.exact.values import percent
+from unseen.core.distribution import Distribution
+from unseen.core.wording import percent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from unseen.exact.distribution import Distribution
+from unseen.core.distribution import Distribution
 from unseen.present.bins import Bins, visible
 from unseen.present.summary import Row, Summary, columns, figure, printable
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core import validation as check
+from unseen.core.distribution import Tabulated
+from unseen.core.wording import plural, shown
 from unseen.errors import InputError
-from unseen.exact import values as check
-from unseen.exact.distribution import Tabulated
 from unseen.exact.functions import UserFunction
 from unseen.exact.protocols import TOTAL, Prior
 from unseen.numerics.arrays import Array
@@ -38,7 +39,7 @@ class WeightTable(Prior):
         return self._table.log_mass(total)
 
     def __str__(self) -> str:
-        return f"a table of {check.plural(len(self._values), 'value')} from {self.low:,.0f} to {self.high:,.0f}"
+        return f"a table of {plural(len(self._values), 'value')} from {self.low:,.0f} to {self.high:,.0f}"
 
 
 class LogWeights(Prior):
@@ -89,7 +90,7 @@ class Independent(Prior):
     def __init__(self, priors: Mapping[str, Prior]) -> None:
         for name, prior in priors.items():
             if len(prior.unknowns) > 1:
-                raise InputError(f"The prior for {check.shown(name)} must be on one number, but it is {prior}.")
+                raise InputError(f"The prior for {shown(name)} must be on one number, but it is {prior}.")
         self.priors = dict(priors)
         self.unknowns = tuple(priors)
         self.normalised = all(prior.normalised for prior in priors.values())

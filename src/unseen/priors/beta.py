@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from unseen.core import validation as check
+from unseen.core.distribution import Distribution
+from unseen.core.wording import shown
 from unseen.errors import InputError
-from unseen.exact import values as check
-from unseen.exact.distribution import Distribution
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial
@@ -67,7 +68,7 @@ def as_detection(given: Any, occasion: str) -> Detection:
     if isinstance(given, str) and "(" in given:
         name, positional, named = parse_call(given)
         if name != "beta" or {*"ab"[: len(positional)], *named} != {"a", "b"} or len(positional) + len(named) != 2:
-            raise InputError(f"Cannot use {check.shown(given)} for detection. Give a probability, or beta(a, b).")
+            raise InputError(f"Cannot use {shown(given)} for detection. Give a probability, or beta(a, b).")
         return Beta(*positional, **named)
     if getattr(getattr(given, "dist", None), "name", None) == "beta" and given.support() == (0, 1):
         size = given.mean() * (1 - given.mean()) / given.var() - 1
@@ -76,5 +77,5 @@ def as_detection(given: Any, occasion: str) -> Detection:
         return check.probability(given, "Detection")
     return tuple(
         None if rate is None else check.probability(rate, f"Detection on {occasion} {at}")
-        for at, rate in enumerate(check.listed(given, "Detection"), 1)
+        for at, rate in enumerate(check.flat_list(given, "Detection"), 1)
     )

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
+from unseen.core import validation as check
 from unseen.errors import InputError
-from unseen.exact import values as check
 from unseen.exact.protocols import TOTAL, Prior, Vague
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial, log_poisson

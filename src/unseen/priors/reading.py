@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from unseen.core.wording import shown
 from unseen.errors import InputError
 from unseen.exact.protocols import Prior
-from unseen.exact.values import shown
 from unseen.priors.adapters import Independent, LogWeights, SciPyPrior, WeightTable
 from unseen.priors.families import Between, Binomial, Flat, NegBinomial, Poisson, Power, Uniform
 from unseen.priors.socks import Baath

@@ -7,8 +7,8 @@ from copy import copy
 import numpy as np
 from scipy.special import betainc, betaln
 
+from unseen.core import validation as check
 from unseen.errors import InputError
-from unseen.exact import values as check
 from unseen.exact.protocols import TOTAL, Prior
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import by_table, leading, log, log_dot

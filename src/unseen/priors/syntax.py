@@ -2,8 +2,9 @@
 
 import re
 
+from unseen.core.validation import number
+from unseen.core.wording import shown
 from unseen.errors import InputError
-from unseen.exact.values import number, shown
 
 _LONGEST = 200
 _CALL = re.compile(r"([a-z][a-z_]*) ?(?:\(([^()]*)\))?")

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unseen.core.distribution import Distribution
+from unseen.core.wording import listed, percent, plural
 from unseen.display import Displayed
 from unseen.errors import InputError
-from unseen.exact.distribution import Distribution
-from unseen.exact.values import percent, plural
 from unseen.sampling.importance import SamplingError
 from unseen.sites import export, prediction, wording
 from unseen.sites.checks import FitCheck, check_fit
@@ -21,7 +21,6 @@ from unseen.sites.posterior import Posterior, default_goal, infer
 from unseen.sites.summaries import coefficient_table, family_table, interval_levels
 from unseen.sites.totals import DrawnTotal, GroupTotals, describe_total, draw_total, site_table
 from unseen.tables import ReadOptions
-from unseen.tables.names import listed
 
 
 def stream(seed: int, purpose: str) -> np.random.Generator:

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from unseen.core.distribution import checked_level
+from unseen.core.validation import flag, whole_number
+from unseen.core.wording import as_arguments, shown
 from unseen.errors import InputError
-from unseen.exact.distribution import checked_level
-from unseen.exact.values import as_arguments, flag, shown, whole_number
+from unseen.formulas.formula import Formula
 from unseen.progress import working
 from unseen.sampling.importance import Goal
 from unseen.sites.designs import DESIGNS, Design
 from unseen.sites.families import FAMILIES, Family
 from unseen.sites.fit import SitesFit, stream
-from unseen.sites.formulas.formula import Formula
 from unseen.sites.posterior import FEWEST_DRAWS, default_goal, infer
 from unseen.sites.priors import CoefficientPrior, parse_prior
 from unseen.sites.records import build_records, refuse_unused_effort

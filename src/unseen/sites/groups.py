@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from unseen.core.validation import flag, whole_number
+from unseen.core.wording import shown
 from unseen.decisions.sensitivity import sensitivity as under_other_priors
 from unseen.errors import InputError, UnseenError
-from unseen.exact.values import flag, shown, whole_number
 from unseen.progress import track
 from unseen.sites.comparison import METHOD, compare_sites, ranking_notes
 from unseen.sites.fitting import Settings, checked_settings

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.exact.values import plural
+from unseen.core.wording import plural, quoted
 from unseen.numerics.logspace import log
 from unseen.sampling.weights import normalise
 from unseen.sites.checks import VISIT_TOTALS, FitCheck
 from unseen.sites.posterior import Posterior
 from unseen.sites.records import Records
 from unseen.sites.totals import DrawnTotal
-from unseen.tables.names import quoted, same_name
+from unseen.tables.names import same_name
 
 # Small changes to the prior can be judged from the draws in hand; large ones would need a new fit.
 _NUDGES = (({"width": 0.85}, {"width": 1.15}), ({"detection_shift": -0.3}, {"detection_shift": 0.3}))

@@ -6,17 +6,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from unseen.core.wording import quoted
 from unseen.errors import InputError
+from unseen.formulas.variables import as_labels, is_missing
 from unseen.numerics.arrays import Array
 from unseen.progress import track
-from unseen.sites.formulas.variables import as_labels, is_missing
 from unseen.sites.likelihood import Parameters
 from unseen.sites.posterior import Posterior
 from unseen.sites.predictor import Predictor
 from unseen.sites.summaries import row_quantiles
 from unseen.tables import ReadOptions, read_table
 from unseen.tables.column import Column
-from unseen.tables.names import quoted, same_name
+from unseen.tables.names import same_name
 
 _DRAWS = 2000
 _ROWS_AT_ONCE = 64

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.core.wording import quoted
 from unseen.errors import InputError
+from unseen.formulas.encoding import Encoding, Place
+from unseen.formulas.formula import Formula
+from unseen.formulas.variables import Columns
 from unseen.numerics.arrays import Array
-from unseen.sites.formulas.encoding import Encoding, Place
-from unseen.sites.formulas.formula import Formula
-from unseen.sites.formulas.variables import Columns
-from unseen.tables.names import quoted
 
 _REDUNDANT = 1e-11
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
+from unseen.core.wording import shown
 from unseen.errors import InputError
-from unseen.exact.values import shown
 from unseen.numerics.arrays import Array
 from unseen.priors.syntax import parse_call
 from unseen.sites.predictor import Predictor

@@ -5,19 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
+from unseen.core.wording import listed, plural, quoted
 from unseen.errors import InputError
-from unseen.exact.values import plural
+from unseen.formulas.encoding import offset
+from unseen.formulas.formula import Formula
+from unseen.formulas.variables import is_missing
 from unseen.numerics.arrays import Array
 from unseen.sites.designs import Design
-from unseen.sites.formulas.encoding import offset
-from unseen.sites.formulas.formula import Formula
-from unseen.sites.formulas.variables import is_missing
 from unseen.sites.likelihood import Batch
 from unseen.sites.predictor import Predictor, build_predictor
 from unseen.sites.ridge import Ridge
 from unseen.tables import Survey
 from unseen.tables.cells import NUMBER, TIME
-from unseen.tables.names import fold, listed, numbered, plays, quoted, suggests_effort
+from unseen.tables.names import fold, numbered, plays, suggests_effort
 
 LARGEST_COUNT = 10**6
 MOST_VISITS = 1000

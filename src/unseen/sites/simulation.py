@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unseen.core.validation import number, probability, whole_number
 from unseen.errors import InputError
-from unseen.exact.values import number, probability, whole_number
 from unseen.numerics.arrays import Array
 from unseen.sites.designs import DESIGNS
 from unseen.sites.families import Variation

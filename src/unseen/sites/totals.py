@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from unseen.core.distribution import Distribution, Tabulated, tabulate
+from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
-from unseen.exact.distribution import Distribution, Tabulated, tabulate
+from unseen.formulas.variables import as_labels, is_missing
 from unseen.numerics.arrays import Array
 from unseen.progress import track
 from unseen.sites.families import draw_poisson
-from unseen.sites.formulas.variables import as_labels, is_missing
 from unseen.sites.likelihood import blocks
 from unseen.sites.posterior import Posterior
 from unseen.sites.records import Records, site_covariate
 from unseen.sites.summaries import interval_levels, row_quantiles, weighted_quantiles
-from unseen.tables.names import listed, quoted
 
 MOST_GROUPS = 1000
 _SITE_DRAWS = 2000

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from unseen.exact.distribution import Distribution
-from unseen.exact.values import percent, plural
+from unseen.core.distribution import Distribution
+from unseen.core.wording import percent, plural
+from unseen.formulas.formula import Formula
 from unseen.sites.designs import Design
 from unseen.sites.families import Family
-from unseen.sites.formulas.formula import Formula
 from unseen.sites.posterior import Posterior
 from unseen.version import __version__
 

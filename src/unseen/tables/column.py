@@ -10,11 +10,12 @@ from typing import NoReturn
 
 import numpy as np
 
+from unseen.core.wording import quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import BLANKS, DATE, MISSING, NUMBER, PACKED, TEXT, TIME, date_from_number, read_cell, spell
-from unseen.tables.names import fold, quoted
+from unseen.tables.names import fold
 from unseen.tables.options import ReadOptions, option
 
 _KINDS = {NUMBER: "number", DATE: "date", TIME: "time"}

@@ -5,11 +5,12 @@ from collections import Counter
 
 import numpy as np
 
+from unseen.core.wording import quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import PACKED, TEXT, read_cell, spell
 from unseen.tables.column import Column
-from unseen.tables.names import HEADING_ADVICE, is_known, numbered, plays, quoted
+from unseen.tables.names import HEADING_ADVICE, is_known, numbered, plays
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 from unseen.tables.totals import without_footer

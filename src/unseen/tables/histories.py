@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from unseen.core.wording import listed, plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
@@ -13,7 +14,7 @@ from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.column import MARKS, Column
 from unseen.tables.layout import find_layout, first_repeat
 from unseen.tables.logs import Occasions, animal_codes, find_occasions, refuse_untagged
-from unseen.tables.names import DAY_NAMES, TRAITS, counted, fold, listed, numbered, plain, quoted
+from unseen.tables.names import DAY_NAMES, TRAITS, fold, numbered, plain
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.populations import check_one_log, check_one_population, pooled_over
 from unseen.tables.sheets import Sheet, complete_counts, make_sheet
@@ -77,7 +78,7 @@ def read_histories(table: Table, options: ReadOptions | None = None) -> Sheet:
     if frequency:
         used["frequencies"] = frequency.name
     tally = _tally(table, histories, frequency, options)
-    size = f"{counted(sum(tally.values()), 'individual')}, {counted(len(histories[0]), 'occasion')}"
+    size = f"{plural(sum(tally.values()), 'individual')}, {plural(len(histories[0]), 'occasion')}"
     if pooled := [name for name in pooled_over(table, options) if name not in used.get("occasions", "").split(", ")]:
         size += f", pooled over {' and '.join(pooled)}"
     return make_sheet(table, {"histories": tally}, size, used)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from unseen.core.wording import listed
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, NUMBER, TEXT, spell
 from unseen.tables.column import Column, alike, first_positions
-from unseen.tables.names import COUNT_STEMS, HEADING_ADVICE, is_known, listed, numbered, plain, same_name
+from unseen.tables.names import COUNT_STEMS, HEADING_ADVICE, is_known, numbered, plain, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 from unseen.tables.totals import last_is_sum, should_drop, without_labelled_totals, without_sum_row

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, NUMBER, TEXT, spell
 from unseen.tables.column import Column
 from unseen.tables.layout import first_repeat, visit_order
-from unseen.tables.names import listed, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
+from unseen.core.wording import plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.column import Column
-from unseen.tables.names import counted, quoted
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
@@ -23,7 +23,7 @@ def read_mark(source: str, text: str, options: ReadOptions) -> Table:
     numbers = fields.shape[1] - 1
     groups = options.groups or _count_groups(fields[:, 1:])
     if groups > numbers:
-        raise InputError(f"{source} has {counted(numbers, 'number')} after each history, but `groups` is {groups}.")
+        raise InputError(f"{source} has {plural(numbers, 'number')} after each history, but `groups` is {groups}.")
     cells = {
         "history": np.repeat(fields[:, 0], groups),
         "frequency": fields[:, 1 : 1 + groups].ravel(),
@@ -33,8 +33,8 @@ def read_mark(source: str, text: str, options: ReadOptions) -> Table:
     table = Table(source, tuple(Column(name, values, rows, source) for name, values in cells.items()), "mark")
     if numbers > 1 and not options.groups:
         return table.noting(
-            f"The numbers after each history were read as {counted(groups, 'group')} and "
-            f"{counted(numbers - groups, 'unused covariate')}. If that is wrong, give {option('groups', 'NUMBER')}."
+            f"The numbers after each history were read as {plural(groups, 'group')} and "
+            f"{plural(numbers - groups, 'unused covariate')}. If that is wrong, give {option('groups', 'NUMBER')}."
         )
     return table
 

@@ -119,17 +119,3 @@ def same_name(wanted: str, names: Iterable[str]) -> list[str]:
     """The names that match exactly or, failing that, apart from case and stray spaces."""
     names = list(names)
     return [name for name in names if name == wanted] or [name for name in names if fold(name) == fold(wanted)]
-
-
-def quoted(text: str) -> str:
-    """A user's text, short and printable, for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    return ", ".join(map(quoted, names[:12])) + (", ..." if len(names) > 12 else "")
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE
 from unseen.tables.column import Column
-from unseen.tables.names import REGIONS, listed, plain, plays, quoted
+from unseen.tables.names import REGIONS, plain, plays
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine
 

@@ -4,12 +4,13 @@ import re
 
 import numpy as np
 
+from unseen.core.wording import plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import NUMBER
 from unseen.tables.column import Column
 from unseen.tables.layout import first_repeat, visit_order
-from unseen.tables.names import counted, plain, quoted
+from unseen.tables.names import plain
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.populations import check_one_series
 from unseen.tables.sheets import Sheet, complete_counts, make_sheet
@@ -71,7 +72,7 @@ def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:
             "first sample.",
         )
     lists = {name: values.astype(int).tolist() for name, values in arguments.items()}
-    return make_sheet(table, lists, counted(len(table), "sample"), {role: each.name for role, each in columns.items()})
+    return make_sheet(table, lists, plural(len(table), "sample"), {role: each.name for role, each in columns.items()})
 
 
 def _find_columns(table: Table, options: ReadOptions) -> dict[str, Column]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core.wording import listed, plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
@@ -21,7 +22,7 @@ from unseen.tables.layout import (
     visit_labels,
     visit_order,
 )
-from unseen.tables.names import counted, listed, plain, quoted, suggests_effort
+from unseen.tables.names import plain, suggests_effort
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.populations import check_one_population, check_one_season
 from unseen.tables.table import Table
@@ -218,7 +219,7 @@ def read_counts(table: Table, options: ReadOptions | None = None) -> Sheet:
         rates, used["detection"] = detection
         # A missed visit needs no rate, and any will do in its place.
         arguments["detection"] = np.where(made, rates, rates[made][0]).repeat(repeats).tolist()
-    size = f"{counted(int(repeats.sum()), 'visit')}, {repeats[~made].sum():,} missing"
+    size = f"{plural(int(repeats.sum()), 'visit')}, {repeats[~made].sum():,} missing"
     return make_sheet(series.layout.table, arguments, size, used)
 
 
@@ -239,7 +240,7 @@ def read_removals(table: Table, options: ReadOptions | None = None) -> Sheet:
         if effort or not made.all():
             raise InputError(f"{table.source}: with efforts or missing catches, every pass needs its row. Add them.")
         arguments["catches"] = _integers(np.where(series.listed, catches[np.cumsum(series.listed) - 1], 0))
-    size = counted(len(arguments["catches"]), "pass", "passes") + " of equal effort" * (not effort)
+    size = plural(len(arguments["catches"]), "pass", "passes") + " of equal effort" * (not effort)
     return make_sheet(series.layout.table, arguments, size, used)
 
 
@@ -256,7 +257,7 @@ def read_serials(table: Table, options: ReadOptions | None = None) -> Sheet:
     serials = _integers(values[~np.isnan(values)])
     if not serials:
         raise InputError(f"{table.source} has no serial numbers.")
-    size = f"{counted(len(serials), 'serial number')}, {len(values) - len(serials):,} missing"
+    size = f"{plural(len(serials), 'serial number')}, {len(values) - len(serials):,} missing"
     return make_sheet(table, {"serials": serials}, size, used)
 
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from unseen.core.wording import plural
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.layout import find_layout
-from unseen.tables.names import REGIONS, TRAITS, counted, plain
+from unseen.tables.names import REGIONS, TRAITS, plain
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, members
 from unseen.tables.units import site_columns
@@ -39,7 +40,7 @@ def split_survey(table: Table, by: str, options: ReadOptions) -> tuple[list[str]
         together = (sharing[visits[own]] > 1).any()
         if lacking.size and together and (file_lacks_zeros or _lacks_zeros(counts[own])):
             return InputError(
-                f"{table.source} has no count of 0 for this group, and no row for {counted(lacking.size, 'visit')} "
+                f"{table.source} has no count of 0 for this group, and no row for {plural(lacking.size, 'visit')} "
                 f"that others have. If none was seen, give {option('absent', 'zero')}; if it was not sought, "
                 "`--absent=missing`."
             )

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from unseen.core.wording import listed, plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import DATE
 from unseen.tables.column import Column, alike, first_positions
 from unseen.tables.layout import Layout, check_passes, find_layout, refuse_headings, visit_order
-from unseen.tables.names import DAY_NAMES, counted, listed, plain, quoted, same_name
+from unseen.tables.names import DAY_NAMES, plain, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.populations import refuse_long_seasons
 from unseen.tables.sources import read_table
@@ -170,8 +171,8 @@ def read_survey(
     if options.covariates is not None:
         used.append(f"covariates in {_add_joined(covariates, layout, parts, first_rows, options, notes)}")
     size = [
-        counted(len(first_rows), "site"),
-        counted(len(labels), *("pass", "passes") if design == "removal" else ("visit",)),
+        plural(len(first_rows), "site"),
+        plural(len(labels), *("pass", "passes") if design == "removal" else ("visit",)),
     ]
     shape = ", ".join(["long" if visit else "wide", *size, f"{np.isnan(values).sum():,} missing"])
     return Survey(
@@ -221,7 +222,7 @@ def _absent_count(table: Table, values: Array, index: Array, options: ReadOption
     only_sightings = len(values) >= _ROWS_WITHOUT_ZERO and (values == 1).any() and (values > 0).all()
     if options.absent is None and only_sightings and (index < 0).any():
         raise InputError(
-            f"{table.source} has no count of 0, and no row for {counted(int((index < 0).sum()), 'visit')}. If nothing "
+            f"{table.source} has no count of 0, and no row for {plural(int((index < 0).sum()), 'visit')}. If nothing "
             f"was seen on those, add rows of 0, also for sites where nothing was ever seen, or give "
             f"{option('absent', 'zero')}. If they were not made, use `--absent=missing`."
         )
@@ -273,5 +274,5 @@ def _add_joined(
         covariates.setdefault(stem, []).extend(cells)
     notes += other.notes
     if unused := len(other) - len(np.unique(index[index >= 0])):
-        notes.append(f"Not in the survey, and so not in the total: {counted(unused, 'site')} of {other.source}.")
+        notes.append(f"Not in the survey, and so not in the total: {plural(unused, 'site')} of {other.source}.")
     return other.source

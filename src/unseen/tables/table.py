@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE
 from unseen.tables.column import Column, factorize, first_positions
-from unseen.tables.names import ROLES, TRAITS, fold, listed, numbered, plain, plays, quoted, same_name
+from unseen.tables.names import ROLES, TRAITS, fold, numbered, plain, plays, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.totals import last_is_sum
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from unseen.core.wording import quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.column import Column
 from unseen.tables.layout import first_repeat
-from unseen.tables.names import REGIONS, fold, plain, plays, quoted, same_name
+from unseen.tables.names import REGIONS, fold, plain, plays, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine
 

@@ -99,3 +99,6 @@ def sites(
         options |= {"by": by, "jobs": jobs, "sensitivity": output.report is not None}
         return Job(lambda: unseen.fit_groups(**options), output, inputs, grouped=options)
     return Job(lambda: unseen.fit_sites(**options), output, inputs, summarise if predict or per else None)
+
+
+COMMANDS: list[Any] = [sites]

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core.wording import quoted
 from unseen.errors import InputError
+from unseen.formulas.syntax import Node
 from unseen.numerics.arrays import Array
-from unseen.sites.formulas.syntax import Node
-from unseen.tables.names import quoted
 
 Columns = Mapping[str, Array]
 """Covariates by name: floats with NaN for missing, or objects with None."""

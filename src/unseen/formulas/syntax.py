@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from unseen.core.wording import quoted
 from unseen.errors import InputError
-from unseen.tables.names import quoted
 
 LONGEST = 2000
 _DEEPEST = 100

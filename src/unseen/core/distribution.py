@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import ndtr
 
+from unseen.core.validation import generator, whole_number
 from unseen.errors import InputError
-from unseen.exact.values import generator, whole_number
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, log, log_sum
 from unseen.numerics.search import first_true, highest

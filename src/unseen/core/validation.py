@@ -1,22 +1,16 @@
 """Checks on the numbers that users give, with errors that name the value and its place."""
 
 import math
-import reprlib
 from collections.abc import Iterable, Mapping
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
+from unseen.core.wording import plural, shown
 from unseen.errors import InputError
 
 LARGEST = 10**15  # whole numbers are still exact as floats here
 MOST_VALUES = 10**7
-
-
-def shown(value: Any) -> str:
-    """A user's value, short and safe to print."""
-    return reprlib.repr(value.item() if getattr(value, "ndim", None) == 0 else value)
 
 
 def number(value: Any, what: str) -> float:
@@ -60,7 +54,7 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def listed(values: Any, what: str, most: int = MOST_VALUES) -> list[Any]:
+def flat_list(values: Any, what: str, most: int = MOST_VALUES) -> list[Any]:
     """A flat list from a sequence, an array, a series or a single value."""
     if hasattr(values, "__len__") and getattr(values, "ndim", 1) > 0 and len(values) > most:
         raise InputError(f"{what} has {len(values):,} values, above the limit of {most:,}.")
@@ -76,7 +70,7 @@ def whole_numbers(values: Any, what: str, *, least: int = 0, most_values: int = 
     """Check each value; `what` names one of them, as in "The catch on pass"."""
     return tuple(
         value if type(value) is int and least <= value <= LARGEST else whole_number(value, f"{what} {at}", least=least)
-        for at, value in enumerate(listed(values, "The list", most_values), 1)
+        for at, value in enumerate(flat_list(values, "The list", most_values), 1)
     )
 
 
@@ -85,28 +79,6 @@ def same_length(name: str, values: Any, other_name: str, others: Any) -> None:
         raise InputError(
             f"`{name}` has {plural(len(values), 'value')} but `{other_name}` has {len(others)}. Give one for each."
         )
-
-
-def as_arguments(**values: Any) -> str:
-    """Keyword arguments as Python source, each led by a comma; None is left out, and objects stand as `...`."""
-    written = {name: str(value) if isinstance(value, PurePath) else value for name, value in values.items()}
-    plain = (str, int, float, list, tuple, dict)
-    return "".join(
-        f", {name}={repr(value) if isinstance(value, plain) and len(repr(value)) < 2000 else '...'}"
-        for name, value in written.items()
-        if value is not None
-    )
-
-
-def plural(count: float, noun: str, nouns: str | None = None) -> str:
-    return f"{count:,.0f} {noun if count == 1 else nouns or noun + 's'}"
-
-
-def percent(share: float) -> str:
-    """A share, never rounded to a flat 0% or 100% unless it is one."""
-    if 0.9995 <= share < 1:
-        return "over 99.9%"
-    return f"{share:.1%}".replace(".0%", "%") if share >= 0.01 else f"{100 * share:.2g}%"
 
 
 def generator(seed: Any) -> np.random.Generator:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
+from unseen.formulas.formula import MOST_COEFFICIENTS, Formula
+from unseen.formulas.syntax import Node
+from unseen.formulas.variables import Columns, as_labels, evaluate, is_factor
 from unseen.numerics.arrays import Array
-from unseen.sites.formulas.formula import MOST_COEFFICIENTS, Formula
-from unseen.sites.formulas.syntax import Node
-from unseen.sites.formulas.variables import Columns, as_labels, evaluate, is_factor
-from unseen.tables.names import listed, quoted
 
 Place = Callable[[int, str], str]
 """Where a row's value of a covariate is written."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from math import comb
 
+from unseen.core.wording import quoted
 from unseen.errors import InputError
-from unseen.sites.formulas.syntax import Node, parse
-from unseen.sites.formulas.variables import check
-from unseen.tables.names import quoted
+from unseen.formulas.syntax import Node, parse
+from unseen.formulas.variables import check
 
 MOST_COEFFICIENTS = 100
 

@@ -1,0 +1,96 @@
+"""What the commands for one population share: numbers or a file in, a job out."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cyclopts import Parameter
+
+from unseen.cli.options import USUAL_OUTPUT, By, Job, Output, Reading, Several
+from unseen.core.validation import whole_number
+from unseen.core.wording import shown
+from unseen.designs.design import Design
+from unseen.errors import InputError
+from unseen.estimation import estimate
+from unseen.groups import estimate_groups
+from unseen.tables import ReadOptions
+
+TYPED = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|[01]+[:=].*|NA|nan|", re.IGNORECASE)
+_MISSING = ("", ".", "na")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Common:
+    """What every design takes.
+
+    Parameters
+    ----------
+    prior
+        What you believed beforehand, such as "between(20, 60)", "poisson(30)", "uniform(0, 500)" or flat.
+    limits
+        Hard upper limits, such as total=500, or pairs=50 singletons=50.
+    """
+
+    prior: str | None = None
+    limits: Several = None
+    by: By = None
+    output: Output = USUAL_OUTPUT
+    reading: Reading = None
+
+
+USUAL = Common()
+
+
+def population_job(
+    design: type[Design],
+    data: Sequence[str],
+    arguments: Callable[[list[str | None]], dict[str, Any]],
+    own: dict[str, Any],
+    common: Common,
+) -> Job:
+    name = design.__name__.lower()
+    if not data:
+        raise InputError(f"Give the numbers, or a file, before the options. For an example: unseen {name} --help")
+    reading, belief = common.reading or ReadOptions(), {"prior": common.prior, "limits": _limits(common.limits)}
+    if len(data) > 1 or TYPED.fullmatch(data[0]):
+        if common.by or reading != ReadOptions(missing=reading.missing):
+            raise InputError("--by and the options on reading apply to a file, but numbers were given.")
+        typed = arguments(typed_numbers(data, reading.missing) or [])
+        given = {key: value for key, value in own.items() if value is not None}
+        return Job(lambda: estimate(design(**typed, **given), **belief), common.output)  # type: ignore[arg-type]
+    options = {**vars(reading), **own}
+    if (by := common.by) is not None:
+        return Job(lambda: estimate_groups(design, data[0], by=by, **belief, **options), common.output, (data[0],))  # type: ignore[arg-type]
+    return Job(lambda: estimate(design.read(data[0], **options), **belief), common.output, (data[0],))  # type: ignore[arg-type]
+
+
+def typed_numbers(words: Sequence[str] | None, missing: Sequence[str] = ()) -> list[str | None] | None:
+    """The designs check each word and name its place. Commas may follow a number, but inside one they are ambiguous."""
+    if words is None:
+        return None
+    words = [word.strip().removesuffix(",") for word in words]
+    for word in words:
+        if "," in word:
+            raise InputError(
+                f"The comma in {shown(word)} is ambiguous. Put spaces between numbers, and write 1234 or 0.3."
+            )
+    return [None if word.lower() in _MISSING or word in missing else word for word in words]
+
+
+def typed_detection(words: list[str] | None) -> Any:
+    if words and "(" in words[0]:
+        return " ".join(words)
+    rates = typed_numbers(words)
+    return rates[0] if rates and len(rates) == 1 else rates
+
+
+def _limits(words: list[str] | None) -> dict[str, int]:
+    limits = {}
+    for word in re.split(r"[\s;]+|,\s*(?=[^\d\s])", " ".join(words)) if words else ():
+        name, _, limit = word.rpartition("=")
+        if (name or "total") in limits:
+            raise InputError("Give each limit once, by name, as in --limits pairs=50 singletons=50.")
+        limits[name or "total"] = whole_number(limit, f"The limit on {name or 'the total'}")
+    return limits

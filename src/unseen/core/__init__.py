@@ -1,0 +1,1 @@
+"""What every layer shares: the distribution type, notes, exhibits, validation and wording."""

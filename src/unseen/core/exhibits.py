@@ -1,0 +1,77 @@
+"""What a design or a fitted model shows beside its total, as plain data. `present` lays it out and draws it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from unseen.numerics.arrays import Array
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Series:
+    """One set of marks. With `low` and `high`, a line gets a band and points get ranges.
+
+    "observed" points stand out against what a model expects. "bars" take their edges as `x`, one more than `y`.
+    A NaN breaks a line.
+    """
+
+    label: str
+    x: Array
+    y: Array
+    style: Literal["line", "points", "observed", "bars"] = "line"
+    low: Array | None = None
+    high: Array | None = None
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Series on one pair of axes. With `categories`, x is a position among those names."""
+
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    categories: Sequence[str] = ()
+    y_scale: Literal["linear", "sqrt", "log"] = "linear"
+
+
+@dataclass(frozen=True)
+class Map:
+    """A panel for each layer of values at the cells (`x`, `y`), with any marks, such as traps, on top."""
+
+    x: Array
+    y: Array
+    layers: Mapping[str, Array]
+    marks: Sequence[Series] = ()
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A picture, worked out only if it is drawn."""
+
+    title: str
+    alt: str
+    content: Callable[[], Graph | Map]
+
+
+@dataclass(frozen=True)
+class Details:
+    """Everything is optional."""
+
+    headline: str = ""
+    """In place of "Probably 44 ...; 95% between 24 and 81"."""
+    findings: Mapping[str, str] = field(default_factory=dict)
+    """Short lines that are part of the answer, such as {"Completeness": "49% (38% to 62%)"}."""
+    assumptions: Sequence[str] = ()
+    """What no data of this kind can test, stated with the answer."""
+    tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
+    appendix: Callable[[], Mapping[str, Sequence[Row]]] = field(default=dict)
+    """Tables that only the report shows."""
+    record: Mapping[str, Any] = field(default_factory=dict)
+    """Further keys for JSON."""
+    exhibits: Mapping[str, Exhibit] = field(default_factory=dict)
+    """By the `kind` that `plot` takes."""
+    main_exhibit: str = ""
+    """The kind to draw when none is asked for, if not the total."""
