@@ -20,6 +20,8 @@ _HOMES = {
     "designs.counts": ["Counts"],
     "designs.histories": ["Histories"],
     "designs.likelihood": ["Likelihood"],
+    "designs.kinds": ["Kinds"],
+    "designs.lists": ["Lists"],
     "designs.recaptures": ["Recaptures"],
     "designs.removals": ["Removals"],
     "designs.serials": ["Serials"],
@@ -32,6 +34,7 @@ _HOMES = {
     "present.plots": ["plot"],
     "present.report": ["report"],
     "priors.beta": ["Beta"],
+    "priors.continuous": ["Continuous"],
     "priors.families": ["Between", "Binomial", "Flat", "NegBinomial", "Poisson", "Power", "Uniform"],
     "priors.socks": ["Baath"],
     "sites": ["SitesFit", "compare_sites", "fit_groups", "fit_sites", "simulate_sites"],
@@ -44,7 +47,9 @@ if TYPE_CHECKING:
     from unseen.decisions.sensitivity import sensitivity as sensitivity
     from unseen.designs.counts import Counts as Counts
     from unseen.designs.histories import Histories as Histories
+    from unseen.designs.kinds import Kinds as Kinds
     from unseen.designs.likelihood import Likelihood as Likelihood
+    from unseen.designs.lists import Lists as Lists
     from unseen.designs.recaptures import Recaptures as Recaptures
     from unseen.designs.removals import Removals as Removals
     from unseen.designs.serials import Serials as Serials
@@ -61,6 +66,7 @@ if TYPE_CHECKING:
     from unseen.present.plots import plot as plot
     from unseen.present.report import report as report
     from unseen.priors.beta import Beta as Beta
+    from unseen.priors.continuous import Continuous as Continuous
     from unseen.priors.families import Between as Between
     from unseen.priors.families import Binomial as Binomial
     from unseen.priors.families import Flat as Flat
