@@ -70,7 +70,7 @@ def test_the_quickest_sound_method_is_used(density, dimension, ridge, method):
 def test_annealing_recovers_from_a_poor_proposal():
     density, start = Banana(0.3, 0.5), StudentT(np.full(6, 1.0), 4 * np.eye(6), 8)
     draws = anneal(density, start, 4000, 60, np.random.default_rng(0))
-    assert draws.is_sound(800)
+    assert draws.is_reliable(800)
     assert_right(draws, density)
 
 

@@ -22,7 +22,7 @@ def test_smoothing_agrees_with_arviz(spread, size):
 def test_the_shape_of_a_known_tail_is_found():
     log_weights = 0.9 * np.random.default_rng(0).exponential(size=100_000)
     assert pareto_smooth(log_weights)[1] == pytest.approx(0.9, abs=0.15)
-    assert not Draws(*np.zeros((2, 100_000, 1)), log_weights, "").is_sound(1)
+    assert not Draws(*np.zeros((2, 100_000, 1)), log_weights, "").is_reliable(1)
 
 
 def test_ties_are_judged_without_a_fit():

@@ -7,7 +7,7 @@ import numpy as np
 
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
-from unseen.sampling.weights import HEAVIEST_SOUND_TAIL, effective_size, normalise, pareto_smooth
+from unseen.sampling.weights import effective_size, normalise, pareto_smooth, pareto_threshold
 
 # The tail's shape ignores scale: among nearly equal weights it can look heavy while no draw matters.
 _HARMLESS_WEIGHT = 4
@@ -54,7 +54,7 @@ class Draws:
         keep = self.weights > 1e-12
         return Draws(self.points[keep], self.latent[keep], self.log_weights[keep] + np.log(keep.mean()), self.method)
 
-    def is_sound(self, effective: float) -> bool:
+    def is_reliable(self, effective: float) -> bool:
         """Are there enough draws, with no sign that rare ones of great weight were missed?"""
         even = self.weights.max() * len(self) < _HARMLESS_WEIGHT
-        return self.effective >= effective and bool(even or self.pareto_k < HEAVIEST_SOUND_TAIL)
+        return self.effective >= effective and bool(even or self.pareto_k < pareto_threshold(len(self)))

@@ -9,17 +9,17 @@ import numpy as np
 
 from unseen.errors import UnseenError
 from unseen.sampling.annealing import LEAPS, anneal
-from unseen.sampling.crest import Crest, Trace
 from unseen.sampling.density import Density
 from unseen.sampling.draws import Draws
 from unseen.sampling.mode import Mode
-from unseen.sampling.proposals import Mixture, StudentT, refit
+from unseen.sampling.proposals import MixtureProposal, StudentT, refit
+from unseen.sampling.ridges import Profile, RidgeProposal
 
 # The share of its draws that each successive proposal must be worth; patience grows as refitting stops helping.
 _EFFICIENCIES = (0.6, 0.45, 0.35, 0.25, 0.15, 0.1, 0.05)
 _ANNEALING_STAGES = (8, 24, 72, 216)
-_PILOT = 1100
-_SHOULDER_DEPTH = 4
+_PILOT = 1100  # just enough for 1,000 effective draws from a posterior that is all but normal
+_SHOULDER_DEPTH = 4  # a shoulder lower than this, in log density, holds under 2% of the mass
 
 
 class SamplingError(UnseenError):
@@ -39,38 +39,39 @@ def sample(
     goal: Goal,
     rng: np.random.Generator,
     *,
-    ridges: Sequence[int],
-    budget: float,
-    stake: float = 1,
+    ridges: Sequence[int] = (),
+    budget: float = 0,
+    posterior_share: float = 1,
 ) -> Draws:
     """Weighted draws worth at least `goal.least` independent ones.
 
-    `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the crest of
+    `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the profile of
     the first is followed where that may be so, and the others may have a shoulder below the peak.
-    `budget` is the most gradient evaluations that one attempt at annealing may cost, and `stake` this density's
+    `budget` is the most gradient evaluations that one attempt at annealing may cost, and `posterior_share` this density's
     share of the final answer.
     """
     dimension = mode.point.size
     overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
-    mixture = Mixture((overall,), np.ones(1))
+    mixture = MixtureProposal((overall,), np.ones(1))
     for shoulder in map(overall.shoulder, ridges[1:]):
         if density.log_density(shoulder.centre[None])[0] > mode.log_density - _SHOULDER_DEPTH:
             mixture = mixture.beside([shoulder], 0.35)
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), 40 * dimension))
-    trace, crest = Trace(density, mode, ridges[0], stake), None
+    profile = Profile(density, mode, ridges[0], posterior_share) if ridges and dimension > 1 else None
+    along_ridge = None
     for attempt, efficiency in enumerate(_EFFICIENCIES):
-        if crest is None and (attempt == 1 if attempt else trace.may_mislead()):
-            peaks = trace.peaks()
-            crest = Crest(peaks, ridges[0], ridges) if len(peaks.points) > 2 else None
+        if profile and along_ridge is None and (attempt == 1 or (attempt == 0 and profile.has_mass_far_from_mode())):
+            peaks = profile.peaks()
+            along_ridge = RidgeProposal(peaks, ridges[0], ridges) if len(peaks.points) > 2 else None
         effective = max(goal.least, goal.wished * min(1, 2.5 * efficiency))
         method = "adaptive importance sampling" if attempt else "importance sampling"
-        scouts = 0.25 if attempt else 0.05 * len(ridges)  # a posterior that needed refitting may hide more
-        proposal = mixture.with_scouts(ridges, scouts)
-        proposal = proposal.beside([crest], 0.5 if attempt else 0.85) if crest else proposal
+        wide_share = 0.25 if attempt else min(0.05 * len(ridges), 0.25)  # one that needed refitting may hide more
+        proposal = mixture.with_wide_parts(ridges, wide_share) if ridges else mixture
+        proposal = proposal.beside([along_ridge], 0.5 if attempt else 0.85) if along_ridge else proposal
         draws = _gather(
             partial(_weigh, density, proposal, method, rng), ceil(pilot * 1.4**attempt), effective, efficiency
         )
-        if draws.is_sound(effective):
+        if draws.is_reliable(effective):
             return draws
         overall, mixture = refit(overall, draws)
 
@@ -81,7 +82,7 @@ def sample(
             break
         draw = partial(anneal, density, overall, stages=stages, rng=rng)
         draws = _gather(draw, pilot, effective, max(0.1, cost * effective / budget))
-        if draws.is_sound(effective):
+        if draws.is_reliable(effective):
             return draws
         overall, _ = refit(overall, draws)
     raise SamplingError(
@@ -89,7 +90,7 @@ def sample(
     )
 
 
-def _weigh(density: Density, proposal: Mixture, method: str, rng: np.random.Generator, size: int) -> Draws:
+def _weigh(density: Density, proposal: MixtureProposal, method: str, rng: np.random.Generator, size: int) -> Draws:
     points = proposal.draw(size, rng)
     heights, latent = density.with_latent(points, rng.spawn(1)[0])  # so that a rounding error moves no later point
     return Draws(points, latent, heights - proposal.log_density(points), method)

@@ -8,8 +8,8 @@ import numpy as np
 from unseen.numerics.arrays import Array
 from unseen.sampling.density import Density
 
-_NUDGE = 1e-4
-_LONGEST_STEP = 3.0
+_NUDGE = 1e-4  # between the gradients whose difference gives the Hessian
+_LONGEST_STEP = 3.0  # in prior spreads; a longer step lands where the density overflows
 _STEP_FRACTIONS = (np.array([2, 1, 0.5, 0.2]), 0.4 ** np.arange(3, 15))
 
 
@@ -59,7 +59,7 @@ def climb(
     for steps_left in reversed(range(200 if held is None else 25)):
         if not going.size:
             break
-        heights, gradients, covariances = _survey(density, peaks.points[going], axes, flattest)
+        heights, gradients, covariances = _hessians(density, peaks.points[going], axes, flattest)
         peaks.heights[going], peaks.covariances[going] = heights, covariances
         steps = np.vecdot(covariances, gradients[:, None])
         gains = np.vecdot(gradients, steps) / 2
@@ -72,7 +72,7 @@ def climb(
     return peaks
 
 
-def _survey(density: Density, points: Array, axes: Array, flattest: float) -> tuple[Array, Array, Array]:
+def _hessians(density: Density, points: Array, axes: Array, flattest: float) -> tuple[Array, Array, Array]:
     """Heights, gradients and inverse curvatures, made positive so that every step leads uphill."""
     nudged = points[:, None] + np.vstack([0 * axes[0], _NUDGE * axes])
     heights, gradients = density.with_gradient(nudged.reshape(-1, points.shape[1]))

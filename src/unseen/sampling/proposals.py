@@ -14,9 +14,9 @@ from unseen.numerics.logspace import log_sum
 from unseen.sampling.draws import Draws
 from unseen.sampling.weights import effective_size, normalise
 
-_SCOUT_REACH = 4
-_SHOULDER, _SHOULDER_WIDTH = 0.6, 0.5
-_MOST_PARTS = 4
+_WIDE_REACH = 4  # in widths of the peak: far enough to land where a normal curve would have no draws
+_SHOULDER, _SHOULDER_WIDTH = 0.6, 0.5  # a unit normal prior cut off from above has about this offset and spread
+_MOST_PARTS = 4  # enough to follow one bend; more would be fitted to noise
 
 
 class Proposal(Protocol):
@@ -68,7 +68,7 @@ class StudentT:
     def stretched(self, axis: int) -> "StudentT":
         """Reaching much further along one axis, with the other coordinates following it."""
         direction = self.spread[axis] / np.sqrt(self.spread[axis, axis])
-        return StudentT(self.centre, self.spread + _SCOUT_REACH**2 * np.outer(direction, direction), self.freedom)
+        return StudentT(self.centre, self.spread + _WIDE_REACH**2 * np.outer(direction, direction), self.freedom)
 
     def shoulder(self, axis: int) -> "StudentT":
         """Lower along one axis, where that coordinate has ceased to matter and only its prior holds it back."""
@@ -79,21 +79,21 @@ class StudentT:
 
 
 @dataclass(frozen=True)
-class Mixture:
+class MixtureProposal:
     """Several distributions, which together can follow a curved or lopsided posterior."""
 
     parts: tuple[Proposal, ...]
     shares: Array
 
-    def with_scouts(self, axes: Sequence[int], share: float) -> "Mixture":
+    def with_wide_parts(self, axes: Sequence[int], share: float) -> "MixtureProposal":
         """Send a share of the draws far along the given axes, so that a long low ridge shows in the weights."""
         bells = [part for part in self.parts if isinstance(part, StudentT)]
         return self.beside([bell.stretched(axis) for bell in bells for axis in axes], share)
 
-    def beside(self, others: Sequence[Proposal], share: float) -> "Mixture":
+    def beside(self, others: Sequence[Proposal], share: float) -> "MixtureProposal":
         """Give a share of the draws to other proposals, in equal parts."""
         shares = np.append((1 - share) * self.shares, [share / len(others)] * len(others))
-        return Mixture((*self.parts, *others), shares)
+        return MixtureProposal((*self.parts, *others), shares)
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         sizes = np.diff(np.floor(size * np.append(0, np.cumsum(self.shares)) + rng.random())).astype(int)
@@ -107,7 +107,7 @@ class Mixture:
         return np.asarray(log_sum(self.log_parts(points), axis=0))
 
 
-def refit(previous: StudentT, draws: Draws) -> tuple[StudentT, Mixture]:
+def refit(previous: StudentT, draws: Draws) -> tuple[StudentT, MixtureProposal]:
     """One distribution and a mixture, both fitted to weighted draws."""
     points, dimension = draws.points, previous.centre.size
     weights = _tempered(draws.log_weights, min(10 * dimension, len(draws) / 10))
@@ -124,7 +124,7 @@ def refit(previous: StudentT, draws: Draws) -> tuple[StudentT, Mixture]:
     for _ in range(2 * count - 1):
         masses = worth * weights * membership + 1e-12
         parts = tuple(_matching(points, mass, overall.spread / count) for mass in masses)
-        mixture = Mixture(parts, masses.sum(axis=1) / masses.sum())
+        mixture = MixtureProposal(parts, masses.sum(axis=1) / masses.sum())
         membership = normalise(mixture.log_parts(points).T).T
     return overall, mixture
 

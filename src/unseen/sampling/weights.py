@@ -8,7 +8,10 @@ import numpy as np
 
 from unseen.numerics.arrays import Array
 
-HEAVIEST_SOUND_TAIL = 0.7
+
+def pareto_threshold(draws: int) -> float:
+    """The heaviest tail, as a Pareto k, at which this many draws give a reliable estimate."""
+    return float(min(1 - 1 / np.log10(draws), 0.7))
 
 
 def normalise(log_weights: Array) -> Array:

@@ -8,7 +8,7 @@ import pandas as pd
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, log, log_sum
-from unseen.sampling.weights import HEAVIEST_SOUND_TAIL, pareto_smooth
+from unseen.sampling.weights import pareto_smooth, pareto_threshold
 from unseen.sites.fit import SitesFit
 from unseen.sites.likelihood import site_log_likelihoods
 from unseen.sites.posterior import Posterior
@@ -51,7 +51,7 @@ def compare_sites(*fits: SitesFit | Mapping[str, SitesFit]) -> pd.DataFrame:
         "se": np.sqrt(scores.shape[1]) * scores.std(axis=1),
         "difference": behind.sum(axis=1),
         "difference_se": np.sqrt(scores.shape[1]) * behind.std(axis=1),
-        "unreliable_sites": (shapes > HEAVIEST_SOUND_TAIL).sum(axis=1),
+        "unreliable_sites": (shapes > pareto_threshold(min(fit.effective_draws for _, fit in named))).sum(axis=1),
     }
     frame = pd.DataFrame(table, pd.Index([name for name, _ in named], name="model"))
     frame = frame.sort_values("elpd", ascending=False, kind="stable")

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from unseen.progress import working
-from unseen.sampling.crest import Trace
 from unseen.sampling.mode import find_mode
+from unseen.sampling.ridges import Profile
 from unseen.sites.posterior import Branch
 from unseen.sites.priors import ScaledPrior
 from unseen.sites.summaries import coefficient_index, user_coefficients
@@ -34,9 +34,9 @@ class MaximumLikelihood:
 
 @working("Maximising the likelihood")
 def maximise(branch: Branch) -> MaximumLikelihood:
-    point, trace = branch.mode.point, Trace(branch.model, branch.mode, branch.model.ridges[0])
-    if trace.may_mislead():  # the highest peak may lie further along the ridge
-        points = np.vstack([point, trace.peaks().points])
+    point, profile = branch.mode.point, Profile(branch.model, branch.mode, branch.model.ridges[0])
+    if profile.has_mass_far_from_mode():  # the highest peak may lie further along the ridge
+        points = np.vstack([point, profile.peaks().points])
         point = points[branch.model.log_likelihood(points).argmax()]
     for power in _PRIOR_POWERS:
         model = replace(branch.model, prior=ScaledPrior(), prior_power=power)

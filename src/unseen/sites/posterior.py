@@ -122,7 +122,7 @@ def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator)
     model = branch.model
     budget = _ANNEALING_WORK / model.gradient_cost
     try:
-        draws = sample(model, branch.mode, wanted, rng, ridges=model.ridges, budget=budget, stake=share)
+        draws = sample(model, branch.mode, wanted, rng, ridges=model.ridges, budget=budget, posterior_share=share)
     except SamplingError as error:
         raise SamplingError(
             f"No sound answer was found for the {model.family.label} family: {error}. The data probably say too "

@@ -1,6 +1,6 @@
-"""The crest of a ridge: for each value of one coordinate, the peak over all the others.
+"""The profile of a density: for each value of one coordinate, the peak over all the others.
 
-The shape at the mode says nothing of a ridge that curves, or that rises again to a second peak. Following the crest
+The shape at the mode says nothing of a ridge that curves, or that rises again to a second peak. Following the profile
 finds both, and gives a proposal that runs along it.
 """
 
@@ -13,40 +13,40 @@ import numpy as np
 from unseen.numerics.arrays import Array
 from unseen.sampling.density import Density
 from unseen.sampling.mode import Mode, Peaks, climb
-from unseen.sampling.proposals import Mixture, StudentT
+from unseen.sampling.proposals import MixtureProposal, StudentT
 from unseen.sampling.weights import normalise, resample
 
 _WIDE = 0.4  # a peak this wide has room to curve
-_SOUNDINGS = np.array([-1.2, -2.5, -5])  # downhill along the axis, where ridges run on
+_PROBES = np.array([-1.2, -2.5, -5])  # downhill along the axis, where ridges run on
 _MATTERS = 9  # the depth below the peak, in log density, down to which a far point holds noticeable mass
-_DEEPEST = 14
+_DEEPEST = 14  # and the depth down to which a ridge, once it matters, is followed
 _NEAR = 8  # widths from the mode; knots further out cost more, and are climbed only beside a high one
-_LONGEST_STEP = 0.45
+_LONGEST_STEP = 0.45  # between knots near the mode; a ridge is all but straight over this much of a unit prior
 _CELLS = 8  # between two knots
 
 
 @dataclass(frozen=True)
-class Trace:
-    """The search for the crest along one axis.
+class Profile:
+    """The search for the profile along one axis.
 
-    `stake` is the share of the final answer that the mode accounts for; with less, only a higher ridge matters.
+    `posterior_share` is the share of the final answer that the mode accounts for; with less, only a higher ridge matters.
     """
 
     density: Density
     mode: Mode
     axis: int
-    stake: float = 1
+    posterior_share: float = 1
 
-    def may_mislead(self) -> bool:
+    def has_mass_far_from_mode(self) -> bool:
         """Whether the ridge holds mass that a bell curve at the mode would miss."""
-        return self._width > _WIDE or bool(np.any(self._soundings.heights > self.mode.log_density - self._depth))
+        return self._width > _WIDE or bool(np.any(self._probes.heights > self.mode.log_density - self._depth))
 
     def peaks(self) -> Peaks:
         """Peaks at knots that reach as far as there is mass."""
         offsets = _knots(self._width)
         near = np.abs(offsets) < _NEAR * self._width
         parts = [self._follow(offsets[near], _DEEPEST), self._unclimbed(offsets[~near])]
-        parts += [self._soundings] if self._width <= _WIDE else []
+        parts += [self._probes] if self._width <= _WIDE else []
         points, heights, covariances = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(points[:, self.axis])
         return self._walk(Peaks(points[order], heights[order], covariances[order]))
@@ -57,12 +57,12 @@ class Trace:
 
     @property
     def _depth(self) -> float:
-        return float(_MATTERS + np.log(self.stake))
+        return float(_MATTERS + np.log(self.posterior_share))
 
     @cached_property
-    def _soundings(self) -> Peaks:
+    def _probes(self) -> Peaks:
         nearest = -5 * self._width
-        return self._follow(np.append(_SOUNDINGS[nearest > _SOUNDINGS], nearest), self._depth)
+        return self._follow(np.append(_PROBES[nearest > _PROBES], nearest), self._depth)
 
     def _unclimbed(self, offsets: Array) -> Peaks:
         """A start at each offset. The other coordinates follow this one as they do at the mode, but level off."""
@@ -110,18 +110,19 @@ def _knots(width: float) -> Array:
     return np.unique([reaches, np.negative(reaches)])
 
 
-class Crest:
-    """A proposal: one coordinate by the mass under each knot, and the others from a Student-t on the crest there."""
+class RidgeProposal:
+    """A proposal: one coordinate by the mass under each knot, and the others from a Student-t at the peak there."""
 
-    def __init__(self, peaks: Peaks, axis: int, scouted: Sequence[int]) -> None:
+    def __init__(self, peaks: Peaks, axis: int, ridges: Sequence[int]) -> None:
         self._axis, self._knots = axis, peaks.points[:, axis]
         self._centres = np.delete(peaks.points, axis, axis=1)
         size = self._centres.shape[1]
         sections = [
-            Mixture((StudentT(np.zeros(size), 1.1 * each, 4 + 2 * size),), np.ones(1)) for each in peaks.covariances
+            MixtureProposal((StudentT(np.zeros(size), 1.1 * each, 4 + 2 * size),), np.ones(1))
+            for each in peaks.covariances
         ]
-        others = [other - (other > axis) for other in scouted if other != axis]
-        self._sections = [each.with_scouts(others, 0.1) for each in sections] if others else sections
+        others = [other - (other > axis) for other in ridges if other != axis]
+        self._sections = [each.with_wide_parts(others, 0.1) for each in sections] if others else sections
         places = np.arange(_CELLS * (len(self._knots) - 1) + 1) / _CELLS
         self._edges = np.interp(places, np.arange(len(self._knots)), self._knots)
         log_masses = peaks.heights + np.linalg.slogdet(peaks.covariances)[1] / 2
