@@ -50,7 +50,7 @@ def deliver(job: Job, command: str) -> None:
         contents = {target: render(summary, target.suffix.lower()) for target, render in targets.items()}
     for target, content in contents.items():
         files.write_whole(target, content)
-    print(export.as_json(summary) if output.json else as_text(summary))
+    print(export.as_json(summary) if output.json else as_text(summary, verbose=output.verbose))
 
 
 def _same_file(target: Path, source: str | Path) -> bool:

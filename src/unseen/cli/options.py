@@ -30,18 +30,21 @@ class Output:
         The probability that an interval holds.
     json
         Print one JSON object instead of text.
+    verbose
+        Also print the priors and how the answer was worked out. A report always has them.
     table
         Write the whole table to this .csv or .xlsx file.
     plot
         Write a picture to this .png, .svg or .pdf file.
     plot_kind
-        Which picture: total, joint or visits; for sites, total, sites, effects, check or totals.
+        Which picture, such as total, likelihood, visits, check or effects. A wrong name lists those on offer.
     report
         Write a page to hand on to this .html file.
     """
 
     level: float = 0.95
     json: Annotated[bool, Parameter(show_default=False)] = False
+    verbose: Annotated[bool, Parameter(show_default=False)] = False
     table: Path | None = None
     plot: Path | None = None
     plot_kind: str | None = None

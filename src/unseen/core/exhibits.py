@@ -34,6 +34,7 @@ class Graph:
     series: Sequence[Series]
     categories: Sequence[str] = ()
     y_scale: Literal["linear", "sqrt", "log"] = "linear"
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,21 @@ class Map:
 
 
 @dataclass(frozen=True)
+class Intervals:
+    """The `median`, `low` and `high` of each row, which is called by its cell under `name`."""
+
+    rows: Sequence[Row]
+    name: str
+    quantity: str = "Total"
+
+
+@dataclass(frozen=True)
 class Exhibit:
-    """A picture, worked out only if it is drawn."""
+    """A picture, worked out only if it is drawn. Several graphs become the panels of one picture."""
 
     title: str
     alt: str
-    content: Callable[[], Graph | Map]
+    content: Callable[[], Graph | Sequence[Graph] | Map | Intervals]
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,10 @@ class Details:
     """Short lines that are part of the answer, such as {"Completeness": "49% (38% to 62%)"}."""
     assumptions: Sequence[str] = ()
     """What no data of this kind can test, stated with the answer."""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """What was read and which model was fitted, shown after the notes."""
+    background: Mapping[str, str] = field(default_factory=dict)
+    """Priors, sampling error and the like, which only the report and `--verbose` show."""
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     appendix: Callable[[], Mapping[str, Sequence[Row]]] = field(default=dict)
     """Tables that only the report shows."""

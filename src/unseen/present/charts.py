@@ -15,9 +15,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BLUE, PALE, GREY, ORANGE = "#1f6096", "#a9c7e0", "#8f979e", "#c8571b"
+COLOURS = (BLUE, "#1b8a6b", "#7b4ea3", "#b8860b", "#b03060", "#444444")  # orange is kept for what was observed
+MARKERS = "osD^vP<>X"
 MOST_BARS = 110
 LONG_INTERVAL = 8  # in medians; one this long calls for a log scale
 _MOST_LABELS = 40
+
+
+def title(axes: "Axes", text: str) -> None:
+    axes.set_title(text, loc="left", fontsize=10)
 
 
 def label(text: Any, most: int = 60) -> str:

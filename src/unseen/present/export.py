@@ -16,7 +16,7 @@ _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]*$)|[\t\r]")
 
 
 def as_json(summary: Summary) -> str:
-    record = {**summary.record, "notes": list(summary.notes), "version": __version__}
+    record = {**summary.record, "assumptions": summary.assumptions, "notes": summary.notes, "version": __version__}
     return json.dumps(_strict(record), indent=2, allow_nan=False)
 
 
@@ -48,8 +48,10 @@ def _inert(cell: Any) -> Any:
 def _workbook(summary: Summary, rows: list[dict[str, Any]]) -> bytes:
     from xlsxwriter import Workbook
 
-    lines: list[list[Any]] = [[summary.headline], *map(list, summary.facts.items())]
+    lines: list[list[Any]] = [[summary.headline], *map(list, summary.findings.items())]
+    lines += [["Assumption", assumption] for assumption in summary.assumptions]
     lines += [["Note", note] for note in summary.notes]
+    lines += map(list, {**summary.facts, **summary.background}.items())
     for title, table in summary.tables.items():
         lines += [[], [title], list(table[0]), *(list(row.values()) for row in table)] if table else []
     sheets = {"Table": [list(rows[0]), *(list(row.values()) for row in rows)], "Summary": lines}

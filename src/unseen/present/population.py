@@ -11,7 +11,8 @@ from unseen.designs.design import Design
 from unseen.exact.posterior import Posterior, RelativeEvidence
 from unseen.exact.protocols import TOTAL, Observation
 from unseen.present import population_charts
-from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record
+from unseen.present.details import with_details
+from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record, with_interval
 from unseen.priors.beta import Beta
 from unseen.version import __version__
 
@@ -30,8 +31,6 @@ def posterior_summary(posterior: Posterior, level: float) -> Summary:
         record["maximum_likelihood"] = {**vars(likeliest), "tied": len(likeliest.ties), "ties": likeliest.ties[:1000]}
         facts["Most probable"] = ", ".join(f"{name} {value:,}" for name, value in record["joint_mode"].items())
         facts["Maximum likelihood"] = str(likeliest)
-    elif math.isinf(posterior.mean()):
-        facts["Mean"] = "does not exist, because the tail is heavy; report the median"
 
     if posterior.models:
         record["models"] = tables["Models, weighted by their evidence"] = [
@@ -54,7 +53,15 @@ def posterior_summary(posterior: Posterior, level: float) -> Summary:
         "left_out": vars(posterior.left_out),
     }
     sentence = headline(posterior, level, noun(posterior))
-    return Summary(
+    findings = {}
+    if len(observations := posterior.model.observations) == 1 and (seen := observations[0].seen):
+        record["never_seen"] = {end: value - seen for end, value in posterior.summary(level).items()}
+        findings["Never seen"] = f"{with_interval(record['never_seen'])}, beside the {seen:,} seen"
+    if len(posterior.detection) == 1:
+        (rate,) = tables.pop("Detection")
+        findings[rate["rate"][0].upper() + rate["rate"][1:]] = f"probability {with_interval(rate)}"
+    background = {"Prior": facts.pop("Prior")} if posterior.given_prior is None else {}
+    summary = Summary(
         sentence,
         facts,
         posterior.notes,
@@ -68,7 +75,12 @@ def posterior_summary(posterior: Posterior, level: float) -> Summary:
         lambda: (
             {"Sensitivity to the prior": sensitivity(posterior, level=level).rows} if posterior.observations else {}
         ),
+        findings=findings,
+        background=background,
     )
+    for observation in posterior.model.observations:
+        summary = with_details(summary, observation.details(posterior, level), level)
+    return summary
 
 
 def noun(posterior: Posterior) -> str:

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from unseen.core.distribution import Distribution
+from unseen.core.exhibits import Row as Row
 from unseen.core.wording import percent
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-Row = Mapping[str, Any]
 
 # Control and direction characters in users' text could rewrite a terminal or break a file.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -31,7 +30,7 @@ class Summary:
     """Callables are for what is costly and only some outputs need."""
 
     headline: str
-    facts: Mapping[str, str]  # what was read, the prior, and the like
+    facts: Mapping[str, str]  # what was read, and the model
     notes: Sequence[str]
     tables: Mapping[str, Sequence[Row]]  # short ones, by title
     record: Mapping[str, Any]  # for JSON
@@ -41,6 +40,9 @@ class Summary:
     methods: Callable[[], str] = str
     code: Callable[[], str] = str  # Python that gives the result again
     appendix: Callable[[], Mapping[str, Sequence[Row]]] = field(default=dict)  # further tables, for the report
+    findings: Mapping[str, str] = field(default_factory=dict)  # part of the answer, such as the number never seen
+    assumptions: Sequence[str] = ()  # what no data of this kind can test
+    background: Mapping[str, str] = field(default_factory=dict)  # priors and the like: for the report, or on request
 
 
 def total_record(total: Distribution, level: float) -> dict[str, Any]:
@@ -52,6 +54,10 @@ def headline(total: Distribution, level: float, noun: str) -> str:
     if low == high:
         return f"Probably {figure(median)} {noun}; at least {level_words(level)} sure of exactly that"
     return f"Probably {figure(median)} {noun}; {level_words(level)} between {figure(low)} and {figure(high)}"
+
+
+def with_interval(row: Row) -> str:
+    return f"{figure(row['median'])} ({figure(row['low'])} to {figure(row['high'])})"
 
 
 def level_words(level: float) -> str:
@@ -72,16 +78,18 @@ def figure(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Column:
+class ShownColumn:
     title: str
     cells: list[str]
     words: bool  # and so aligned left
 
 
-def columns(rows: Sequence[Row]) -> list[Column]:
+def columns(rows: Sequence[Row]) -> list[ShownColumn]:
     """A table as it is shown, without its empty columns."""
     found = [
-        Column(name.replace("_", " "), [_cell(name, row[name]) for row in rows], isinstance(_first(rows, name), str))
+        ShownColumn(
+            name.replace("_", " "), [_cell(name, row[name]) for row in rows], isinstance(_first(rows, name), str)
+        )
         for name in rows[0]
     ]
     return [column for column in found if any(column.cells)]

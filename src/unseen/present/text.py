@@ -1,7 +1,7 @@
 """A summary for the terminal. Plain text, so that nothing in users' data is read as markup."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from unseen.core.distribution import Distribution
 from unseen.present.bins import Bins, visible
@@ -12,14 +12,22 @@ _BARS = 12
 _LONGEST_BAR = 36
 
 
-def as_text(summary: Summary) -> str:
-    facts = [_wrapped(f"{name}: {value}") for name, value in summary.facts.items()]
-    blocks = [[printable(summary.headline), *facts]]
+def as_text(summary: Summary, *, verbose: bool = False) -> str:
+    """The answer, the notes, what was read, and then the tables."""
+    assumed = [_wrapped(f"Assumption: {assumption}") for assumption in summary.assumptions]
+    blocks = [
+        [printable(summary.headline), *_lines(summary.findings), *assumed],
+        [_wrapped(f"Note: {note}") for note in summary.notes],
+        _lines({**summary.facts, **summary.background} if verbose else summary.facts),
+    ]
     if summary.total is not None:
         blocks.append(list(_bar_chart(summary.total)))
     blocks += [[printable(title), *_table(rows)] for title, rows in summary.tables.items() if rows]
-    blocks.append([_wrapped(f"Note: {note}") for note in summary.notes])
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _lines(named: Mapping[str, str]) -> list[str]:
+    return [_wrapped(f"{name}: {words}") for name, words in named.items()]
 
 
 def _wrapped(line: str) -> str:

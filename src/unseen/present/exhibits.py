@@ -1,0 +1,118 @@
+"""Draw the graphs that designs and fitted models describe."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unseen.core.exhibits import Graph, Intervals, Map, Series
+from unseen.present.charts import COLOURS, MARKERS, ORANGE, PALE, intervals, label, title
+from unseen.present.maps import draw_map
+from unseen.present.summary import figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_LETTERS_ACROSS = 70  # of tick labels that fit side by side under a full-width graph
+_MOST_TICKS = 36  # of upright labels, likewise
+
+
+def draw_exhibit(canvas: "Figure", content: Graph | Sequence[Graph] | Map | Intervals, level: float) -> None:
+    match content:
+        case Map():
+            draw_map(canvas, content)
+        case Intervals():
+            intervals(canvas, content.rows, content.name, level, content.quantity)
+        case Graph():
+            _graphs(canvas, [content])
+        case _:
+            _graphs(canvas, content)
+
+
+def _graphs(canvas: "Figure", graphs: Sequence[Graph]) -> None:
+    columns = min(len(graphs), 2 if len(graphs) <= 4 else 3)
+    rows = math.ceil(len(graphs) / columns)
+    canvas.set_figheight(3.6 if columns == 1 else 0.4 + 2.3 * rows)
+    panels = canvas.subplots(rows, columns, squeeze=False).ravel()
+    for axes, graph in zip(panels, graphs, strict=False):
+        _graph(axes, graph, columns)
+    for spare in panels[len(graphs) :]:
+        spare.set_axis_off()
+
+
+def _graph(axes: "Axes", graph: Graph, columns: int) -> None:
+    modelled = [series for series in graph.series if series.style in ("line", "points")]
+    for place, series in enumerate(modelled):
+        _modelled(axes, series, place, columns)
+    for series in graph.series:
+        if series.style == "bars":
+            widths = np.diff(series.x)
+            axes.bar(
+                series.x[:-1],
+                series.y,
+                widths,
+                align="edge",
+                color="0.8",
+                edgecolor="white",
+                zorder=0.8,
+                label=label(series.label),
+            )
+        elif series.style == "observed":
+            if series.low is not None and series.high is not None:
+                axes.vlines(series.x, series.low, series.high, color=ORANGE, linewidth=1)
+            axes.plot(series.x, series.y, "o", color=ORANGE, markersize=4, label=label(series.label))
+    _x_axis(axes, graph, columns)
+    _y_axis(axes, graph, columns)
+    title(axes, label(graph.title, 80 // columns))
+    if sum(bool(series.label) for series in graph.series) > 1:
+        axes.legend(frameon=False, fontsize=9)
+
+
+def _modelled(axes: "Axes", series: Series, place: int, columns: int) -> None:
+    colour, name = COLOURS[place % len(COLOURS)], label(series.label)
+    if series.low is not None and series.high is not None:
+        shade = {"color": PALE} if place == 0 else {"color": colour, "alpha": 0.25}
+        if series.style == "line":
+            axes.fill_between(series.x, series.low, series.high, linewidth=0, **shade)
+        else:
+            width = min(6, 250 / columns / max(len(series.x), 1))
+            axes.vlines(series.x, series.low, series.high, linewidth=width, **shade)
+    if series.style == "line":
+        axes.plot(series.x, series.y, color=colour, linestyle=("-", "--", "-.", ":")[place % 4], label=name)
+    else:
+        axes.plot(series.x, series.y, MARKERS[place % len(MARKERS)], color=colour, markersize=4.5, label=name)
+
+
+def _x_axis(axes: "Axes", graph: Graph, columns: int) -> None:
+    axes.set_xlabel(label(graph.x_label, 80 // columns))
+    if not graph.categories:
+        places = np.concatenate([np.asarray(series.x, float) for series in graph.series])
+        whole = bool(np.all(places[np.isfinite(places)] % 1 == 0))  # years and occasions have no halves
+        axes.locator_params("x", nbins=8 if columns == 1 else 4, integer=whole)
+        axes.ticklabel_format(axis="x", useOffset=False)
+        return
+    names = [label(name, 28) for name in graph.categories]
+    crowding = len(names) * (max(map(len, names)) + 1) * columns / _LETTERS_ACROSS
+    step = math.ceil(len(names) * columns / _MOST_TICKS)
+    axes.set_xticks(range(0, len(names), step), names[::step], rotation=90 if crowding > 1 else 0)
+    axes.set_xlim(-0.6, len(names) - 0.4)
+
+
+def _y_axis(axes: "Axes", graph: Graph, columns: int) -> None:
+    scale = {"linear": "", "sqrt": " (square-root scale)", "log": " (log scale)"}[graph.y_scale]
+    words = label(graph.y_label, 50)
+    axes.set_ylabel(words + (scale.replace(" (", "\n(") if len(words + scale) > 40 / columns else scale))
+    if graph.y_scale == "log":
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter(lambda value, _: figure(float(value)))
+        return
+    if graph.y_scale == "sqrt":
+        axes.set_yscale("function", functions=(lambda y: np.sqrt(np.maximum(y, 0)), np.square))
+    if axes.dataLim.y0 >= 0:  # counts and chances are read against zero
+        axes.set_ylim(0, 1.08 * axes.dataLim.y1 or 1)
+    if graph.y_scale == "sqrt":
+        roots = np.linspace(0, math.sqrt(axes.get_ylim()[1]), 7)[:-1]
+        axes.set_yticks(sorted({float(f"{root**2:.1g}") for root in roots}))
+    axes.yaxis.set_major_formatter(lambda value, _: figure(round(float(value), 12)))
