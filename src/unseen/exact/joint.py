@@ -1,6 +1,7 @@
 """Sum a model with several unknowns: on a grid where one fits, and slice by slice where none does."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -83,8 +84,8 @@ class Grid(Solution):
         whole = self.left_out.is_bound and not self.left_out.mass
         return Truncated(
             values,
-            log(masses),
+            log(masses / masses.sum()) + self.log_weight,
             model.range(name),
-            lambda far: log_slices(model, name, far) - self.log_weight,
+            partial(log_slices, model, name),
             -600.0 if whole else _TRUSTED,
         )

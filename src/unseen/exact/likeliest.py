@@ -27,10 +27,12 @@ class Likeliest:
         parts = []
         for name in self.ties[0]:
             low, high = min(tie[name] for tie in self.ties), max(tie[name] for tie in self.ties)
-            parts.append(f"{name} {low:,}" + (" or more" if name in self.endless else f" to {high:,}" * (high > low)))
-        if self.endless:
-            return ", ".join(parts) + " (all tied)" * (len(self.ties) > 1)
-        return ", ".join(parts) + f" ({len(self.ties):,} tied)" * (len(self.ties) > 1) + ", at a limit" * self.at_edge
+            end = " or more" if name in self.endless else f" to {high:,}" if high > low else ""
+            parts.append(f"{name} {low:,}{end}")
+        words = ", ".join(parts)
+        if len(self.ties) > 1:
+            words += " (all tied)" if self.endless else f" ({len(self.ties):,} tied)"
+        return f"{words}, at a limit" if self.at_edge and not self.endless else words
 
     def __repr__(self) -> str:
         return f"<Likeliest: {self}>"

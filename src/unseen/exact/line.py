@@ -58,7 +58,7 @@ class Line(Solution):
             logs = model.log_weight(values)
             if np.isneginf(logs).all():
                 break
-            table = Truncated(values, logs, (low, high), lambda far: model.log_weight(far) - self.log_weight)
+            table = Truncated(values, logs, (low, high), model.log_weight)
             if log_mass - table.log_weight < 1.5 * LOG_LEFT_OUT:
                 self.left_out = LeftOut(math.exp(log_mass - table.log_weight), is_bound=True)
                 return table
@@ -82,7 +82,7 @@ class Line(Solution):
         if np.isneginf(logs).all():
             raise model.impossible()
         self.left_out = LeftOut(share, is_bound=bool(values[-1] == high))
-        return Truncated(values, logs, (low, high), lambda far: model.log_weight(far) - self.log_weight)
+        return Truncated(values, logs, (low, high), model.log_weight)
 
     def _spread(
         self, ends: Range, edge: float, tail: float, cuts: Iterable[float], noise: Callable[[Array], Array | float]

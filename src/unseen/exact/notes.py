@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import percent
 from unseen.errors import ImproperPosteriorError, UnseenError
 from unseen.exact.average import solve
@@ -14,30 +15,31 @@ from unseen.exact.solution import Solution
 from unseen.numerics.arrays import Array
 
 _LEVELS = np.array([0.025, 0.5, 0.975])
-_REAL_MASS = 1e-6
+_NOTED_MASS = 1e-6  # a limit that cuts off more would show in the six digits that are promised
 _DECISIVE_MASS = 0.025  # as much as the interval leaves in one tail
 _DECISIVE_SHIFT = 1 / 3  # of the interval's width, on a log scale
-_LONG_TAIL = 3.0  # the top of the interval, in medians
-_DECISIVE_STRETCH = 2.0
-_NO_END = "The prior decides the answer: the data alone put no upper end on the total."
-_LONG_TOP = (
+_LONG_TAIL = 3.0  # only an interval whose top is this many times its median is worth a second sum to test that top
+_DECISIVE_STRETCH = 2.0  # a top that a slightly looser prior doubles is the prior's doing
+_NO_END = Note(NoteKind.PRIOR, "The prior decides the answer: the data alone put no upper end on the total.")
+_LONG_TOP = Note(
+    NoteKind.UPPER_END,
     "The prior decides the top of the interval: the data hardly rule out much larger totals. "
-    "Trust the lower end, or give a prior that says what is plausible."
+    "Collect more data, or give a prior that says what is plausible.",
 )
 
 
-def about(solution: Solution) -> list[str]:
+def about(solution: Solution) -> list[Note]:
     model = solution.model
     notes = [note for observation in model.observations for note in observation.notes(solution.marginal(TOTAL))]
-    settled = any("informative prior" in note for note in notes)  # such a note has said what decides, and the cure
+    # A design that says what decides also says why, so the general note of that kind would only repeat it.
+    said = {note.kind for note in notes if isinstance(note, Note)}
     if model.limits:
-        notes.extend(_limits(solution))
-    if model.observations and not settled:
+        notes.extend(Note(NoteKind.LIMIT, text) for text in _limits(solution))
+    if model.observations and NoteKind.PRIOR not in said:
         try:
-            explained = any("the top of the interval" in note for note in notes)  # a design says why, in its own words
-            notes.extend(note for note in _prior(solution) if note != _LONG_TOP or not explained)
+            notes.extend(note for note in _prior(solution) if note.kind not in said)
         except UnseenError:
-            notes.append("The prior may decide the answer: under a vague prior the posterior cannot be summed.")
+            notes.append(Note(NoteKind.PRIOR, "The prior may decide the answer: a vague one is too wide to sum."))
     return list(dict.fromkeys([*notes, *_detection(solution)]))
 
 
@@ -68,8 +70,8 @@ def _other(model: Model, prior: Prior | None) -> Array | None:
 def _limits(solution: Solution) -> Iterator[str]:
     model = solution.model
     stated = ", ".join(f"{name} at most {limit:,}" for name, limit in model.limits.items())
-    subject, it = ("The limit", "it") if len(model.limits) == 1 else ("The limits", "them")
-    decides = f"{subject} ({stated}) {'decides' if it == 'it' else 'decide'} the answer"
+    subject, it, ending = ("The limit", "it", "s") if len(model.limits) == 1 else ("The limits", "them", "")
+    decides = f"{subject} ({stated}) decide{ending} the answer"
     try:
         free = solve(Model(model.prior, model.observations, {}))
     except ImproperPosteriorError:
@@ -83,11 +85,11 @@ def _limits(solution: Solution) -> Iterator[str]:
     cut = -math.expm1(min(solution.log_weight - free.log_weight, 0))
     if cut > _DECISIVE_MASS:
         yield f"{decides}, cutting off {percent(cut)} of the probability. Without {it}: {_span(_answer(free))}."
-    elif cut > _REAL_MASS:
-        yield f"{subject} ({stated}) cut{'s' * (it == 'it')} off {percent(cut)} of the probability."
+    elif cut > _NOTED_MASS:
+        yield f"{subject} ({stated}) cut{ending} off {percent(cut)} of the probability."
 
 
-def _prior(solution: Solution) -> Iterator[str]:
+def _prior(solution: Solution) -> Iterator[Note]:
     model, answer = solution.model, _answer(solution)
     if len(model.unknowns) > 1 and all(len(observation.unknowns) == 1 for observation in model.observations):
         model = Model(None, model.observations, {name: n for name, n in model.limits.items() if name == TOTAL})
@@ -99,16 +101,22 @@ def _prior(solution: Solution) -> Iterator[str]:
     if vague is None:
         yield _NO_END
     elif moved(answer, vague):
-        yield f"The prior decides the answer: with the vague prior 1/(N+1), the 95% interval would be {_span(vague)}."
+        yield Note(
+            NoteKind.PRIOR,
+            f"The prior decides the answer: with the vague prior 1/(N+1), the 95% interval would be {_span(vague)}.",
+        )
     elif not low - 2 <= vague[0] <= vague[2] <= high + 2:
-        yield f"The prior's range decides an end of the interval: with the vague prior 1/(N+1), it is {_span(vague)}."
+        yield Note(
+            NoteKind.PRIOR,
+            f"The prior's range decides an end of the interval: with the vague prior 1/(N+1), it is {_span(vague)}.",
+        )
     elif vague[2] + 1 > _LONG_TAIL * (vague[1] + 1):
         looser = _other(model, Vague(0.5))
         if looser is None or looser[2] + 1 > _DECISIVE_STRETCH * (vague[2] + 1):
             yield _LONG_TOP
 
 
-def _joint_prior(model: Model, answer: Array) -> Iterator[str]:
+def _joint_prior(model: Model, answer: Array) -> Iterator[Note]:
     """Heavy tails in two unknowns are slow to sum, so the vague prior is cut where a shift would already show."""
     if Model(Vague(), model.observations, model.limits).tail() <= 1:
         yield _NO_END
@@ -116,12 +124,14 @@ def _joint_prior(model: Model, answer: Array) -> Iterator[str]:
     far = int(answer[2] * (answer[2] + 1) / (answer[0] + 1)) + 10
     limits = {**model.limits, TOTAL: min(far, model.limits.get(TOTAL, far))}
     if moved(answer, _answer(solve(Model(Vague(), model.observations, limits)))):
-        yield "The prior decides the answer: a vague prior on the total gives a clearly different one."
+        yield Note(
+            NoteKind.PRIOR, "The prior decides the answer: a vague prior on the total gives a clearly different one."
+        )
 
 
-def _detection(solution: Solution) -> Iterator[str]:
+def _detection(solution: Solution) -> Iterator[Note]:
     for name, variant in solution.model.variants.items():
         other = _other(variant, variant.prior)
         if other is None or moved(_answer(solution), other):
             result = "there is no upper end" if other is None else f"the 95% interval is {_span(other)}"
-            yield f"The prior on detection decides the answer: with {name} {result}."
+            yield Note(NoteKind.PRIOR, f"The prior on detection decides the answer: with {name} {result}.")

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unseen.core.distribution import Distribution
+from unseen.core.distribution import Distribution, checked_level
+from unseen.core.exhibits import Details
+from unseen.core.notes import Note
 from unseen.core.wording import shown
 from unseen.display import Displayed
 from unseen.errors import ImproperPosteriorError, InputError, UnseenError
 from unseen.exact import frames, notes
 from unseen.exact.average import Average, solve
 from unseen.exact.derived import derive
+from unseen.exact.details import details_of
 from unseen.exact.likeliest import Likeliest, joint_mode, maximum_likelihood
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL, Observation, Prior, pooled
@@ -70,6 +73,16 @@ class Posterior(Distribution, Displayed):
         return self.model.unknowns
 
     @property
+    def total(self) -> Distribution:
+        """The distribution of the total, which the posterior's own methods describe too."""
+        return self.solution.marginal(TOTAL)
+
+    @property
+    def known(self) -> int:
+        """The fewest that the data allow."""
+        return int(max((observation.low for observation in self.model.observations), default=0))
+
+    @property
     def left_out(self) -> LeftOut:
         return self.solution.left_out
 
@@ -98,7 +111,7 @@ class Posterior(Distribution, Displayed):
         return value if self.prior.normalised or self.before else RelativeEvidence(value)
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         return (*(note for each in self.observations for note in each.remarks), *notes.about(self.solution))
 
     @cached_property
@@ -122,6 +135,10 @@ class Posterior(Distribution, Displayed):
         """The distribution of a whole-number function of the unknowns, which its arguments name."""
         return derive(self.solution, function)
 
+    def details(self, level: float = 0.95) -> Details:
+        """What outputs show beside the total."""
+        return details_of(self.solution, checked_level(level))
+
     def joint_mode(self) -> dict[str, int]:
         """The most probable combination of the unknowns."""
         return joint_mode(self.solution)
@@ -136,31 +153,31 @@ class Posterior(Distribution, Displayed):
 
     @property
     def ends(self) -> tuple[float, float]:
-        return self[TOTAL].ends
+        return self.total.ends
 
     def mean(self) -> float:
-        return self[TOTAL].mean()
+        return self.total.mean()
 
     def std(self) -> float:
-        return self[TOTAL].std()
+        return self.total.std()
 
     def mode(self) -> int:
-        return self[TOTAL].mode()
+        return self.total.mode()
 
     def log_mass(self, values: Array) -> Array:
-        return self[TOTAL].log_mass(values)
+        return self.total.log_mass(values)
 
     def mass_up_to(self, values: Array) -> Array:
-        return self[TOTAL].mass_up_to(values)
+        return self.total.mass_up_to(values)
 
     def mass_above(self, values: Array) -> Array:
-        return self[TOTAL].mass_above(values)
+        return self.total.mass_above(values)
 
     def quantiles(self, levels: Array) -> Array:
-        return self[TOTAL].quantiles(levels)
+        return self.total.quantiles(levels)
 
     def rough_quantiles(self, levels: Array) -> Array:
-        return self[TOTAL].rough_quantiles(levels)
+        return self.total.rough_quantiles(levels)
 
     def __repr__(self) -> str:
         try:
@@ -169,7 +186,9 @@ class Posterior(Distribution, Displayed):
             return f"<Posterior with no answer yet: {error}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Posterior, (self.given_prior, self.observations, self.limits)
+        # The sums travel too, so that work done in another process is not done again. A long chain would not pickle.
+        cache = {name: value for name, value in vars(self).items() if name not in ("_history", "_unpooled")}
+        return Posterior, (self.given_prior, self.observations, self.limits), cache
 
 
 class Shape(Observation):

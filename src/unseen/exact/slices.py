@@ -41,10 +41,7 @@ class Sliced(Solution):
         # Weights may zigzag with parity, so even and odd values are summed apart.
         for offset in (0, 1):
             ends = np.ceil((low - offset) / 2), np.floor((high - offset) / 2)
-
-            def log_weight(values: Array, offset: int = offset) -> Array:
-                return log_slices(model, name, 2 * values + offset)
-
+            log_weight = partial(_log_alternate_slices, model, name, offset)
             edge = min(ends[1] + 1, _scale(model) * _stretch(tail - highest_moment(tail)))
             found = ends[0] <= ends[1] and spread(log_weight, ends, edge, tail, tolerance=1e-8)
             if found:
@@ -57,6 +54,10 @@ class Sliced(Solution):
             self.log_weight = float(log_sum(log_weights))
             self.left_out = LeftOut(math.exp(log_sum(dropped) - self.log_weight), is_bound=False)
         return Mixture(halves, log_weights)
+
+
+def _log_alternate_slices(model: Model, name: str, offset: int, steps: Array) -> Array:
+    return log_slices(model, name, 2 * steps + offset)
 
 
 def sliceable(model: Model) -> bool:

@@ -83,7 +83,7 @@ class Solution(ABC):
 
 
 class Truncated(Tabulated):
-    """A table that leaves out a negligible tail. Where that shows, `exact` gives the log mass instead."""
+    """A table that leaves out a negligible tail. Where that shows, `exact` gives the log weight instead."""
 
     def __init__(
         self, values: Array, logs: Array, ends: Range, exact: Callable[[Array], Array], trusted: float = -math.inf
@@ -100,7 +100,7 @@ class Truncated(Tabulated):
         logs = super().log_mass(values)
         doubtful = logs <= self._trusted
         if doubtful.any():
-            logs[doubtful] = self._exact(values[doubtful])
+            logs[doubtful] = self._exact(values[doubtful]) - self.log_weight
         return logs
 
 

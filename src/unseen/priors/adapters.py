@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ class SciPyPrior(Prior):
             raise InputError(
                 f"The SciPy prior covers {self.low:g} to {self.high:g}. Give one on whole numbers from 0 up."
             )
-        self._function = UserFunction(lambda total: distribution.logpmf(total), "SciPy prior")
+        self._function = UserFunction(partial(_log_pmf, distribution), "SciPy prior")
         self._name = getattr(getattr(distribution, "dist", None), "name", type(distribution).__name__)
 
     def log_weight(self, total: Array) -> Array:
@@ -82,6 +83,10 @@ class SciPyPrior(Prior):
 
     def __str__(self) -> str:
         return f"SciPy's {self._name}"
+
+
+def _log_pmf(distribution: Any, total: Array) -> Any:
+    return distribution.logpmf(total)
 
 
 class Independent(Prior):
