@@ -38,16 +38,33 @@ def test_each_design_prints_strict_json(command, line, answer):
     assert isinstance(result["notes"], list)
 
 
-def test_the_text_leads_with_a_sentence_and_the_prior(command):
-    first, second, *rest = command("socks 11").out.splitlines()
-    assert first == "Probably 44 socks; 95% between 24 and 81"
-    assert second.startswith("Prior: baath(30, 15, 15, 2)")
-    assert any("█" in line for line in rest)
+def test_the_text_has_the_answer_then_notes_then_what_was_read_then_tables(command):
+    answer, notes, read, bars, *tables = command("socks 11").out.split("\n\n")
+    assert answer.splitlines()[:2] == [
+        "Probably 44 socks; 95% between 24 and 81",
+        "Never seen: 33 (13 to 70), beside the 11 seen",
+    ]
+    assert notes.startswith("Note: ")
+    assert read.startswith("Data: 11 odd socks")
+    assert "█" in bars
+    assert tables
+
+
+def test_a_default_prior_is_printed_only_on_request(command):
+    assert "Prior:" not in command("socks 11").out
+    assert "Prior: baath(30, 15, 15, 2)" in command("socks 11 --verbose").out
+    assert "Prior: poisson(40)" in command("removals 20 9 --prior 'poisson(40)'").out
 
 
 def test_a_mean_that_does_not_exist_is_null(command):
     assert command("serials 60 --json").json()["total"]["mean"] is None
-    assert "does not exist" in command("serials 60").out
+    assert "Mean" not in command("serials 60").out
+
+
+def test_several_values_can_mean_missing(command, folder):
+    (folder / "counts.csv").write_text("count\n3\nX\n?\n4\n")
+    read = command("counts counts.csv --missing X '?' --detection 0.5 --json").json()
+    assert read["total"] == command("counts 3 4 --detection 0.5 --json").json()["total"]
 
 
 @pytest.mark.parametrize("name", [each.__name__ for each in _COMMANDS])

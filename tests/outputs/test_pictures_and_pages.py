@@ -52,7 +52,8 @@ def test_any_result_has_a_whole_report(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["lynx", "socks", "combined", "fit"])
-def test_the_code_in_a_report_gives_the_result_again(name, tmp_path):
+def test_the_code_in_a_report_gives_the_result_again(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(EXAMPLES)
     result = RESULTS[name]()
     page = unseen.report(result, tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Sensitivity to the prior" in page

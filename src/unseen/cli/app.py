@@ -1,7 +1,6 @@
 """The table of commands, and the one place where a refusal becomes a message."""
 
 import io
-import shlex
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -48,7 +47,7 @@ def run(tokens: Sequence[str]) -> int:
         if isinstance(job, decisions.Around):
             job = job.job(parse_inner)
         if isinstance(job, Job):
-            deliver(job, shlex.join(["unseen", *tokens]))
+            print(deliver(job, ["unseen", *tokens]))
     except (CycloptsError, UnseenError) as error:
         print(f"unseen: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, CycloptsError) else 1

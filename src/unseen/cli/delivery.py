@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from unseen.cli.options import Job
@@ -15,16 +15,20 @@ from unseen.present.text import as_text
 from unseen.progress import working
 
 
-def deliver(job: Job, command: str) -> None:
+def deliver(job: Job, command: Sequence[str]) -> str:
+    """Write the files, and return what is to be printed."""
     output = job.output
     checked_level(output.level)
     if output.plot_kind and not output.plot:
         raise InputError("--plot-kind chooses the picture for --plot. Add --plot and a file name.")
 
-    def picture(summary: Summary, suffix: str) -> bytes:
-        from unseen.present.plots import draw, rendered
+    if sys.stdin is None and "-" in job.inputs:
+        raise InputError("Cannot read standard input: it is closed. Give a file in place of the dash.")
 
-        return rendered(draw(summary, output.plot_kind), suffix[1:])
+    def picture(summary: Summary, suffix: str) -> bytes:
+        from unseen.present.plots import plot, rendered
+
+        return rendered(plot(summary, kind=output.plot_kind, notes=False), suffix[1:])
 
     def page(summary: Summary, _: str) -> bytes:
         from unseen.present.report import as_page
@@ -50,12 +54,12 @@ def deliver(job: Job, command: str) -> None:
         contents = {target: render(summary, target.suffix.lower()) for target, render in targets.items()}
     for target, content in contents.items():
         files.write_whole(target, content)
-    print(export.as_json(summary) if output.json else as_text(summary, verbose=output.verbose))
+    return export.as_json(summary) if output.json else as_text(summary, verbose=output.verbose)
 
 
 def _same_file(target: Path, source: str | Path) -> bool:
     try:
         read = os.fstat(sys.stdin.fileno()) if str(source) == "-" else Path(source).expanduser().stat()
         return os.path.samestat(target.stat(), read)
-    except (OSError, ValueError):
+    except (OSError, ValueError, RuntimeError):
         return False  # one of them is not there, so they are not the same

@@ -12,7 +12,7 @@ from unseen.tables import ReadOptions
 _OUTPUT, _READING = Group("Output", sort_key=1), Group("Reading a file", sort_key=2)
 
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
-Reading = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, show_default=False)]
+Reading = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, show_default=False, consume_multiple=True)]
 By = Annotated[
     str | None,
     Parameter(group=_READING, help="One answer for each value of this column, or of several: a,b."),

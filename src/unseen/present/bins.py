@@ -21,14 +21,28 @@ class Bins:
     @classmethod
     def covering(cls, low: float, middle: float, high: float, most: int) -> "Bins":
         high = min(high, 1e100)
-        if high - low >= most and high > _LONG_TAIL * (middle + 1):
-            edges = np.unique(np.round(np.geomspace(low + 1, high + 2, most + 1))) - 1
-            return cls(edges, geometric=True)
+        long_tail = high - low >= most and high > _LONG_TAIL * (middle + 1)
+        return cls.widening(low, high, most) if long_tail else cls.even(low, high, most)
+
+    @classmethod
+    def widening(cls, low: float, high: float, most: int) -> "Bins":
+        return cls(np.unique(np.round(np.geomspace(low + 1, high + 2, most + 1))) - 1, geometric=True)
+
+    @classmethod
+    def even(cls, low: float, high: float, most: int) -> "Bins":
         power = 10.0 ** math.floor(math.log10(max((high - low + 1) / most, 1)))
         width = next(
             step * power for step in (1, 2, 5, 10, 20) if high // (step * power) - low // (step * power) < most
         )
         return cls(width * np.arange(low // width, high // width + 2), geometric=False)
+
+    @property
+    def spans(self) -> Array:
+        """How wide each bar is: in doublings if they widen, and else in individuals."""
+        return np.diff(np.log2(self.edges + 0.5) if self.geometric else self.edges)
+
+    def overlapping(self, low: float, high: float) -> Array:
+        return np.asarray((self.edges[1:] > float(low)) & (self.edges[:-1] <= float(high)))
 
     def masses(self, distribution: Distribution) -> Array:
         return np.asarray(np.maximum(np.diff(distribution.cdf(self.edges - 1)), 0))

@@ -47,6 +47,7 @@ def comparison_summary(comparison: Comparison, level: float) -> Summary:
         ),
         lambda: f"unseen.compare({{{calls}}})",
         population.posterior_summary(leader, level).appendix if len(leader.unknowns) == 1 else dict,
+        level=level,
     )
 
 

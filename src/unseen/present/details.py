@@ -22,6 +22,7 @@ def with_details(summary: Summary, details: Details, level: float) -> Summary:
         appendix=lambda: {**summary.appendix(), **details.appendix()},
         record={**summary.record, **details.record},
         charts=main | charts,
+        level=level,
     )
 
 

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unseen.core.exhibits import Graph, Intervals, Map, Series
-from unseen.present.charts import COLOURS, MARKERS, ORANGE, PALE, intervals, label, title
+from unseen.present.canvas import HEIGHT, Canvas
+from unseen.present.charts import COLOURS, DASHES, MARKERS, ORANGE, PALE, intervals, label, legend, title
 from unseen.present.maps import draw_map
 from unseen.present.summary import figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _LETTERS_ACROSS = 70  # of tick labels that fit side by side under a full-width graph
 _MOST_TICKS = 36  # of upright labels, likewise
 
 
-def draw_exhibit(canvas: "Figure", content: Graph | Sequence[Graph] | Map | Intervals, level: float) -> None:
+def draw_exhibit(canvas: Canvas, content: Graph | Sequence[Graph] | Map | Intervals, level: float) -> None:
     match content:
         case Map():
             draw_map(canvas, content)
@@ -31,15 +31,11 @@ def draw_exhibit(canvas: "Figure", content: Graph | Sequence[Graph] | Map | Inte
             _graphs(canvas, content)
 
 
-def _graphs(canvas: "Figure", graphs: Sequence[Graph]) -> None:
+def _graphs(canvas: Canvas, graphs: Sequence[Graph]) -> None:
     columns = min(len(graphs), 2 if len(graphs) <= 4 else 3)
-    rows = math.ceil(len(graphs) / columns)
-    canvas.set_figheight(3.6 if columns == 1 else 0.4 + 2.3 * rows)
-    panels = canvas.subplots(rows, columns, squeeze=False).ravel()
-    for axes, graph in zip(panels, graphs, strict=False):
+    height = HEIGHT if columns == 1 else 0.4 + 2.3 * math.ceil(len(graphs) / columns)
+    for axes, graph in zip(canvas.panels(len(graphs), columns=columns, height=height), graphs, strict=True):
         _graph(axes, graph, columns)
-    for spare in panels[len(graphs) :]:
-        spare.set_axis_off()
 
 
 def _graph(axes: "Axes", graph: Graph, columns: int) -> None:
@@ -67,7 +63,7 @@ def _graph(axes: "Axes", graph: Graph, columns: int) -> None:
     _y_axis(axes, graph, columns)
     title(axes, label(graph.title, 80 // columns))
     if sum(bool(series.label) for series in graph.series) > 1:
-        axes.legend(frameon=False, fontsize=9)
+        legend(axes)
 
 
 def _modelled(axes: "Axes", series: Series, place: int, columns: int) -> None:
@@ -80,7 +76,7 @@ def _modelled(axes: "Axes", series: Series, place: int, columns: int) -> None:
             width = min(6, 250 / columns / max(len(series.x), 1))
             axes.vlines(series.x, series.low, series.high, linewidth=width, **shade)
     if series.style == "line":
-        axes.plot(series.x, series.y, color=colour, linestyle=("-", "--", "-.", ":")[place % 4], label=name)
+        axes.plot(series.x, series.y, color=colour, linestyle=DASHES[place % len(DASHES)], label=name)
     else:
         axes.plot(series.x, series.y, MARKERS[place % len(MARKERS)], color=colour, markersize=4.5, label=name)
 

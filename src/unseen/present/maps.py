@@ -7,24 +7,24 @@ import numpy as np
 
 from unseen.core.exhibits import Map
 from unseen.numerics.arrays import Array
+from unseen.present.canvas import WIDTH, Canvas
 from unseen.present.charts import MARKERS, label, title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _PIXELS = 700  # along the longer side: about what a printed panel resolves
 _MARK_COLOURS = ("#d62728", "white", "black")  # which stand out against viridis
 
 
-def draw_map(canvas: "Figure", content: Map) -> None:
+def draw_map(canvas: Canvas, content: Map) -> None:
     cells, extent = _nearest_cells(np.column_stack([content.x, content.y]).astype(float))
     tallness = (extent[3] - extent[2]) / (extent[1] - extent[0])
     columns = 1 if tallness < 0.55 else min(len(content.layers), 2)
     rows = math.ceil(len(content.layers) / columns)
-    canvas.set_figheight(0.3 + rows * (0.8 + min(max((6.5 / columns - 1.4) * tallness, 1), 4.2)))
-    panels = canvas.subplots(rows, columns, squeeze=False).ravel()
-    for axes, (name, values) in zip(panels, content.layers.items(), strict=False):
+    height = 0.3 + rows * (0.8 + min(max((WIDTH / columns - 1.4) * tallness, 1), 4.2))
+    panels = canvas.panels(len(content.layers), columns=columns, height=height)
+    for axes, (name, values) in zip(panels, content.layers.items(), strict=True):
         pixels = np.where(cells >= 0, np.asarray(values, float)[cells], np.nan)
         image = axes.imshow(pixels, extent=extent, origin="lower", cmap="viridis", interpolation="nearest")
         axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04 * min(max(tallness, 0.5), 2), 1)))
@@ -35,10 +35,8 @@ def draw_map(canvas: "Figure", content: Map) -> None:
         axes.locator_params(nbins=4 // columns + 1)
         axes.ticklabel_format(style="plain", useOffset=False)
         axes.tick_params(labelsize=8)
-    for spare in panels[len(content.layers) :]:
-        spare.set_axis_off()
-    if any(mark.label for mark in content.marks):
-        panels[0].legend(loc="best", fontsize=8, frameon=True, facecolor="0.9")
+    if any(mark.label for mark in content.marks):  # above the map, where it hides nothing
+        panels[-1].legend(loc="lower right", bbox_to_anchor=(1, 1.1), ncols=3, fontsize=8, borderaxespad=0)
 
 
 def _marks(axes: "Axes", content: Map) -> None:

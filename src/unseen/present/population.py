@@ -78,9 +78,7 @@ def posterior_summary(posterior: Posterior, level: float) -> Summary:
         findings=findings,
         background=background,
     )
-    for observation in posterior.model.observations:
-        summary = with_details(summary, observation.details(posterior, level), level)
-    return summary
+    return with_details(summary, posterior.details(level), level)
 
 
 def noun(posterior: Posterior) -> str:
@@ -157,6 +155,10 @@ def _charts(posterior: Posterior, level: float, sentence: str) -> dict[str, Char
             partial(population_charts.prior_and_posterior, **given),
         )
     }
+    if posterior.observations and (len(posterior.unknowns) == 1 or posterior.before):
+        alt = f"The prior, the likelihood and the posterior of the total, one above the other. {sentence}."
+        draw = partial(population_charts.with_likelihood, **given)
+        charts["likelihood"] = Chart("Prior, likelihood and posterior", alt, draw, in_report=False)
     if len(posterior.unknowns) == 2:
         names = " and ".join(posterior.unknowns)
         alt = f"Heat maps of the prior and posterior probability of each combination of {names}."

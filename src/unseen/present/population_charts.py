@@ -11,10 +11,12 @@ from unseen.exact.posterior import Posterior
 from unseen.numerics.logspace import scaled
 from unseen.numerics.search import spaced
 from unseen.present.bins import Bins, visible
+from unseen.present.canvas import Canvas
 from unseen.present.charts import (
     BLUE,
     GREY,
     LONG_INTERVAL,
+    MARKERS,
     MOST_BARS,
     ORANGE,
     PALE,
@@ -22,39 +24,81 @@ from unseen.present.charts import (
     bars,
     count_axis,
     label,
+    title,
     total_chart,
 )
 from unseen.present.summary import level_words
 from unseen.progress import track
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
 _FEW_VALUES = 8
-_MARKERS = "osD^vP<>X"
 
 
-def prior_and_posterior(canvas: "Figure", posterior: Posterior, level: float, quantity: str) -> None:
-    before, prior = posterior.before, label(posterior.prior)
+def prior_and_posterior(canvas: Canvas, posterior: Posterior, level: float, quantity: str) -> None:
+    before = posterior.before
     if before is None or not posterior.observations:
         total_chart(canvas, posterior, level, "Posterior" if before is None else "Prior", quantity)
         return
-    low, middle, high = visible(posterior, 0.001)
-    prior_low, _, prior_high = visible(before, 0.005)
-    # Show the whole prior too, unless that would squeeze the posterior into a few bars.
-    if max(high, prior_high) - min(low, prior_low) <= max(6 * (high - low), 20):
-        low, high = min(low, prior_low), max(high, prior_high)
-    bins = Bins.covering(low, middle, high, MOST_BARS)
-    canvas.set_figheight(4.6)
-    upper, lower = canvas.subplots(2, sharex=True, sharey=True)
-    bars(upper, bins, before, GREY)
-    shown = bins.masses(before).sum()
-    upper.set_title(f"Prior: {prior}" + f" ({100 * shown:.2g}% of it is in view)" * int(shown < 0.9))
+    bins = _shared_bins(posterior)
+    upper, lower = _stacked(canvas, 2, height=4.6)
+    lower.sharey(upper)
+    _prior(upper, bins, posterior)
     answer_bars(lower, bins, posterior, level, "Posterior")
     count_axis(lower, "x", quantity, logarithmic=bins.geometric)
 
 
-def heat_maps(canvas: "Figure", posterior: Posterior) -> None:
+def with_likelihood(canvas: Canvas, posterior: Posterior, level: float, quantity: str) -> None:
+    """Bayes' rule from top to bottom: the prior, times the likelihood, gives the posterior."""
+    bins = _shared_bins(posterior)
+    upper, middle, lower = _stacked(canvas, 3, height=6)
+    _prior(upper, bins, posterior)
+    totals = np.unique(np.append(bins.edges[:-1], bins.edges[-1] - 1))
+    if len(posterior.unknowns) > 1 and posterior.before:  # averaged over the other unknowns, as the prior weighs them
+        totals = totals[posterior.before.pmf(totals) > 0]
+        logs = posterior.logpmf(totals) - posterior.before.logpmf(totals)
+    else:
+        logs = posterior.model.log_likelihood(totals)
+    middle.plot(totals, scaled(logs)[0], "o-" if len(totals) <= 2 * _FEW_VALUES else "-", color=ORANGE, markersize=4)
+    middle.set(ylabel="Relative\nlikelihood", ylim=(0, 1.08))
+    title(middle, "Likelihood: how well each total explains the data")
+    answer_bars(lower, bins, posterior, level, "Posterior")
+    count_axis(lower, "x", quantity, logarithmic=bins.geometric)
+
+
+def _stacked(canvas: Canvas, count: int, height: float) -> list["Axes"]:
+    panels = canvas.panels(count, height=height)
+    for axes in panels[:-1]:
+        axes.sharex(panels[-1])
+        axes.tick_params(labelbottom=False)
+    return panels
+
+
+def _shared_bins(posterior: Posterior) -> Bins:
+    """They cover the whole prior too, unless that would squeeze the posterior into a few bars."""
+    low, middle, high = visible(posterior, 0.001)
+    if posterior.before:
+        prior_low, _, prior_high = visible(posterior.before, 0.005)
+        if max(high, prior_high) - min(low, prior_low) <= max(6 * (high - low), 20):
+            low, high = min(low, prior_low), max(high, prior_high)
+    return Bins.covering(low, middle, high, MOST_BARS)
+
+
+def _prior(axes: "Axes", bins: Bins, posterior: Posterior) -> None:
+    if posterior.before:
+        masses = bins.masses(posterior.before)
+        bars(axes, bins, masses, GREY)
+        aside = f" ({100 * masses.sum():.2g}% of it is in view)" if masses.sum() < 0.9 else ""
+    else:
+        middles = np.floor((bins.edges[:-1] + bins.edges[1:] - 1) / 2)
+        bars(axes, bins, scaled(posterior.model.log_prior(middles))[0] * np.diff(bins.edges), GREY)
+        axes.set(ylabel="Relative\nweight", yticks=[])
+        aside = " (improper, so only its shape is shown)"
+    title(axes, label(f"Prior: {posterior.prior}{aside}", 80))
+
+
+def heat_maps(canvas: Canvas, posterior: Posterior) -> None:
     """The prior and the posterior of two unknowns, on one colour scale."""
     model = posterior.model
     ends = []
@@ -67,47 +111,48 @@ def heat_maps(canvas: "Figure", posterior: Posterior) -> None:
         "Prior": model.log_prior(*grid) - posterior.log_prior_mass,
         "Posterior": model.log_weight(*grid) - posterior.solution.log_weight,
     }
-    heights = {title: np.exp(logs) for title, logs in panels.items()}
+    heights = {name: np.exp(logs) for name, logs in panels.items()}
     if posterior.before is None:
         heights["Prior"] = scaled(panels["Prior"])[0] * heights["Posterior"].max()
     top = max(each.max() for each in heights.values())
-    canvas.set_figheight(3.4)
-    both = canvas.subplots(1, 2, sharex=True, sharey=True)
-    for axes, (title, each) in zip(both, heights.items(), strict=True):
+    both = canvas.panels(2, columns=2, height=3.4)
+    both[1].sharey(both[0])
+    for axes, (name, each) in zip(both, heights.items(), strict=True):
         mesh = axes.pcolormesh(*values, each.T, cmap="Blues", vmin=0, vmax=top, shading="nearest", rasterized=True)
         peak = np.nonzero(each >= each.max() * (1 - 1e-9))
+        aside = ""
         if len(peak[0]) == 1:
             mode = [int(axis[at[0]]) for axis, at in zip(values, peak, strict=True)]
             axes.plot(*mode, "+", color=ORANGE, markersize=9, markeredgewidth=1.8)
-            title += f", peak at ({mode[0]:,}, {mode[1]:,})"
-        axes.set_title("Prior (improper: shape only)" if title.startswith("Prior") and not posterior.before else title)
+            aside = f", peak at ({mode[0]:,}, {mode[1]:,})"
+        title(axes, "Prior (improper: shape only)" if axes is both[0] and not posterior.before else name + aside)
         count_axis(axes, "x", posterior.unknowns[0].capitalize())
     count_axis(both[0], "y", posterior.unknowns[1].capitalize())
-    canvas.colorbar(mesh, ax=both, label="Probability")
+    both[0].figure.colorbar(mesh, ax=both, label="Probability")
 
 
-def step_by_step(canvas: "Figure", posterior: Posterior, level: float, quantity: str) -> None:
+def step_by_step(canvas: Canvas, posterior: Posterior, level: float, quantity: str) -> None:
     """The belief after each visit: a line per value if they are few, and else the median and interval."""
     before = posterior.before
     few = before is not None and before.ends[1] - before.ends[0] <= _FEW_VALUES
     beliefs = _beliefs(posterior, 120 if few else 25)
-    steps, axes = list(beliefs), canvas.subplots()
+    steps, axes = list(beliefs), canvas.axes()
     if few and before:
-        for value, marker in zip(range(int(before.ends[0]), int(before.ends[1]) + 1), _MARKERS, strict=False):
+        for value, marker in zip(range(int(before.ends[0]), int(before.ends[1]) + 1), MARKERS, strict=False):
             chances = [belief.pmf(value) for belief in beliefs.values()]
             axes.plot(steps, chances, marker=marker, markersize=4, markevery=len(steps) // 15 + 1, label=f"{value:,}")
         axes.set_ylabel("Probability")
-        canvas.legend(title=quantity, loc="outside right center")
-        axes.set_title("Belief as the data came in")
+        axes.legend(title=quantity, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        title(axes, "Belief as the data came in")
     else:
         medians, lows, highs = np.array([list(belief.summary(level).values()) for belief in beliefs.values()], float).T
         axes.vlines(steps, lows, highs, color=PALE, linewidth=5)
         axes.plot(steps, medians, "o-", color=BLUE, markersize=4)
         count_axis(axes, "y", quantity, logarithmic=highs.max() > LONG_INTERVAL * (medians[-1] + 1))
-        axes.set_title(f"Median and {level_words(level)} interval as the data came in")
+        title(axes, f"Median and {level_words(level)} interval as the data came in")
     words = {observation.step for observation in posterior.observations}
-    title = f"{words.pop() if len(words) == 1 else 'observations'} so far".capitalize()
-    count_axis(axes, "x", title, logarithmic=steps[-1] > len(steps) + 10)
+    so_far = f"{words.pop() if len(words) == 1 else 'observations'} so far".capitalize()
+    count_axis(axes, "x", so_far, logarithmic=steps[-1] > len(steps) + 10)
 
 
 def _beliefs(posterior: Posterior, most: int) -> dict[int, Posterior]:
@@ -129,15 +174,17 @@ def _beliefs(posterior: Posterior, most: int) -> dict[int, Posterior]:
     return beliefs
 
 
-def planned(canvas: "Figure", plan: Plan) -> None:
-    panels = canvas.subplots(1, 1 + bool(plan.chance_of_none), squeeze=False)[0]
+def planned(canvas: Canvas, plan: Plan) -> None:
+    panels = canvas.panels(2, columns=2) if plan.chance_of_none else canvas.panels()
     sizes, widths = [0, *plan.widths], [plan.width_now, *(width.mean for width in plan.widths.values())]
     errors = [0, *(2 * width.error for width in plan.widths.values())]
     panels[0].errorbar(sizes, np.array(widths, float), errors, fmt="o-", color=BLUE, ecolor=GREY, markersize=4)
-    panels[0].set(title=f"Expected width of the {level_words(plan.level)} interval", ylabel="Width", ylim=(0, None))
+    title(panels[0], f"Expected width of the {level_words(plan.level)} interval")
+    panels[0].set(ylabel="Width", ylim=(0, None))
     count_axis(panels[0], "x", "Size of the next sample" if plan.effort == "sample" else f"More {plan.effort}")
     if plan.chance_of_none:
         panels[1].plot(plan.chance_of_none, "o-", color=BLUE, markersize=4)
         panels[1].axhline(plan.level, color=GREY, linestyle="--", linewidth=1)
-        panels[1].set(title="If they all find nothing", ylabel="Probability that none are there", ylim=(0, 1.02))
+        title(panels[1], "If they all find nothing")
+        panels[1].set(ylabel="Probability that none are there", ylim=(0, 1.02))
         count_axis(panels[1], "x", f"More {plan.effort}")

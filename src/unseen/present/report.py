@@ -2,6 +2,7 @@
 
 import base64
 import os
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import jinja2
 
 from unseen.present.files import REPORT_FORMATS, checked_path, write_whole
-from unseen.present.plots import draw, rendered
+from unseen.present.folders import code_without_folders, command_without_folders
+from unseen.present.plots import plot, rendered
 from unseen.present.results import summarise
 from unseen.present.summary import Summary, columns, printable
 from unseen.progress import track, working
@@ -18,20 +20,41 @@ from unseen.version import __version__
 
 @working("Writing the report")
 def report(result: Any, path: str | os.PathLike[str], *, level: float | None = None) -> Path:
-    """Write the answer, its plots, its inputs and a methods paragraph to one HTML file that needs nothing else."""
+    """Write the answer, its plots, its inputs and a methods paragraph to one HTML file that needs nothing else.
+
+    Parameters
+    ----------
+    result
+        A posterior, a fit, or what `compare`, `sensitivity`, `plan` or a function for groups returned.
+    path
+        The .html file to write.
+    level
+        The probability that an interval holds: 0.95, or that of the fit.
+
+    Returns
+    -------
+    pathlib.Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> import tempfile, unseen
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     report(unseen.estimate(unseen.Serials([2, 6, 7, 14])), f"{folder}/tanks.html").name
+    'tanks.html'
+    """
     target = checked_path(path, REPORT_FORMATS, "a report")
     write_whole(target, as_page(summarise(result, level)))
     return target
 
 
-def as_page(summary: Summary, command: str | None = None) -> bytes:
-    pictures = [_picture(summary, kind) for kind in track(summary.charts, "Drawing")]
-    page = (
-        _templates()
-        .get_template("report.html")
-        .render(summary=summary, pictures=pictures, command=command or summary.code(), version=__version__)
-    )
-    return page.encode()
+def as_page(summary: Summary, command: Sequence[str] = ()) -> bytes:
+    """The page says how to get the result again: by the words of a command, or else in Python."""
+    kinds = [kind for kind, chart in summary.charts.items() if chart.in_report]
+    pictures = [_picture(summary, kind) for kind in track(kinds, "Drawing")]
+    again = command_without_folders(command) if command else code_without_folders(summary.code())
+    template = _templates().get_template("report.html")
+    return template.render(summary=summary, pictures=pictures, command=again, version=__version__).encode()
 
 
 def notebook_card(result: Any) -> str:
@@ -44,7 +67,7 @@ def notebook_card(result: Any) -> str:
 
 
 def _picture(summary: Summary, kind: str) -> dict[str, str]:
-    chart, svg = summary.charts[kind], base64.b64encode(rendered(draw(summary, kind, notes=False), "svg")).decode()
+    chart, svg = summary.charts[kind], base64.b64encode(rendered(plot(summary, kind=kind, notes=False), "svg")).decode()
     return {"title": chart.title, "alt": chart.alt, "source": f"data:image/svg+xml;base64,{svg}"}
 
 

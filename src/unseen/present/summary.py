@@ -9,20 +9,21 @@ from typing import TYPE_CHECKING, Any
 from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Row as Row
 from unseen.core.wording import percent
+from unseen.present.canvas import Canvas
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
 # Control and direction characters in users' text could rewrite a terminal or break a file.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
 class Chart:
     title: str
     alt: str
-    draw: Callable[["Figure"], None]
+    draw: Callable[[Canvas], None]
+    in_report: bool = True
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Summary:
     findings: Mapping[str, str] = field(default_factory=dict)  # part of the answer, such as the number never seen
     assumptions: Sequence[str] = ()  # what no data of this kind can test
     background: Mapping[str, str] = field(default_factory=dict)  # priors and the like: for the report, or on request
+    level: float = 0.95
 
 
 def total_record(total: Distribution, level: float) -> dict[str, Any]:
