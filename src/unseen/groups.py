@@ -1,51 +1,37 @@
 """Estimate each group of a table on its own: a hundred reaches become one table."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from unseen import tables
+from unseen.core.validation import flag
 from unseen.core.wording import as_arguments, shown
+from unseen.decisions.grouping import Estimates, Grouping, Recipe
 from unseen.designs.design import Design, split_options
-from unseen.display import Displayed
-from unseen.errors import InputError, UnseenError
+from unseen.errors import InputError
 from unseen.estimation import estimate
 from unseen.exact.posterior import Posterior
-from unseen.progress import track
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_RATES = ("detection", "detection on the first pass", "detection per unit of effort")
+from unseen.exact.protocols import Prior
 
 
 @dataclass(frozen=True)
-class Estimates(Displayed):
-    """One posterior per group of a table, or the error that stopped that group."""
+class DesignAnalysis:
+    """A design for one population with its options and prior, ready for any table."""
 
-    by: str
-    results: dict[str, Posterior | UnseenError]
-    call: str  # the Python that gives these again
-    extras: dict[str, dict[str, Any]] = field(default_factory=dict)  # further columns, by group
+    design: type[Design]
+    reading: "tables.ReadOptions"
+    options: Mapping[str, Any]
+    prior: Prior | None
+    limits: Mapping[str, int]
 
-    def rows(self, level: float = 0.95) -> list[dict[str, Any]]:
-        blank = dict.fromkeys(next(iter(self.extras.values()), {}))
-        names = track(self.results, "Summarising")
-        rows = [{"group": name, **_row(self.results[name], level)} for name in names]
-        return [{**row, **blank, **row, **self.extras.get(row["group"], {})} for row in rows]
+    def split(self, table: "tables.Table", by: str) -> "tuple[list[str], Iterable[tables.Table]]":
+        groups = table.split(by)
+        return list(groups), groups.values()
 
-    def to_frame(self, level: float = 0.95) -> "pd.DataFrame":
-        import pandas as pd
-
-        rows = self.rows(level)
-        # A group with no answer would turn the others' whole numbers into floats.
-        whole = [name for name in rows[0] if {type(row[name]) for row in rows} == {int, type(None)}]
-        return pd.DataFrame(rows).assign(
-            **{name: pd.Series([row[name] for row in rows], dtype=object) for name in whole}
-        )
-
-    def __repr__(self) -> str:
-        return f"<Estimates: {len(self.results)} groups by {self.by}>"
+    def fit(self, table: "tables.Table") -> Posterior:
+        observation = self.design.read(table, **vars(self.reading), **self.options)
+        return estimate(observation, prior=self.prior, limits=self.limits)
 
 
 def estimate_groups(
@@ -55,31 +41,62 @@ def estimate_groups(
     by: str | Sequence[str],
     prior: Any = None,
     limits: Mapping[str, int] | None = None,
+    jobs: int | None = None,
+    sum: bool = False,
     **options: Any,
 ) -> Estimates:
-    """Estimate each group in a file or data frame on its own. The options are those of `design.read`."""
+    """Estimate each group in a file or data frame on its own. One that fails loses no other.
+
+    Parameters
+    ----------
+    design
+        A class such as `unseen.Removals`.
+    source
+        A file or a data frame.
+    by
+        The column whose values name the groups, or several columns.
+    prior, limits
+        As for `estimate`. They hold for each group.
+    jobs
+        The number of processes, or -1 for all. By default all are used once the groups prove slow.
+    sum
+        Make plots and reports lead with the sum over the groups. The result has it as `total` in any case.
+    options
+        Those of `design.read`.
+
+    Returns
+    -------
+    Estimates
+        `results` has a posterior or an error for each group, `to_frame()` a row for each, and `total` is the
+        posterior of their sum.
+
+    Examples
+    --------
+    >>> import pandas as pd, unseen
+    >>> catches = pd.DataFrame({"reach": ["upper", "lower"], "pass1": [38, 61], "pass2": [26, 24], "pass3": [12, 9]})
+    >>> reaches = estimate_groups(unseen.Removals, catches, by="reach")
+    >>> reaches.results["upper"].median(), reaches.total.median()
+    (96, 199)
+    """
+    return design_grouping(design, source, by, prior, limits, options, jobs=jobs, add_up=flag(sum, "sum")).run()
+
+
+def design_grouping(
+    design: type[Design],
+    source: Any,
+    by: str | Sequence[str],
+    prior: Any,
+    limits: Mapping[str, int] | None,
+    options: Mapping[str, Any],
+    *,
+    jobs: int | None,
+    add_up: bool,
+    level: float = 0.95,
+) -> Grouping:
     if not (isinstance(design, type) and issubclass(design, Design)):
         raise InputError(f"Give the design as a class, such as unseen.Removals, not {shown(design)}.")
-    by = tables.column_names(by)
-    start = estimate(prior=prior, limits=limits)
-    results: dict[str, Posterior | UnseenError] = {}
-    for name, table in track(tables.read_table(source, split_options(options)[0]).split(by).items(), "Estimating"):
-        try:
-            results[name] = estimate(design.read(table, **options), prior=start.given_prior, limits=limits)
-        except UnseenError as error:
-            results[name] = error
-    arguments = as_arguments(source=source, by=by, prior=prior, limits=limits, **options)
-    return Estimates(by, results, f"unseen.estimate_groups(unseen.{design.__name__}{arguments})")
-
-
-def _row(result: Posterior | UnseenError, level: float) -> dict[str, Any]:
-    if isinstance(result, UnseenError):
-        return {**dict.fromkeys(["median", "low", "high", "at_least", "detection"]), "notes": "", "error": str(result)}
-    rate = next((result.detection[name] for name in _RATES if name in result.detection), None)
-    return {
-        **result.summary(level),
-        "at_least": int(max(observation.low for observation in result.observations)),
-        "detection": round(rate.median(), 4) if rate else None,
-        "notes": " ".join(result.notes),
-        "error": None,
-    }
+    by, start = tables.column_names(by), estimate(prior=prior, limits=limits)
+    analysis = DesignAnalysis(design, *split_options(options), start.given_prior, start.limits)
+    arguments = as_arguments(source=source, by=by, prior=prior, limits=limits, sum=add_up or None, **options)
+    call = f"unseen.estimate_groups(unseen.{design.__name__}{arguments})"
+    return Grouping(Recipe({"": analysis}, level), source, by, jobs, add_up, call)

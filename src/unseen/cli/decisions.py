@@ -1,8 +1,9 @@
 """Commands that go in front of another command, and help to decide what to do with its answer."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -12,7 +13,6 @@ from unseen.cli.options import Job, Several
 from unseen.core.wording import shown
 from unseen.errors import ImpossibleDataError, InputError, UnseenError
 from unseen.exact.posterior import Posterior
-from unseen.groups import Estimates
 from unseen.progress import track
 
 Command = Annotated[str, Parameter(allow_leading_hyphen=True)]
@@ -45,35 +45,26 @@ def compare(*command: Command, rival: Several = None) -> Around:
         if "-" in first.inputs and len(jobs) > 1:
             raise InputError("Standard input can be read only once. To compare models, give a file.")
 
-        def weigh(results: dict[str, Any]) -> Any:
-            for result in results.values():
-                if isinstance(result, UnseenError) and not isinstance(result, ImpossibleDataError):
-                    raise result
-            if all(isinstance(result, Posterior | UnseenError) for result in results.values()):
-                return unseen.compare(results)
-            return unseen.compare_sites(results)
+        inputs = tuple(path for each in jobs.values() for path in each.inputs)
+        if first.grouping:
+            analyses = {name: each.grouping.recipe.analyses[""] for name, each in jobs.items() if each.grouping}
+            if len(analyses) < len(jobs) or len({each.grouping.by for each in jobs.values() if each.grouping}) > 1:
+                raise InputError("The models must share their groups. Give --by once, outside --rival.")
+            recipe = replace(first.grouping.recipe, analyses=analyses, choose=_weigh)
+            return Job.by_group(replace(first.grouping, recipe=recipe), first.output, inputs)
 
         def compute() -> Any:
             if first.grouped:
                 return _compare_groups({name: each.grouped or {} for name, each in jobs.items()})
-            results = {name: _attempt(jobs[name], name) for name in track(jobs, "Fitting each model")}
-            if not isinstance(groups := next(iter(results.values())), Estimates):
-                return weigh(results)
-            return _by_group(
-                groups,
-                lambda group: (
-                    weigh({name: each.results[group] for name, each in results.items()}).brief(first.output.level)
-                    | {"detection": None, "error": None}
-                ),
-            )
+            return _weigh({name: _attempt(jobs[name], name) for name in track(jobs, "Fitting each model")})
 
-        return Job(compute, first.output, tuple(path for each in jobs.values() for path in each.inputs))
+        return Job(compute, first.output, inputs)
 
     return Around(job)
 
 
 def sensitivity(*command: Command, priors: Several = None) -> Around:
-    """How the answer moves under other reasonable priors.
+    """How the answer moves under other reasonable priors, and if an assumption fails.
 
     Example: unseen sensitivity removals 38 26 12
 
@@ -90,7 +81,7 @@ def sensitivity(*command: Command, priors: Several = None) -> Around:
         if inner.grouped and priors is None:
             options: dict[str, Any] = inner.grouped | {"sensitivity": True}
             return replace(inner, compute=lambda: unseen.fit_groups(**options))
-        return _then(inner, lambda result, level: unseen.sensitivity(result, priors, level=level))
+        return _then(inner, partial(unseen.sensitivity, priors=priors))
 
     return Around(job)
 
@@ -120,19 +111,20 @@ def plan(
         For outcomes that are too many to sum.
     """
     options: dict[str, Any] = {"visits": visits, "detection": visit_detection, "sample": sample, "seed": seed}
-    return Around(
-        lambda parse: _then(parse(command), lambda result, level: unseen.plan(result, level=level, **options))
-    )
+    return Around(lambda parse: _then(parse(command), partial(unseen.plan, **options)))
 
 
-def _then(inner: Job, decide: Callable[[Any, float], Any]) -> Job:
-    def compute() -> Any:
-        result, level = _attempt(inner), inner.output.level
-        if isinstance(result, Estimates):
-            return _by_group(result, lambda group: decide(_answer(result.results[group]), level).brief())
-        return decide(_answer(result), level)
+def _then(inner: Job, verb: Callable[..., Any]) -> Job:
+    decide = partial(verb, level=inner.output.level)
+    if inner.grouping:
+        return Job.by_group(inner.grouping.also(decide), inner.output, inner.inputs)
+    return Job(lambda: decide(_answer(_attempt(inner))), inner.output, inner.inputs)
 
-    return Job(compute, inner.output, inner.inputs)
+
+def _weigh(results: Mapping[str, Any]) -> Any:
+    if all(isinstance(result, Posterior | UnseenError) for result in results.values()):
+        return unseen.compare(results)
+    return unseen.compare_sites(results)
 
 
 def _compare_groups(rivals: dict[str, dict[str, Any]]) -> Any:
@@ -160,16 +152,6 @@ def _answer(result: Any) -> Any:
     if isinstance(result, UnseenError):
         raise result
     return result
-
-
-def _by_group(estimates: Estimates, decide: Callable[[str], dict[str, Any]]) -> Estimates:
-    results, extras = dict(estimates.results), {}
-    for group in track(estimates.results, "Each group"):
-        try:
-            extras[group] = decide(group)
-        except UnseenError as error:
-            results[group] = error
-    return replace(estimates, results=results, extras=extras)
 
 
 def _options(rival: str, shared: Sequence[str]) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from unseen.cli.options import Job
 from unseen.core.distribution import checked_level
+from unseen.decisions.grouping import Estimates
 from unseen.errors import InputError
 from unseen.present import export, files
 from unseen.present.results import summarise
@@ -47,10 +48,10 @@ def deliver(job: Job, command: Sequence[str]) -> str:
 
     with working("Working"):
         result = job.compute()
+        if isinstance(result, Estimates) and result.example is None:
+            group, error = next(iter(result.results.items()))
+            raise InputError(f"No group has an answer. {group}: {error}")
         summary = job.summarise(result) if job.summarise else summarise(result, output.level)
-        groups = summary.record.get("groups")
-        if groups and all(group["error"] for group in groups):
-            raise InputError(f"No group has an answer. {groups[0]['group']}: {groups[0]['error']}")
         contents = {target: render(summary, target.suffix.lower()) for target, render in targets.items()}
     for target, content in contents.items():
         files.write_whole(target, content)

@@ -7,9 +7,15 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from unseen.decisions.grouping import Grouping
+from unseen.errors import InputError
 from unseen.tables import ReadOptions
 
-_OUTPUT, _READING = Group("Output", sort_key=1), Group("Reading a file", sort_key=2)
+_GROUPS, _OUTPUT, _READING = (
+    Group("Groups", sort_key=1),
+    Group("Output", sort_key=2),
+    Group("Reading a file", sort_key=3),
+)
 
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 Reading = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, show_default=False, consume_multiple=True)]
@@ -51,7 +57,32 @@ class Output:
     report: Path | None = None
 
 
-USUAL_OUTPUT = Output()
+@Parameter(name="*", group=_GROUPS)
+@dataclass(frozen=True, kw_only=True)
+class Groups:
+    """How to divide a file into groups.
+
+    Parameters
+    ----------
+    by
+        One answer for each value of this column, or of several: a,b.
+    sum
+        Also give the sum over those groups, with its own interval.
+    jobs
+        How many processes share the groups, or -1 for all. By default all do if the groups are slow.
+    """
+
+    by: str | None = None
+    sum: Annotated[bool, Parameter(show_default=False)] = False
+    jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.by is None and (self.sum or self.jobs is not None):
+            option = "--sum adds up" if self.sum else "--jobs shares out"
+            raise InputError(f"{option} the groups of --by. Add --by and a column, or leave it out.")
+
+
+USUAL_OUTPUT, NO_GROUPS = Output(), Groups()
 
 
 @dataclass(frozen=True)
@@ -63,3 +94,8 @@ class Job:
     inputs: tuple[str | Path, ...] = ()
     summarise: Callable[[Any], Any] | None = None  # for a command that shows more than the result's own summary
     grouped: dict[str, Any] | None = None  # the arguments of `fit_groups`, which compares and checks in its workers
+    grouping: Grouping | None = None  # what `compute` runs, if the work is by group
+
+    @classmethod
+    def by_group(cls, grouping: Grouping, output: Output, inputs: tuple[str | Path, ...]) -> "Job":
+        return cls(grouping.run, output, inputs, grouping=grouping)

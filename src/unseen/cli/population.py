@@ -7,13 +7,13 @@ from typing import Any
 
 from cyclopts import Parameter
 
-from unseen.cli.options import USUAL_OUTPUT, By, Job, Output, Reading, Several
+from unseen.cli.options import NO_GROUPS, USUAL_OUTPUT, Groups, Job, Output, Reading, Several
 from unseen.core.validation import whole_number
 from unseen.core.wording import shown
 from unseen.designs.design import Design
 from unseen.errors import InputError
 from unseen.estimation import estimate
-from unseen.groups import estimate_groups
+from unseen.groups import design_grouping
 from unseen.tables import ReadOptions
 
 TYPED = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|[01]+[:=].*|NA|nan|", re.IGNORECASE)
@@ -35,7 +35,7 @@ class Common:
 
     prior: str | None = None
     limits: Several = None
-    by: By = None
+    groups: Groups = NO_GROUPS
     output: Output = USUAL_OUTPUT
     reading: Reading = None
 
@@ -53,17 +53,21 @@ def population_job(
     name = design.__name__.lower()
     if not data:
         raise InputError(f"Give the numbers, or a file, before the options. For an example: unseen {name} --help")
-    reading, belief = common.reading or ReadOptions(), {"prior": common.prior, "limits": _limits(common.limits)}
+    reading, limits = common.reading or ReadOptions(), _limits(common.limits)
     if len(data) > 1 or TYPED.fullmatch(data[0]):
-        if common.by or reading != ReadOptions(missing=reading.missing):
+        if common.groups.by or reading != ReadOptions(missing=reading.missing):
             raise InputError("--by and the options on reading apply to a file, but numbers were given.")
         typed = arguments(typed_numbers(data, reading.missing) or [])
         given = {key: value for key, value in own.items() if value is not None}
-        return Job(lambda: estimate(design(**typed, **given), **belief), common.output)  # type: ignore[arg-type]
+        return Job(lambda: estimate(design(**typed, **given), prior=common.prior, limits=limits), common.output)
     options = {**vars(reading), **own}
-    if (by := common.by) is not None:
-        return Job(lambda: estimate_groups(design, data[0], by=by, **belief, **options), common.output, (data[0],))  # type: ignore[arg-type]
-    return Job(lambda: estimate(design.read(data[0], **options), **belief), common.output, (data[0],))  # type: ignore[arg-type]
+    if (groups := common.groups).by is not None:
+        how: dict[str, Any] = {"jobs": groups.jobs, "add_up": groups.sum, "level": common.output.level}
+        grouping = design_grouping(design, data[0], groups.by, common.prior, limits, options, **how)
+        return Job.by_group(grouping, common.output, (data[0],))
+    return Job(
+        lambda: estimate(design.read(data[0], **options), prior=common.prior, limits=limits), common.output, (data[0],)
+    )
 
 
 def typed_numbers(words: Sequence[str] | None, missing: Sequence[str] = ()) -> list[str | None] | None:

@@ -35,6 +35,14 @@ class Comparison(Displayed):
         return max(self.weights, key=self.weights.__getitem__)
 
     @property
+    def total(self) -> Distribution:
+        return self.average
+
+    @property
+    def models(self) -> dict[str, tuple[float, Distribution]]:
+        return {name: (self.weights[name], each.total) for name, each in self.posteriors.items()}
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """The notes of the models that carry weight."""
         models = {"The data are impossible, so the weight is 0.": list(self.impossible)} if self.impossible else {}
@@ -57,9 +65,9 @@ class Comparison(Displayed):
     def brief(self, level: float = 0.95) -> dict[str, Any]:
         return {
             **self.average.summary(level),
+            "at_least": min(each.known for each in self.posteriors.values()),
             "best": self.best,
             "weight": self.weights[self.best],
-            "notes": " ".join(self.notes),
         }
 
     def to_frame(self, level: float = 0.95) -> "pd.DataFrame":

@@ -1,14 +1,17 @@
-"""How the answer moves under other reasonable priors."""
+"""How the answer moves under other reasonable priors, and if an assumption fails."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unseen.core.distribution import checked_level
+from unseen.core.distribution import Distribution, checked_level
 from unseen.core.wording import as_arguments
+from unseen.decisions.comparison import Comparison
+from unseen.decisions.grouping import Estimates
 from unseen.designs.design import Design
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, ImproperPosteriorError, InputError, UnseenError
@@ -26,13 +29,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
+RANGE_COLUMNS = ("lowest_median", "highest_median", "highest_top")
+_PROBLEMS = {ImproperPosteriorError: "no upper end", ImpossibleDataError: "the data are impossible"}
+
+Totals = dict[str, Callable[[], Distribution]]  # by name, each worked out when called
+
+
+@dataclass(frozen=True, repr=False)
 class Sensitivity(Displayed):
-    """One row per prior, the given one first: its median and interval, or the `problem` that stops it."""
+    """One row per prior or broken assumption, the given answer first: its median and interval, or its `problem`."""
 
     result: Any
     level: float
     rows: tuple[dict[str, Any], ...]
+    departures: tuple[str, ...]  # the rows in which an assumption is broken, and the prior is as given
     arguments: str  # as they were given, for a report
 
     @property
@@ -40,56 +50,96 @@ class Sensitivity(Displayed):
         return tuple(self.result.notes)
 
     def brief(self) -> dict[str, Any]:
+        """The range of the medians, and the highest top of an interval."""
         medians, highs = ([row[end] for row in self.rows if not row["problem"]] for end in ("median", "high"))
-        return {"lowest_median": min(medians), "highest_median": max(medians), "highest_top": max(highs)}
+        return dict(zip(RANGE_COLUMNS, (min(medians), max(medians), max(highs)), strict=True))
 
     def to_frame(self) -> "pd.DataFrame":
+        """The `rows` as a data frame."""
         import pandas as pd
 
         return pd.DataFrame(self.rows)
 
     def __repr__(self) -> str:
         lowest, highest, _ = self.brief().values()
-        return f"<Sensitivity: medians from {lowest} to {highest} under {len(self.rows)} priors>"
+        tried = "priors and assumptions" if self.departures else "priors"
+        return f"<Sensitivity: medians from {lowest} to {highest} under {len(self.rows)} {tried}>"
 
 
-def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: float | None = None) -> Sensitivity:
-    """The answer of a posterior or a fit under the given priors or, by default, under several reasonable ones.
+def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: float | None = None) -> Any:
+    """The answer again under other reasonable priors, and with each assumption broken that the data cannot test.
 
-    Those are three vague priors; for an informative prior, one that expects half as many, one that expects twice as
-    many and one twice as unsure; and other priors on detection. The `level` is 0.95, or that of the fit.
+    Parameters
+    ----------
+    result
+        A posterior, a fit, answers by group, or a comparison, of which the best model is taken.
+    priors
+        Priors on the total to try, and nothing else. By default they are three vague priors; for an informative
+        prior, one that expects half as many, one that expects twice as many and one twice as unsure; and other
+        priors on detection. A fit gets other priors on its coefficients.
+    level
+        The probability that an interval holds: 0.95, or that of the fit.
+
+    Returns
+    -------
+    Sensitivity
+        `rows` has each answer. Answers by group come back as such, with the range of each group's answers added.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> tanks = unseen.estimate(unseen.Serials([2, 6, 7, 14]))
+    >>> [(row["prior"], row["high"]) for row in sensitivity(tanks, ["flat"]).rows]
+    [('1/(N+1) (as given)', 33), ('flat', 42)]
     """
-    level = checked_level(getattr(result, "level", 0.95) if level is None else level)
     priors = [priors] if isinstance(priors, str | Prior | dict) else priors
-    arguments = as_arguments(priors=priors, level=level)
-    if not isinstance(result, Posterior):
+    if isinstance(result, Estimates):
+        own = result.grouping.recipe.level
+        grouping = result.grouping.also(partial(sensitivity, priors=priors, level=own if level is None else level))
+        return replace(grouping, call=f"unseen.sensitivity({grouping.call}{as_arguments(priors=priors)})").run()
+    if isinstance(result, Comparison):
+        result = result.posteriors[result.best]
+    level = checked_level(getattr(result, "level", 0.95) if level is None else level)
+    if isinstance(result, Posterior):
+        totals, departures = _under_priors(result, priors), _under_departures(result) if priors is None else {}
+    else:
         if not hasattr(result, "sensitivity") or priors is not None:
             raise InputError("`sensitivity` takes the result of `estimate` or, without `priors`, of `fit_sites`.")
-        if level != result.level:
-            raise InputError(f"This fit was made at level {result.level}. For another, give `level` to `fit_sites`.")
         table = result.sensitivity().astype(object)
         rows = table.where(table.notna(), None).reset_index().to_dict("records")
         unsound = [row | {"problem": "no sound answer" if row["median"] is None else None} for row in rows]
-        return Sensitivity(result, result.level, tuple(unsound), "")
-    model = result.model
-    others = list(_reasonable(result)) if priors is None else [("", as_prior(prior)) for prior in priors]
-    candidates = {f"{model.prior} (as given)": result}
-    for why, prior in others:
-        if priors is not None or str(prior) != str(model.prior):
-            candidates[f"{prior}{why}"] = Posterior(prior, model.observations, model.limits)
-    if priors is None:
-        for name, variant in _on_detection(model).items():
-            candidates[name] = Posterior(variant.prior, variant.observations, variant.limits)
-    rows = [{"prior": name, **_answer(candidates[name], level)} for name in track(candidates, "Trying other priors")]
-    return Sensitivity(result, level, tuple(rows), arguments)
+        return Sensitivity(result, result.level, tuple(unsound), (), "")
+    totals |= departures
+    rows = [{"prior": name, **_answer(totals[name], level)} for name in track(totals, "Trying alternatives")]
+    return Sensitivity(result, level, tuple(rows), tuple(departures), as_arguments(priors=priors, level=level))
 
 
-def _answer(posterior: Posterior, level: float) -> dict[str, Any]:
+def _answer(total: Callable[[], Distribution], level: float) -> dict[str, Any]:
     try:
-        return {**posterior.summary(level), "problem": None}
+        return {**total().summary(level), "problem": None}
     except UnseenError as error:
-        causes = {ImproperPosteriorError: "no upper end", ImpossibleDataError: "the data are impossible"}
-        return {**dict.fromkeys(["median", "low", "high"]), "problem": causes.get(type(error), "too wide to sum")}
+        return {**dict.fromkeys(["median", "low", "high"]), "problem": _PROBLEMS.get(type(error), "no reliable answer")}
+
+
+def _under_priors(posterior: Posterior, priors: Sequence[Any] | None) -> Totals:
+    model = posterior.model
+    totals: Totals = {f"{model.prior} (as given)": lambda: posterior}
+    if priors is not None:
+        others = {str(prior): prior for prior in map(as_prior, priors)}
+    else:
+        others = {f"{prior}{why}": prior for why, prior in _reasonable(posterior) if str(prior) != str(model.prior)}
+    totals |= {name: partial(Posterior, prior, model.observations, model.limits) for name, prior in others.items()}
+    return totals | _solved(_on_detection(model) if priors is None else {})
+
+
+def _under_departures(posterior: Posterior) -> Totals:
+    model = posterior.model
+    found = [model.replacing(observation, observation.departures) for observation in model.observations]
+    return _solved({name: other for others in found for name, other in others.items()})
+
+
+def _solved(models: Mapping[str, Model]) -> Totals:
+    return {name: partial(Posterior, model.prior, model.observations, model.limits) for name, model in models.items()}
 
 
 def _on_detection(model: Model) -> dict[str, Model]:

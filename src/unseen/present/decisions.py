@@ -9,6 +9,7 @@ from unseen.decisions.comparison import Comparison
 from unseen.decisions.planning import Plan
 from unseen.decisions.sensitivity import Sensitivity
 from unseen.present import charts, population, population_charts
+from unseen.present.alternatives import sensitivity_rows, sensitivity_tables
 from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record
 
 
@@ -52,19 +53,30 @@ def comparison_summary(comparison: Comparison, level: float) -> Summary:
 
 
 def sensitivity_summary(sensitivity: Sensitivity, base: Summary) -> Summary:
-    rows = sensitivity.rows
-    lowest, highest, _ = map(figure, sensitivity.brief().values())
+    rows, (priors, departures) = sensitivity.rows, sensitivity_rows(sensitivity)
+    findings = {"Other priors": _range(priors)}
+    if departures:
+        findings["If an assumption fails"] = _range([rows[0], *departures])
+    name = "prior or assumption" if departures else "prior"
+    drawn = [{**row, name: row["prior"]} for row in rows]
     return replace(
         base,
-        facts={"Other priors": f"the median ranges from {lowest} to {highest}", **base.facts},
-        tables={"Sensitivity to the prior": rows},
+        findings=findings,
+        tables=sensitivity_tables(sensitivity),
         record={**base.record, "sensitivity": rows},
         frame=sensitivity.to_frame,
-        charts={"sensitivity": interval_chart("Each prior", lambda: rows, "prior", sensitivity.level), **base.charts},
+        charts={"sensitivity": interval_chart(f"Each {name}", lambda: drawn, name, sensitivity.level), **base.charts},
         total=None,
         code=lambda: f"unseen.sensitivity({base.code()}{sensitivity.arguments})",
         appendix=dict,
     )
+
+
+def _range(rows: Sequence[Row]) -> str:
+    medians = [row["median"] for row in rows if not row["problem"]]
+    unanswered = len(rows) - len(medians)
+    words = f"the median ranges from {figure(min(medians))} to {figure(max(medians))}"
+    return f"{words}, and under {unanswered} there is no answer" if unanswered else words
 
 
 def plan_summary(plan: Plan, base: Summary) -> Summary:
@@ -74,22 +86,23 @@ def plan_summary(plan: Plan, base: Summary) -> Summary:
     effort = (
         f"another sample of {size:,}" if plan.effort == "sample" else plural(size, f"more {one}", f"more {plan.effort}")
     )
-    effort += " like the last" * (plan.effort == "passes")
-    facts = {"Now": base.headline}
+    if plan.effort == "passes":
+        effort += " like the last"
+    findings = {"Now": base.headline}
     if width.mean - 2 * width.error > plan.width_now:
-        facts["Wider"] = "the average is pulled up by outcomes that would point to a larger total"
+        findings["Wider"] = "the average is pulled up by outcomes that would point to a larger total"
     if plan.chance_of_none:
         needed = plan.empty_visits
         empty = f"empty {plan.effort}"
         enough = f"no number of {empty}" if needed is None else plural(needed, f"more empty {one}", f"more {empty}")
-        facts["Absence"] = f"{enough} would make us {sure} sure that none are there"
+        findings["Absence"] = f"{enough} would make us {sure} sure that none are there"
     shown = [row | {"error": row["error"] or None} for row in rows]
     wide = figure(width.mean) + ("" if width.exact else f" ± {figure(width.error)}")
     sentence = f"With {effort}, expect the {sure} interval to be {wide} wide; it is {figure(plan.width_now)} now"
     return replace(
         base,
         headline=sentence,
-        facts={**facts, **base.facts},
+        findings=findings,
         tables={"Plan": shown},
         record={**base.record, "plan": {"width_now": plan.width_now, "empty_visits": plan.empty_visits, "rows": rows}},
         frame=plan.to_frame,

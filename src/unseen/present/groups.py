@@ -1,88 +1,143 @@
-"""The summary of estimates by group."""
+"""The summary of answers by group."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from unseen.core.notes import Note
 from unseen.core.wording import plural
-from unseen.decisions.sensitivity import sensitivity
-from unseen.exact.posterior import Posterior
-from unseen.groups import Estimates
-from unseen.present import population
+from unseen.decisions.grouping import Estimates
+from unseen.decisions.sensitivity import RANGE_COLUMNS, sensitivity
+from unseen.errors import UnseenError
+from unseen.present import charts
 from unseen.present.decisions import interval_chart
-from unseen.present.summary import Row, Summary, level_words
-from unseen.priors.beta import Beta
-from unseen.progress import track
+from unseen.present.summary import Chart, Row, Summary, headline, level_words, total_record
 from unseen.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_NAMED = 8
+_MOST_NAMED = 8  # groups in front of one note
+_MOST_NOTES = 12  # beyond this, notes of one kind share a line
+_MOST_MODEL_ROWS = 40  # a longer table of each group's models is left to the report
+_ONLY_IN_FILES = ("notes", "error", "mean", "sd")
+_INDEPENDENT = "The groups are independent, and nobody is counted in two of them."
 
 
-def estimates_summary(estimates: Estimates, level: float) -> Summary:
-    rows = estimates.rows(level)
-    summary = groups_summary(rows, "group", estimates.by, level, partial(estimates.to_frame, level))
-    answered = {name: result for name, result in estimates.results.items() if isinstance(result, Posterior)}
-    if not answered:
-        return summary
-    name, first = next(iter(answered.items()))
-    facts = population.inputs(first)
-    facts = {key: words for key, words in facts.items() if key in ("Prior", "Limits")} | {
-        f"Read, for {name}": facts["Read"],
-        f"Data, for {name}": facts["Data"],
-    }
-
-    design = first.observations[0]
-    detection = getattr(design, "prior", None) or getattr(design, "detection", None)
-    on_detection = f", and that on detection {detection}" if isinstance(detection, Beta) else ""
-
-    def methods() -> str:
-        return (
-            f"We estimated the total for each of {plural(len(answered), 'group')} (by {estimates.by}) separately, by "
-            f"exact Bayesian inference with unseen {__version__}. {population.likelihood_words(first)} "
-            f"The prior on each total was {first.prior}{on_detection}. We report posterior medians and "
-            f"{level_words(level)} equal-tailed credible intervals."
-        )
-
-    def appendix() -> dict[str, list[Row]]:
-        if "highest_top" in rows[0]:  # the main table has these columns already
-            return {}
-        groups = track(answered, "Trying other priors")
-        moves: list[Row] = [{"group": group, **sensitivity(answered[group], level=level).brief()} for group in groups]
-        return {"Sensitivity to the prior": moves}
-
-    return replace(summary, facts=facts, methods=methods, code=lambda: estimates.call, appendix=appendix)
-
-
-def groups_summary(
-    rows: Sequence[Row], name: str, by: str, level: float, frame: Callable[[], "pd.DataFrame"]
-) -> Summary:
-    """One row per group, whose name is under the key `name`. Groups with the same note share one line."""
-    answered = [row for row in rows if not row["error"]]
-    groups: dict[str, list[str]] = {}
-    for row in rows:
-        if words := (f"No answer. {row['error']}" if row["error"] else row["notes"]):
-            groups.setdefault(words, []).append(str(row[name]))
-    notes = [f"{_few(names)}: {words}" for words, names in groups.items()]
-    shown = [
-        {key: cell for key, cell in row.items() if key not in ("notes", "error", "mean", "sd")}
-        | {"see notes": "no answer" if row["error"] else "yes" if row["notes"] else None}
-        for row in rows
-    ]
-    return Summary(
-        f"Totals for {len(answered):,} of {plural(len(rows), 'group')} by {by}, with {level_words(level)} intervals",
+def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[Any], Summary]) -> Summary:
+    """What was read and the model differ between groups only in their numbers, so the first stands for all."""
+    rows, by = estimates.rows(level), estimates.by
+    models = {name: outcome.models for name, outcome in estimates.outcomes.items() if outcome.models}
+    model_rows = [{"group": name, **row} for name, own in models.items() for row in own]
+    weighed = {"Models, weighted by their evidence": model_rows}
+    answered = sum(not row["error"] for row in rows)
+    heading = f"{by} " if by in estimates.columns else by  # the chart names its axis by this key
+    summary = Summary(
+        f"Totals for {answered:,} of {plural(len(rows), 'group')} by {by}, with {level_words(level)} intervals",
         {},
-        notes,
-        {f"By {by}": shown},
-        {"by": by, "level": level, "groups": [{"group": row[name], **row} for row in rows]},
-        frame,
-        {"groups": interval_chart(f"By {by}", lambda: rows, name, level)},
+        _notes(estimates),
+        {
+            f"By {by}": [_shown(row, estimates) for row in rows],
+            **(weighed if len(model_rows) <= _MOST_MODEL_ROWS else {}),
+        },
+        {"by": by, "level": level, "groups": [_with_models(row, models.get(row["group"], ())) for row in rows]},
+        partial(estimates.to_frame, level),
+        {
+            "groups": interval_chart(
+                f"By {by}", lambda: [{**row, heading: row["group"]} for row in rows], heading, level
+            )
+        },
+        code=lambda: estimates.grouping.call,
+        appendix=lambda: {**(weighed if len(model_rows) > _MOST_MODEL_ROWS else {}), **_sensitivity(estimates)},
+        level=level,
     )
+    if estimates.example:
+        name, whole = estimates.example
+        first = summarise(whole)
+        summary = replace(
+            summary,
+            facts={f"{key}, for {name}": words for key, words in first.facts.items()},
+            background={f"{key}, for {name}": words for key, words in first.background.items()},
+            assumptions=first.assumptions,
+            methods=lambda: (
+                f"We estimated the total separately for each of {plural(answered, 'group')} (by {by}) with unseen "
+                f"{__version__}, in the way described here for {name}. {first.methods()}"
+            ),
+        )
+    return _with_sum(summary, estimates) if estimates.grouping.add_up else summary
+
+
+def _with_sum(summary: Summary, estimates: Estimates) -> Summary:
+    total, level = estimates.total, summary.level
+    sentence = headline(total, level, f"in all, over {plural(len(estimates.outcomes), 'group')} by {estimates.by}")
+    draw = partial(charts.total_chart, total=total, level=level, title="Sum", quantity="Total over all groups")
+    return replace(
+        summary,
+        headline=sentence,
+        assumptions=(_INDEPENDENT, *summary.assumptions),
+        record={"total": total_record(total, level), **summary.record},
+        charts={**summary.charts, "total": Chart("The sum", f"The probability of each sum. {sentence}.", draw)},
+        total=total,
+        methods=lambda: (
+            f"{summary.methods()} The groups' posteriors were taken to be independent, and convolved to give that of "
+            f"their sum. {sentence}."
+        ),
+    )
+
+
+def _with_models(row: Row, models: Sequence[Row]) -> Row:
+    return {**row, "models": models} if models else row
+
+
+def _shown(row: Row, estimates: Estimates) -> Row:
+    hidden = (*_ONLY_IN_FILES, "group") if estimates.labels(row["group"]) else _ONLY_IN_FILES
+    remark = "no answer" if row["error"] else "yes" if row["notes"] else None
+    return {**{key: cell for key, cell in row.items() if key not in hidden}, "see notes": remark}
+
+
+def _sensitivity(estimates: Estimates) -> dict[str, list[Row]]:
+    if estimates.grouping.recipe.extras:
+        return {}  # a sensitivity analysis or a plan is the main table
+    rows = [row for row in sensitivity(estimates).rows() if not row["error"]]
+    return {"Sensitivity to the prior": [{key: row[key] for key in ("group", *RANGE_COLUMNS)} for row in rows]}
+
+
+def _notes(estimates: Estimates) -> list[str]:
+    """Groups with the same note share a line. Where that leaves too many, so do those with notes of the same kind."""
+    said: list[tuple[str, Any, str]] = []
+    for name, outcome in estimates.outcomes.items():
+        if isinstance(outcome.total, UnseenError):
+            said.append((name, type(outcome.total), f"No answer. {outcome.total}"))
+        said += [(name, note.kind if isinstance(note, Note) else note, note) for note in outcome.notes]
+    by_kind = len({words for *_, words in said}) > _MOST_NOTES
+    alike: dict[Any, list[tuple[str, str]]] = {}
+    for name, kind, words in said:
+        alike.setdefault(kind if by_kind else words, []).append((name, words))
+    return [_line(notes) for notes in alike.values()]
+
+
+def _line(notes: Sequence[tuple[str, str]]) -> str:
+    (first, words), names = notes[0], list(dict.fromkeys(name for name, _ in notes))
+    if all(other == words for _, other in notes):
+        return f"{_few(names)}: {words}"
+    return f"{_few(names)} have notes of one kind, each given in the table that --table writes. For {first}: {words}"
 
 
 def _few(names: Sequence[str]) -> str:
     more = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def groups_summary(
+    rows: Sequence[Row], name: str, by: str, level: float, frame: Callable[[], "pd.DataFrame"]
+) -> Summary:
+    return Summary(
+        f"Totals by {by}, with {level_words(level)} intervals",
+        {},
+        [f"{row[name]}: {row['error'] or row['notes']}" for row in rows if row["error"] or row["notes"]],
+        {f"By {by}": [{key: cell for key, cell in row.items() if key not in _ONLY_IN_FILES} for row in rows]},
+        {"by": by, "level": level, "groups": [{"group": row[name], **row} for row in rows]},
+        frame,
+        {"groups": interval_chart(f"By {by}", lambda: rows, name, level)},
+    )

@@ -2,15 +2,18 @@
 
 import inspect
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from unseen.core.wording import as_arguments
+from unseen.decisions.answers import model_rows
 from unseen.decisions.sensitivity import sensitivity
 from unseen.designs.design import Design
 from unseen.exact.posterior import Posterior, RelativeEvidence
 from unseen.exact.protocols import TOTAL, Observation
 from unseen.present import population_charts
+from unseen.present.alternatives import sensitivity_tables
 from unseen.present.details import with_details
 from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record, with_interval
 from unseen.priors.beta import Beta
@@ -19,7 +22,7 @@ from unseen.version import __version__
 
 def posterior_summary(posterior: Posterior, level: float) -> Summary:
     record: dict[str, Any] = {TOTAL: total_record(posterior, level)}
-    facts, tables = inputs(posterior), dict[str, list[Row]]()
+    facts, tables = inputs(posterior), dict[str, Sequence[Row]]()
     if len(posterior.unknowns) > 1:
         record |= {name: total_record(posterior[name], level) for name in posterior.unknowns}
         tables["Each unknown"] = [
@@ -32,11 +35,8 @@ def posterior_summary(posterior: Posterior, level: float) -> Summary:
         facts["Most probable"] = ", ".join(f"{name} {value:,}" for name, value in record["joint_mode"].items())
         facts["Maximum likelihood"] = str(likeliest)
 
-    if posterior.models:
-        record["models"] = tables["Models, weighted by their evidence"] = [
-            {"model": name, "weight": weight, **answer.summary(level)}
-            for name, (weight, answer) in posterior.models.items()
-        ]
+    if models := model_rows(posterior, level):
+        record["models"] = tables["Models, weighted by their evidence"] = models
     if posterior.detection:
         levels = [0.5, (1 - level) / 2, (1 + level) / 2]
         record["detection"] = tables["Detection"] = [
@@ -72,9 +72,7 @@ def posterior_summary(posterior: Posterior, level: float) -> Summary:
         posterior,
         partial(methods, posterior, level),
         partial(code, posterior),
-        lambda: (
-            {"Sensitivity to the prior": sensitivity(posterior, level=level).rows} if posterior.observations else {}
-        ),
+        lambda: sensitivity_tables(sensitivity(posterior, level=level)) if posterior.observations else {},
         findings=findings,
         background=background,
     )

@@ -165,7 +165,7 @@ def _beliefs(posterior: Posterior, most: int) -> dict[int, Posterior]:
     for step in track(steps, "Following the belief"):
         at = int(np.searchsorted(ends, step))
         partial = observations[at].first(observations[at].steps - (ends[at] - step))
-        belief = Posterior(posterior.prior, [*observations[:at], partial], posterior.limits)
+        belief = Posterior(posterior.given_prior or posterior.prior, [*observations[:at], partial], posterior.limits)
         try:
             belief.median()
         except ImproperPosteriorError:

@@ -5,11 +5,11 @@ from typing import Any
 
 from unseen.core.distribution import checked_level
 from unseen.decisions.comparison import Comparison
+from unseen.decisions.grouping import Estimates
 from unseen.decisions.planning import Plan
 from unseen.decisions.sensitivity import Sensitivity
 from unseen.errors import InputError
 from unseen.exact.posterior import Posterior
-from unseen.groups import Estimates
 from unseen.present import decisions, groups, population
 from unseen.present.summary import Summary
 
@@ -32,7 +32,7 @@ def summarise(result: Any, level: float | None = None) -> Summary:
         case Plan():
             return decisions.plan_summary(result, summarise(result.posterior, result.level))
         case Estimates():
-            return groups.estimates_summary(result, level)
+            return groups.estimates_summary(result, level, lambda example: summarise(example, level))
     if "pandas" in sys.modules:  # or else it is no fit, and need not cost the import
         from unseen.present import sites
         from unseen.sites import SitesFit

@@ -1,0 +1,198 @@
+"""Answer for each group of a table on its own, whatever the design or the fitted model."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Protocol
+
+from unseen import tables
+from unseen.core.distribution import Distribution, checked_level
+from unseen.core.exhibits import Row
+from unseen.core.notes import Note
+from unseen.core.sums import sum_of
+from unseen.core.wording import plural, quoted
+from unseen.decisions.answers import brief, model_rows
+from unseen.decisions.parallel import checked_jobs, in_parallel
+from unseen.display import Displayed
+from unseen.errors import ImpossibleDataError, InputError, UnseenError
+from unseen.exact.posterior import Posterior
+from unseen.progress import track
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Analysis(Protocol):
+    """What to do with any table: a frozen dataclass that can be sent to another process."""
+
+    @property
+    def reading(self) -> "tables.ReadOptions": ...
+
+    def split(self, table: "tables.Table", by: str) -> "tuple[list[str], Iterable[tables.Table | InputError]]": ...
+
+    def fit(self, table: "tables.Table") -> Any: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that is kept of one group. A fit is too large to keep for each of thousands."""
+
+    total: Distribution | UnseenError  # the posterior itself, where the answer is one
+    row: Row = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    models: tuple[Row, ...] = ()
+    whole: Any = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one group's table becomes its outcome."""
+
+    analyses: Mapping[str, Analysis]  # several are rivals, which `choose` makes one result of
+    level: float = 0.95
+    choose: Callable[[Mapping[str, Any]], Any] | None = None
+    extras: tuple[Callable[[Any], Any], ...] = ()  # each takes the result, and its own `brief` adds columns
+
+    def follow(self, table: "tables.Table | InputError", *, keep: bool) -> Outcome:
+        if isinstance(table, InputError):
+            return Outcome(table)
+        try:
+            result = self._result(table)
+            row = brief(result, self.level)
+            for extra in self.extras:
+                row |= extra(result).brief()
+            total = result if isinstance(result, Posterior) else result.total
+            return Outcome(total, row, tuple(result.notes), model_rows(result, self.level), result if keep else None)
+        except UnseenError as error:
+            return Outcome(error.with_traceback(None))
+        except Exception as error:  # whatever goes wrong in one group, the others are kept
+            return Outcome(UnseenError(repr(error)))
+
+    def _result(self, table: "tables.Table") -> Any:
+        if self.choose is None:
+            return next(iter(self.analyses.values())).fit(table)
+        results = {}
+        for name, analysis in self.analyses.items():
+            try:
+                results[name] = analysis.fit(table)
+            except ImpossibleDataError as error:  # which gives this rival the weight 0
+                results[name] = error
+        return self.choose(results)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Work on each group of a table that has not started yet."""
+
+    recipe: Recipe
+    source: Any
+    by: str
+    jobs: int | None = None
+    add_up: bool = False  # outputs lead with the sum
+    call: str = ""  # the Python that gives the same again
+
+    def also(self, extra: Callable[[Any], Any]) -> "Grouping":
+        return replace(self, recipe=replace(self.recipe, extras=(*self.recipe.extras, extra)))
+
+    def run(self) -> "Estimates":
+        checked_level(self.recipe.level)
+        jobs = checked_jobs(self.jobs)
+        # Every file is read here and once, since another process may have another folder, or another machine.
+        analyses = {name: _with_files_read(analysis) for name, analysis in self.recipe.analyses.items()}
+        recipe, first = replace(self.recipe, analyses=analyses), next(iter(analyses.values()))
+        table = tables.read_table(self.source, first.reading)
+        names, parts = first.split(table, self.by)
+        outcomes: dict[str, Outcome] = {}
+        example = None
+
+        def tasks() -> Iterator[Callable[[], Outcome]]:
+            return (partial(recipe.follow, part, keep=example is None) for part in parts)
+
+        finished = track(in_parallel(tasks(), len(names), jobs), "Each group", len(names))
+        for name, outcome in zip(names, finished, strict=True):
+            if example is None and outcome.whole is not None:
+                example = name, outcome.whole
+            outcomes[name] = replace(outcome, whole=None)
+        return Estimates(replace(self, recipe=recipe, source=table), outcomes, _group_values(table, self.by), example)
+
+
+def _with_files_read(analysis: Any) -> Any:
+    reading = analysis.reading
+    if reading.covariates is None:
+        return analysis
+    its_own = replace(reading, sheet=reading.covariate_sheet, header=None, separator=None)
+    covariates = tables.read_table(reading.covariates, its_own, sheet_option="covariate_sheet")
+    return replace(analysis, reading=replace(reading, covariates=covariates))
+
+
+def _group_values(table: "tables.Table", by: str) -> dict[str, dict[str, str]]:
+    keys = table.several(by)
+    rows = set(zip(*(labels[codes].tolist() for codes, labels in (key.categories for key in keys)), strict=True))
+    return {" / ".join(row): {key.name: cell for key, cell in zip(keys, row, strict=True)} for row in rows}
+
+
+@dataclass(frozen=True, repr=False)
+class Estimates(Displayed):
+    """An answer for each group of a table, or the error that stopped that group."""
+
+    grouping: Grouping
+    outcomes: Mapping[str, Outcome]
+    values: Mapping[str, Mapping[str, str]]  # each group's cell in each column that the table was split by
+    example: tuple[str, Any] | None  # the first group that has an answer, with the whole of it
+
+    @property
+    def by(self) -> str:
+        return self.grouping.by
+
+    @cached_property
+    def results(self) -> dict[str, Distribution | UnseenError]:
+        """By group, its posterior or the distribution of its total, or else its error."""
+        return {name: outcome.total for name, outcome in self.outcomes.items()}
+
+    @cached_property
+    def total(self) -> Distribution:
+        """The posterior of the sum over the groups, which are taken to be independent. It needs every group."""
+        totals = [total for total in self.results.values() if isinstance(total, Distribution)]
+        if failed := [name for name, total in self.results.items() if isinstance(total, UnseenError)]:
+            raise InputError(
+                f"The sum needs every group, and there is no answer for {plural(len(failed), 'group')}. "
+                f"For {quoted(failed[0])}: {self.results[failed[0]]}"
+            )
+        return sum_of(totals)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The names of the figures that a group with an answer has."""
+        found = dict.fromkeys(name for outcome in self.outcomes.values() for name in outcome.row)
+        return list(found) or ["median", "low", "high"]
+
+    def labels(self, group: str) -> dict[str, str]:
+        """With several columns in `by`, the group's cell in each. One that is named like a figure is marked."""
+        taken = {"group", "notes", "error", "models", *self.columns}
+        cells = self.values[group] if len(self.values[group]) > 1 else {}
+        return {f"{name} (group)" if name in taken else name: cell for name, cell in cells.items()}
+
+    def rows(self, level: float | None = None) -> list[dict[str, Any]]:
+        """A row for each group, with its `notes` as one text and its `error`."""
+        rows = []
+        for name, outcome in self.outcomes.items():
+            row = {"group": name, **self.labels(name), **dict.fromkeys(self.columns), **outcome.row}
+            if isinstance(outcome.total, Distribution) and level not in (None, self.grouping.recipe.level):
+                row |= outcome.total.summary(level)
+            error = str(outcome.total) if isinstance(outcome.total, UnseenError) else None
+            rows.append({**row, "notes": " ".join(outcome.notes), "error": error})
+        return rows
+
+    def to_frame(self, level: float | None = None) -> "pd.DataFrame":
+        """The `rows` as a data frame."""
+        import pandas as pd
+
+        rows = self.rows(level)
+        # A group with no answer would turn the others' whole numbers into floats.
+        whole = [name for name in rows[0] if {type(row[name]) for row in rows} == {int, type(None)}]
+        return pd.DataFrame(rows).assign(
+            **{name: pd.Series([row[name] for row in rows], dtype=object) for name in whole}
+        )
+
+    def __repr__(self) -> str:
+        return f"<Estimates: {plural(len(self.outcomes), 'group')} by {self.by}>"
