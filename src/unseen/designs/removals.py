@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln
+from scipy.special import betaln, gammaln, xlogy
 
 from unseen.core import validation as check
 from unseen.core.distribution import Distribution
@@ -15,12 +15,14 @@ from unseen.errors import InputError
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
-from unseen.numerics.factorials import log_binomial
+from unseen.numerics.factorials import log_binomial, log_falling_ratio, log_rising_ratio
 from unseen.numerics.integration import LogDensity, find_peak, log_integral, nodes
 from unseen.numerics.logspace import in_blocks
 from unseen.priors.beta import Beta, as_detection
 
 MOST_PASSES = 1000
+_FEW_TERMS = 2000  # up to here the quick closed form keeps eleven digits; beyond, its terms cancel
+_ZOOMS, _ZOOM_STEPS = 9, np.linspace(0, 1, 33)  # each narrows the hazard 16-fold: enough for the largest catch
 
 
 class Removals(Design):
@@ -126,9 +128,18 @@ class Removals(Design):
             return self._log_passes(total, -np.expm1(-hazards), np.exp(-hazards))
         if np.any(self._effort != 1):
             return log_integral(*self._over_hazard(total, prior))
+        if prior.a + prior.b + self.low <= _FEW_TERMS:
+            return self._log_averaged(total, prior)
         return prior.log_average(
             lambda *rates: self._log_passes(total, *(rate[:, None] for rate in rates)), self.low, self._misses(total)
         )
+
+    def _log_averaged(self, total: Array, prior: Beta) -> Array:
+        """N! / ((N − caught)! Π catch!) × B(a + caught, b + misses) / B(a, b), which holds for equal efforts."""
+        hits, misses = prior.a + self.low, prior.b + self._misses(total)
+        constant = gammaln(hits) - gammaln(self._catches + 1).sum() - betaln(prior.a, prior.b)
+        powers = xlogy(self.low, total / misses) - prior.a * np.log(misses)
+        return np.asarray(constant + powers + log_falling_ratio(total, self.low) - log_rising_ratio(misses, hits))
 
     def _log_passes(self, total: Array, rates: Array, miss_rates: Array) -> Array:
         return np.asarray(log_binomial(self._catches, total[..., None] - self._removed, rates, miss_rates).sum(axis=-1))
@@ -193,12 +204,24 @@ class Removals(Design):
 
     def _misfit(self) -> Iterator[str]:
         """Judged at the total, and if need be the catchability, that suit the catches best."""
-        unknown = bool(self.prior)
-        hazards = np.geomspace(1e-4, 50, 4000)[:, None] / self._effort.sum() if unknown else self._hazards[None]
-        rates = -np.expm1(-hazards * self._effort)
-        totals = self.low / -np.expm1(-np.sum(hazards * self._effort, axis=1))
+        if not self.prior:
+            return iter(self._misfit_at(self._hazards * self._effort[None], fitted=1))
+        low, high, shares = 1e-4, 50.0, self._effort / self._effort.sum()
+        for _ in range(_ZOOMS):
+            overall = low * (high / low) ** _ZOOM_STEPS
+            hazards = overall[:, None] * shares
+            if not (notes := self._misfit_at(hazards, fitted=2)):
+                break  # a better hazard could only fit better still
+            log_chances = np.log(-np.expm1(-hazards)) - (hazards.cumsum(axis=1) - hazards)
+            best = int(np.argmax(log_chances @ self._catches - self.low * np.log(-np.expm1(-overall))))
+            low, high = overall[np.clip([best - 1, best + 1], 0, len(overall) - 1)]
+        return iter(notes)
+
+    def _misfit_at(self, hazards: Array, *, fitted: int) -> list[str]:
+        """Each row has a hazard for every pass."""
+        totals = self.low / -np.expm1(-hazards.sum(axis=1))
         left = totals[:, None] - self._removed + self._catches
-        return misfit(self._catches, left, rates, np.ones(len(self._catches)), fitted=1 + unknown)
+        return list(misfit(self._catches, left, -np.expm1(-hazards), np.ones(len(self._catches)), fitted=fitted))
 
     @classmethod
     def simulate(cls, total: int, *, passes: int, detection: Any, effort: Any = None, seed: Seed = None) -> "Removals":
