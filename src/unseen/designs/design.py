@@ -11,6 +11,7 @@ import numpy as np
 
 from unseen import tables
 from unseen.core.distribution import Distribution
+from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import shown
 from unseen.errors import InputError
 from unseen.exact.protocols import Observation
@@ -37,7 +38,11 @@ class Design(Observation):
         if unknown := own.keys() - inspect.signature(cls).parameters.keys():
             raise InputError(f"{cls.__name__}.read has no option called {shown(min(unknown))}.")
         design = cls(**{**sheet.arguments, **own})
-        overruled = [f"The `{name}` that was given replaces the file's." for name in own if name in sheet.arguments]
+        overruled = [
+            Note(NoteKind.READING, f"The `{name}` that was given replaces the file's.")
+            for name in own
+            if name in sheet.arguments
+        ]
         design.sheet, design.remarks = sheet, (*sheet.notes, *overruled)
         return design
 
@@ -77,7 +82,7 @@ class Product(Observation):
     def rates(self, total: Distribution) -> Mapping[str, Rate]:
         return {name: rate for part in self.parts for name, rate in part.rates(total).items()}
 
-    def notes(self, total: Distribution) -> Iterable[str]:
+    def notes(self, total: Distribution) -> Iterable[Note]:
         return [note for part in self.parts for note in part.notes(total)]
 
 

@@ -9,6 +9,7 @@ from scipy.special import betaln, gammaln, xlogy
 
 from unseen.core import validation as check
 from unseen.core.distribution import Distribution
+from unseen.core.notes import Note, NoteKind
 from unseen.designs.design import Design, Seed, listing
 from unseen.designs.misfit import misfit
 from unseen.errors import InputError
@@ -190,7 +191,7 @@ class Removals(Design):
         chosen = np.argmax(log_density(points) + log_widths + random.gumbel(size=points.shape), axis=1)
         return np.asarray(-np.expm1(-np.exp(points[np.arange(len(totals)), chosen]) * further.effort / self._unit))
 
-    def notes(self, total: Distribution) -> Iterator[str]:
+    def notes(self, total: Distribution) -> Iterator[Note]:
         if not self.low:
             return
         yield from self._misfit()
@@ -198,9 +199,15 @@ class Removals(Design):
             return
         passes = np.arange(len(self._catches))
         if len(passes) == 1:
-            yield "One pass cannot show how catchable the animals are, so the priors decide the top of the interval."
+            yield Note(
+                NoteKind.UPPER_END,
+                "One pass cannot show how catchable the animals are, so the priors decide the top of the interval.",
+            )
         elif (passes - passes.mean()) @ (self._catches / self._effort) >= 0:
-            yield "The catches are not falling, so the prior decides the top of the interval. Make more passes."
+            yield Note(
+                NoteKind.UPPER_END,
+                "The catches are not falling, so the prior decides the top of the interval. Make more passes.",
+            )
 
     def _misfit(self) -> Iterator[str]:
         """Judged at the total, and if need be the catchability, that suit the catches best."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import zeta
 
 from unseen.core.distribution import Distribution
+from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import percent
 from unseen.designs.misfit import misfit
 from unseen.errors import InputError
@@ -76,7 +77,7 @@ class KnownRates(Observation):
         typical = log_binomial(scatter.mean, total - scatter.mean, self._rate, self._miss_rate)
         return self._constant + scatter.visits * typical + scatter.log(total)
 
-    def notes(self, total: Distribution) -> Iterator[str]:
+    def notes(self, total: Distribution) -> Iterator[Note]:
         fitting = max(self.low, self._repeats @ self._counts / (self._repeats @ self._rates))
         return misfit(self._counts, fitting, self._rates, self._repeats, fitted=1)
 
@@ -115,7 +116,7 @@ class SharedRate(Observation):
         visits, mean = self._scatter.visits, self._scatter.mean
         return {self._name: self._prior.posterior(visits * mean, lambda totals: visits * (totals - mean), total)}
 
-    def notes(self, total: Distribution) -> Iterator[str]:
+    def notes(self, total: Distribution) -> Iterator[Note]:
         # The counts may scatter most when a huge total is seen at a tiny rate.
         huge = 1000 * (self.low + 1)
         return misfit(self._counts, huge, np.array(self._scatter.mean / huge), self._repeats, fitted=1)
@@ -157,12 +158,13 @@ class Floored(Fallible):
     def _log_each(self, total: Array) -> Array:
         return np.where(self._counts > total, math.log(self._floor), super()._log_each(total))
 
-    def notes(self, total: Distribution) -> Iterator[str]:
+    def notes(self, total: Distribution) -> Iterator[Note]:
         largest = self._counts.max()
         if (below := total.cdf(largest - 1)) > _DECISIVE:
-            yield (
+            yield Note(
+                NoteKind.PRIOR,
                 f"The floor decides the answer: {percent(below)} of it lies below the count of {largest:,.0f}. "
-                f"A floor is not a probability model; use {MISREPORT}."
+                f"A floor is not a probability model; use {MISREPORT}.",
             )
 
 
@@ -186,7 +188,7 @@ class Misreported(Fallible):
     def _log_each(self, total: Array) -> Array:
         return np.asarray(np.logaddexp(self._log_right + super()._log_each(total), self._log_wrong))
 
-    def notes(self, total: Distribution) -> Iterator[str]:
+    def notes(self, total: Distribution) -> Iterator[Note]:
         totals, masses = total.atoms()
         totals = np.maximum(totals, self.low)
         log_wrong = self._log_wrong - self._log_each(totals[:, None])
@@ -195,13 +197,16 @@ class Misreported(Fallible):
         each_wrong = masses @ np.exp(np.nan_to_num(log_wrong, nan=-1e9))
         if all_wrong > _DECISIVE:
             reports = "the report" if self._repeats.sum() == 1 else "every report"
-            yield (
+            yield Note(
+                NoteKind.PRIOR,
                 f"The answer rests on {reports} being wrong ({_probable(all_wrong)}), which fits any total. "
-                "Give a tighter prior: `misreport` needs an informative prior."
+                "Give a tighter prior: `misreport` needs an informative prior.",
             )
         elif each_wrong.max() > 0.5:
             count = self._counts[each_wrong.argmax()]
-            yield f"The report of {count:,.0f} is taken to be wrong ({_probable(each_wrong.max())})."
+            yield Note(
+                NoteKind.OUTLIER, f"The report of {count:,.0f} is taken to be wrong ({_probable(each_wrong.max())})."
+            )
 
 
 def _probable(chance: float) -> str:

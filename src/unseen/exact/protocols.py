@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unseen.core.exhibits import Details
+from unseen.core.notes import Note
 from unseen.numerics.arrays import Array
 from unseen.numerics.search import Range
 
@@ -27,6 +28,7 @@ class Factor:
     high: float = math.inf
     tail: float = math.inf  # it falls as N^−tail; infinite if it falls faster than any power
     opaque: bool = False  # a user's function: nothing is known of its tail, smoothness or rounding error
+    costly: bool = False  # an opaque function that is slow to evaluate, and so is tried at fewer values
 
     @property
     def total_weights(self) -> Mapping[str, int] | None:
@@ -69,6 +71,10 @@ class Prior(Factor, ABC):
         """Upper limits beyond which the prior provably holds at most exp(log_mass)."""
         return {}
 
+    def remarks(self, unknowns: Iterable[str]) -> Iterable[Note]:
+        """What to say if these are the unknowns of a user's own likelihood."""
+        return ()
+
     def __repr__(self) -> str:
         return str(self)
 
@@ -78,7 +84,7 @@ class Observation(Factor, ABC):
 
     pool_key: Hashable = None  # observations with the same key are merged by `pool`
     seen: int | None = None  # distinct individuals seen, where the data tell
-    remarks: tuple[str, ...] = ()  # notes on how the data were read
+    remarks: tuple[Note, ...] = ()  # notes on how the data were read
     steps = 1
     step = "observations"  # what the steps are called
     if_impossible = "Check the data, or widen the prior."
@@ -115,6 +121,11 @@ class Observation(Factor, ABC):
         return {}
 
     @property
+    def outliers(self) -> "Mapping[str, Observation]":
+        """The data without a value that does not belong, by a sentence that names it."""
+        return {}
+
+    @property
     def data(self) -> Mapping[Hashable, int]:
         """The events whose probability the likelihood gives, counted. Evidence compares only between equal data."""
         return {}
@@ -135,7 +146,7 @@ class Observation(Factor, ABC):
         """The posterior of each unknown detection rate, given that of the total."""
         return {}
 
-    def notes(self, total: "Distribution") -> Iterable[str]:
+    def notes(self, total: "Distribution") -> Iterable[Note]:
         """What a reader of this answer must be told."""
         return ()
 

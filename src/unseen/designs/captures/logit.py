@@ -80,7 +80,10 @@ class LogitCaptures(NeverSeen):
         self._contrasts = _contrasts(table.columns) if terms.columns else np.empty((table.columns, 0))
         overlaps = table.overlaps[np.triu_indices(table.columns, 1)] if terms.links else np.empty(0)
         # A count's information on its own logit is about half its size, once the other terms are free to move.
-        blocks = [(terms.columns, np.full(self._contrasts.shape[1], np.median(table.catches) / 2)), (LINKS, overlaps / 3)]
+        blocks = [
+            (terms.columns, np.full(self._contrasts.shape[1], np.median(table.catches) / 2)),
+            (LINKS, overlaps / 3),
+        ]
         self._shrunk, self.size = [], 2
         for prior, information in blocks:
             if prior and len(information):
@@ -110,7 +113,9 @@ class LogitCaptures(NeverSeen):
     def logits(self, points: Array) -> tuple[Logits, Effects]:
         """Of points held one a column."""
         effects = [block.unpack(points)[0] for block in self._shrunk]
-        columns = points[1] + (self._contrasts @ effects[0] if self.terms.columns else np.zeros((self.table.columns, 1)))
+        columns = points[1] + (
+            self._contrasts @ effects[0] if self.terms.columns else np.zeros((self.table.columns, 1))
+        )
         dependence = effects[-1] if self.terms.links else _RESPONSE * points[self._response_rows]
         own = alike(points.shape[1])
         if self.terms.shape:

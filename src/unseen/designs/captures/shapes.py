@@ -47,7 +47,9 @@ def two_classes(spread: Array, parameter: Array, most_captures: int) -> Effects:
     logits = _SHARE * np.clip(parameter, -20, 20)
     shares = expit(np.array([-logits, logits]))
     others = np.array([-shares[1], shares[0]])
-    return Effects(_GAP * spread * others, np.log(shares), -_GAP * _SHARE * spread * shares.prod(axis=0), _SHARE * others)
+    return Effects(
+        _GAP * spread * others, np.log(shares), -_GAP * _SHARE * spread * shares.prod(axis=0), _SHARE * others
+    )
 
 
 SHAPES: dict[str, Shape] = {"graded": graded, "two classes": two_classes}

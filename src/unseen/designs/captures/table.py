@@ -92,7 +92,10 @@ def checked_histories(given: Any, design: str) -> dict[str, int]:
 def checked_losses(given: Any, histories: Mapping[str, int]) -> dict[str, int]:
     if not isinstance(given, Mapping | None):
         raise InputError('Give `lost` as {"0110": 1, ...}: how many with each history were not released at its end.')
-    lost = {history: check.whole_number(n, f"The number lost with history {history}") for history, n in (given or {}).items()}
+    lost = {
+        history: check.whole_number(n, f"The number lost with history {history}")
+        for history, n in (given or {}).items()
+    }
     for history, n in lost.items():
         if n > histories.get(history, 0):
             raise InputError(
