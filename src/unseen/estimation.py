@@ -29,5 +29,11 @@ def estimate(*observations: Observation, prior: Any = None, limits: Mapping[str,
     checked = {name: whole_number(limit, f"The limit on {name}") for name, limit in (limits or {}).items()}
     posterior = Posterior(None if prior is None else as_prior(prior), observations, checked)
     if observations:
+        used = {name for observation in observations for name in observation.unknowns}
+        if unused := posterior.continuous.keys() - used:
+            raise InputError(
+                f"The prior has a continuous unknown {shown(min(unused))}, but no likelihood has an argument of that "
+                'name. A built-in design takes its own prior on detection, as in detection="beta(2, 5)".'
+            )
         posterior.solution  # noqa: B018 (impossible data and improper posteriors are refused here, not later)
     return posterior

@@ -175,3 +175,24 @@ def test_tables_and_draws_of_a_wide_posterior_stay_small():
 def test_bad_questions_are_refused(ask):
     with pytest.raises(InputError):
         ask(estimate(Serials([60])))
+
+
+@pytest.mark.parametrize("size", [2 * 10**12, 10**13])
+def test_counts_removals_and_recaptures_up_to_the_limit(size):
+    counts = estimate(Counts([size], 0.5), prior="flat")
+    assert (counts.mean(), counts.std()) == pytest.approx((2 * size + 1, math.sqrt(2 * size + 2)), rel=1e-6)
+    # At this size the posterior is normal. The variances are Zippin's and the hypergeometric's.
+    removal_variance = size * (7 / 8) * (1 / 8) / ((7 / 8) ** 2 - 1.5**2 / 4)
+    for data, variance in [
+        (Removals([size // 2, size // 4, size // 8]), removal_variance),
+        (Recaptures([size // 2, size // 2], [0, size // 4]), size),
+    ]:
+        low, high = estimate(data).interval()
+        assert (low + high) / 2 == pytest.approx(size, abs=0.05 * math.sqrt(variance))
+        assert high - low == pytest.approx(2 * 1.959964 * math.sqrt(variance), rel=0.01)
+
+
+def test_socks_under_a_very_wide_prior():
+    found = estimate(Socks(11, 3), prior="between(100, 100000)")
+    boxed = estimate(Socks(11, 3), prior="between(100, 100000)", limits={"total": 1500})
+    assert found.cdf([30, 58, 256]) / found.cdf(1500) == pytest.approx(boxed.cdf([30, 58, 256]), rel=1e-7)

@@ -98,7 +98,8 @@ def test_overflow_beyond_the_mass_does_no_harm():
     ("function", "error", "words"),
     [
         (lambda n: np.log(n - 5), InputError, "nan at n="),
-        (lambda n: 0 if n > 3 else -1, InputError, "np.where"),
+        (lambda n: -math.log(n), InputError, "failed at n=0"),
+        (lambda n: 1 / n if n > 3 else 0, InputError, "log=False"),
         (lambda n: stats.binom.pmf(3, n, 0.3), InputError, "logarithms"),
         (lambda n: n > 3, InputError, "True and False"),
         (lambda n: np.zeros(3), InputError, "one value for each"),
@@ -153,3 +154,79 @@ def test_a_uniform_prior_that_cuts_into_the_interval_is_noted():
 def test_a_bad_seed(seed):
     with pytest.raises(InputError, match="seed"):
         Counts.simulate(20, visits=2, detection=0.3, seed=seed)
+
+
+@pytest.mark.parametrize("count", [100_000, 3_456_789, 400_000_000])
+def test_a_narrow_peak_above_a_floor_is_found(count):
+    seen = Likelihood(lambda n: np.log(0.999 * stats.binom.pmf(count, n, 0.5) + 1e-4 / count))
+    prior = f"between({count / 5}, {count * 8})"
+    near = np.arange(2 * count - 20 * math.isqrt(count), 2 * count + 20 * math.isqrt(count))
+    before = estimate(prior=prior)
+    peak = np.cumsum(before.pmf(near) * 0.999 * stats.binom.pmf(count, near, 0.5))
+    cumulative = (peak + before.cdf(near) * 1e-4 / count) / (peak[-1] + 1e-4 / count)
+    assert estimate(seen, prior=prior).interval() == tuple(near[np.searchsorted(cumulative, [0.025, 0.975])])
+
+
+@pytest.mark.parametrize(("low", "high"), [(100_000, 101_000), (77_700_000, 77_720_000)])
+def test_a_prior_that_allows_only_a_narrow_range(low, high):
+    found = estimate(prior=lambda n: np.where((n >= low) & (n <= high), 0, -np.inf))
+    assert found.pmf([low - 1, low, high, high + 1]) * (high - low + 1) == pytest.approx([0, 1, 1, 0])
+
+
+def test_five_unknowns():
+    prior = dict.fromkeys("abcde", "poisson(2)")
+    assert estimate(prior=prior).pmf(range(25)) == pytest.approx(stats.poisson.pmf(range(25), 10))
+    found = estimate(Likelihood(lambda a, b, c, d, e: -0.01 * (a + b + c + d + e)), prior=prior)
+    assert found.pmf(range(20)) == pytest.approx(stats.poisson.pmf(range(20), 10 * math.exp(-0.01)))
+
+
+def test_plain_functions_with_if_and_whole_numbers():
+    def seen(n):
+        if n < 20:
+            return 0
+        return math.factorial(n) / math.factorial(n - 20) * 0.7**n
+
+    assert estimate(Likelihood(seen, log=False), prior="poisson(60)").mean() == pytest.approx(20 + 42)
+    ticket = estimate(Likelihood(lambda n: -math.log(n) if n >= 60 else -math.inf))
+    assert ticket.interval() == estimate(Serials([60])).interval()
+    assert estimate(prior=lambda n: 0 if 10 <= n <= 20 else -math.inf).mean() == pytest.approx(15)
+
+
+def test_a_function_that_sums_over_its_data_is_not_summed_over_the_totals():
+    seen = Likelihood(lambda n: np.sum(stats.binom.logpmf([3, 4, 5], n, 0.5)))
+    assert estimate(seen, prior="uniform(5, 7)").mean() == pytest.approx(
+        estimate(Counts([3, 4, 5], 0.5), prior="uniform(5, 7)").mean()
+    )
+
+
+def test_plain_probabilities_and_plain_truth():
+    assert estimate(Likelihood(lambda n: stats.binom.pmf(3, n, 0.3), log=False), prior="flat").mean() == pytest.approx(
+        4 / 0.3 - 1
+    )
+    assert estimate(Likelihood(lambda n: n % 2 == 1, log=False), prior="uniform(0, 6)").mean() == pytest.approx(3)
+    with pytest.raises(InputError, match="leave out log=False"):
+        estimate(Likelihood(lambda n: -n, log=False))
+
+
+@pytest.mark.parametrize("threshold", [100, 70_001, 123_456_789])
+def test_a_yes_or_no_question_on_a_heavy_tail(threshold):
+    tanks = estimate(Serials([60]))
+    assert float(tanks.derive(lambda total: total > threshold)) == pytest.approx(60 / (threshold + 1), rel=1e-7)
+    between = tanks.derive(lambda total: threshold < total <= 3 * threshold).probability
+    assert between == pytest.approx(60 / (threshold + 1) - 60 / (3 * threshold + 1), rel=1e-7)
+
+
+def test_a_question_that_ranges_cannot_answer_is_refused():
+    with pytest.raises(InputError, match="jumps about"):
+        estimate(Serials([60_000_000])).derive(lambda total: total % 2 == 0)
+
+
+def test_fractions():
+    socks = estimate(Socks(11))
+    table = socks.to_frame().assign(share=lambda rows: 2 * rows.pairs / rows.total.clip(lower=1)).sort_values("share")
+    share = socks.derive(lambda pairs, total: 2 * pairs / total)
+    assert share.mean() == pytest.approx(table.share @ table.posterior)
+    assert share.median() == table.share[table.posterior.cumsum() >= 0.5].iloc[0]
+    tanks = estimate(Serials([60_000_000]))
+    assert tanks.derive(lambda total: 6e7 / total).interval() == pytest.approx((0.025, 0.975), rel=1e-3)
+    assert tanks.derive(lambda total: total / 7).mean() == math.inf

@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import oracles
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -142,3 +143,35 @@ def test_any_prior_text_gives_an_answer_or_a_refusal():
         except UnseenError:
             pass
     assert answers > 30
+
+
+def test_a_series_or_a_list_of_weights():
+    class Pmf(pd.Series):  # as empiricaldist's, it can be called
+        def __call__(self, values):
+            return self[values]
+
+    table = estimate(prior={2: 1, 3: 0, 4: 3}).pmf(range(6))
+    for prior in (
+        pd.Series([3, 1], index=[4, 2]),
+        Pmf([0.25, 0.75], [2.0, 4.0]),
+        [0, 0, 1, 0, 3],
+        np.array([0, 0, 1, 0, 3]),
+    ):
+        assert estimate(prior=prior).pmf(range(6)) == pytest.approx(table)
+    assert estimate(prior={"hens": [1, 1], "cocks": pd.Series({5: 1})}).mean() == pytest.approx(5.5)
+
+
+@pytest.mark.parametrize(
+    ("prior", "words"),
+    [
+        (range(50, 500), "totals themselves"),
+        (np.arange(50, 500), "totals themselves"),
+        ((20, 60), "totals themselves"),
+        (pd.Series([1, 1], index=[3, 3]), "twice"),
+        (pd.Series([1, np.nan]), "not a number"),
+        ([], "at least one"),
+    ],
+)
+def test_values_are_not_taken_for_weights(prior, words):
+    with pytest.raises(InputError, match=words):
+        estimate(prior=prior)

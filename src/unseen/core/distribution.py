@@ -88,7 +88,7 @@ class Distribution(ABC):
                 logs[possible] = self.log_mass(values[possible])
             return logs
 
-        return _elementwise(at, n)
+        return elementwise(at, n)
 
     def pmf(self, n: Any) -> Any:
         logs = self.logpmf(n)
@@ -96,11 +96,11 @@ class Distribution(ABC):
 
     def cdf(self, n: Any) -> Any:
         """P(N ≤ n)."""
-        return _elementwise(lambda values: np.clip(self.mass_up_to(np.floor(values)), 0, 1), n)
+        return elementwise(lambda values: np.clip(self.mass_up_to(np.floor(values)), 0, 1), n)
 
     def sf(self, n: Any) -> Any:
         """P(N > n)."""
-        return _elementwise(lambda values: np.clip(self.mass_above(np.floor(values)), 0, 1), n)
+        return elementwise(lambda values: np.clip(self.mass_above(np.floor(values)), 0, 1), n)
 
     def sample(self, size: int = 1, seed: int | np.random.Generator | None = None) -> Array:
         """Independent draws: integers, or floats if a draw is beyond the reach of int64."""
@@ -179,6 +179,10 @@ class Tabulated(Distribution):
 
     def quantiles(self, levels: Array) -> Array:
         return np.asarray(self._values[np.minimum(np.searchsorted(self._up_to[1:], levels), len(self._values) - 1)])
+
+    def listed(self) -> tuple[Array, Array]:
+        """The possible values, and the log probability of each."""
+        return self._values, self._logs
 
     @cached_property
     def _from(self) -> Array:
@@ -275,7 +279,7 @@ def _ranges(quantiles: Callable[[Array], Array], count: int) -> tuple[Array, Arr
     return np.concatenate([lasts[:1], lasts[:-1] + 1]), lasts
 
 
-def _elementwise(function: Callable[[Array], Array], n: Any) -> Any:
+def elementwise(function: Callable[[Array], Array], n: Any) -> Any:
     try:
         values = np.asarray(n, dtype=float)
     except (TypeError, ValueError, OverflowError):

@@ -45,7 +45,7 @@ def sum_of(parts: Sequence[Distribution]) -> Distribution:
     cells = min(max(_CELL_BUDGET // 2 ** math.ceil(math.log2(len(parts))), _FEWEST_CELLS), _MOST_CELLS)
     lows, highs = zip(*(part.ends for part in parts), strict=True)
     mean, std = sum(part.mean() for part in parts), math.hypot(*(part.std() for part in parts))
-    return Sum(_added(parts, cells), (sum(lows), sum(highs)), mean, std)
+    return SumOfParts(_added(parts, cells), (sum(lows), sum(highs)), mean, std)
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _added(parts: Sequence[Distribution], cells: int) -> _Survival:
     return _added(parts[:half], cells).plus(_added(parts[half:], cells), cells)
 
 
-class Sum(Distribution):
+class SumOfParts(Distribution):
     """What `sum_of` returns."""
 
     def __init__(self, survival: _Survival, ends: tuple[float, float], mean: float, std: float) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from unseen.core import validation as check
 from unseen.errors import InputError
-from unseen.exact.functions import UserFunction
+from unseen.exact.functions import UserWeight
 from unseen.exact.protocols import Observation, Prior, Vague
 from unseen.numerics.arrays import Array
 from unseen.priors.adapters import Independent
@@ -33,11 +33,12 @@ class Likelihood(Observation):
     if_impossible = "Check where the likelihood returns -inf, or widen the prior."
     if_improper = "The likelihood does not fall off fast enough as the unknowns grow."
 
-    def __init__(self, function: Callable[..., Any], *, total: Mapping[str, int] | None = None) -> None:
-        self._function = UserFunction(function, "likelihood")
-        self._function.check_logarithms()
-        self.unknowns = self._function.names
-        self._total = SOCKS if set(self.unknowns) == set(SOCKS) else None
+    def __init__(
+        self, function: Callable[..., Any], *, total: Mapping[str, int] | None = None, log: bool = True
+    ) -> None:
+        self._function = UserWeight(function, "likelihood", gives_logs=check.flag(log, "log"))
+        self.unknowns, self.costly = self._function.names, self._function.is_scalar
+        self._total = None
         if total is not None:
             if not isinstance(total, Mapping) or not set(total) <= set(self.unknowns) or not any(total.values()):
                 raise InputError(f"`total` must give a whole-number weight to some of: {', '.join(self.unknowns)}.")
@@ -45,7 +46,7 @@ class Likelihood(Observation):
 
     @property
     def total_weights(self) -> Mapping[str, int] | None:
-        return self._total
+        return self._total or (SOCKS if set(self.unknowns) == set(SOCKS) else None)
 
     def adapt(self, prior: Prior | None) -> Prior | None:
         if len(self.unknowns) == 1:

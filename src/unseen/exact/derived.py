@@ -1,24 +1,26 @@
 """Distributions of functions of the unknowns."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from unseen.core.distribution import Distribution, Tabulated, pooled
+from unseen.core.quantity import Quantity
+from unseen.core.wording import percent
 from unseen.errors import InputError
+from unseen.exact.cloud import Cloud
 from unseen.exact.functions import UserFunction
 from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import Solution
 from unseen.numerics.arrays import Array
-from unseen.numerics.logspace import scaled
-from unseen.numerics.search import Range
+from unseen.numerics.search import Range, first_true
 
 _FAR = 2.0 ** np.array([111, 112])  # a heavy tail is a pure power law here
-_LISTED = 2**21
-_ROUGH_MASS = 1e-6
-_RANGES = 50_000
+_LISTED = (2**16, 2**21)  # values of one unknown; the longer list is for functions that ranges cannot follow
+_RANGES = 50_000  # beyond the list, this many of equal ratio and as many of equal probability
+_MOST_STEPS = 256  # a function that changes in more ranges than this is not a matter of a few thresholds
+_ROUGH_MASS = 1e-6  # so little may stand at the middle of its range without touching six digits
 
 
 class Linear(Distribution):
@@ -57,7 +59,7 @@ class Linear(Distribution):
 class Derived(Tabulated):
     """A table that ends, of a quantity that may not: its moments exist only below `order`."""
 
-    def __init__(self, values: Array, masses: Array, order: float, sign: float) -> None:
+    def __init__(self, values: Array, masses: Array, order: float = math.inf, sign: float = 1) -> None:
         super().__init__(*pooled(values, masses))
         self._order, self._sign = order, sign
 
@@ -68,52 +70,107 @@ class Derived(Tabulated):
         return super().std() if self._order > 2 else math.inf
 
 
-def derive(solution: Solution, function: Callable[..., Any]) -> Distribution:
-    derived = UserFunction(function, "function")
-    names = [solution.model.name(name) for name in derived.names]
-    marginals = [solution.marginal(name) for name in names]
-    if len(names) == 1 and (linear := _as_linear(marginals[0], derived)):
-        return linear
-    cells, masses = (len(names) == 1 and _heavy_cells(marginals[0])) or _table_cells(solution, names)
-    values = derived(*cells)
-    if not np.all(np.isfinite(values) & (values == np.round(values))):
-        raise InputError("A derived quantity must be a whole number. Round it, as in np.round(100 * a / b).")
-    return Derived(values, masses, *_tail(marginals, derived))
+class Chance(Derived):
+    """The answer to a yes-or-no question: a distribution on 0 for no and 1 for yes."""
+
+    @property
+    def probability(self) -> float:
+        """The probability of yes, which `float` and `mean` give too."""
+        return float(self.pmf(1))
+
+    def __float__(self) -> float:
+        return self.probability
+
+    def __repr__(self) -> str:
+        return f"<Chance: {percent(self.probability)}>"
 
 
-def _table_cells(solution: Solution, names: Sequence[str]) -> tuple[list[Array], Array]:
-    model, (axes, logs) = solution.model, solution.table()
-    grid, masses = np.ix_(*axes), scaled(logs)[0]
-    cells = {TOTAL: model.total(*grid), **dict(zip(model.unknowns, grid, strict=True))}
-    return [np.broadcast_to(cells[name], logs.shape)[masses > 0] for name in names], masses[masses > 0]
+def derive(solution: Solution, function: UserFunction, cloud: Cloud | None) -> Distribution | Quantity:
+    """`cloud` is needed if the function has a continuous unknown."""
+    names = [name if cloud and name in cloud.values else solution.model.name(name) for name in function.names]
+    whole = [name for name in names if name in solution.model.unknowns or name == TOTAL]
+    marginals = [solution.marginal(name) if name in whole or not cloud else cloud.marginal(name) for name in names]
+    if cloud:
+        columns, masses = [cloud.values[name] for name in names], cloud.masses
+    elif len(names) > 1:
+        cells, masses = solution.cells()
+        columns = [cells[name] for name in names]
+    else:
+        base = solution.marginal(names[0])
+        if linear := _as_linear(base, function):
+            return linear
+        values, masses = _line_cells(base, function)
+        columns = [values]
+    results = function(*columns)
+    if results.dtype == bool:
+        return Chance(results.astype(float), masses)
+    tail = _tail(marginals, function)
+    return Derived(results, masses, *tail) if np.all(results == np.round(results)) else Quantity(results, masses, *tail)
 
 
-def _heavy_cells(base: Distribution) -> tuple[list[Array], Array] | None:
-    """Under a heavy tail: each value that matters, and then narrow ranges, each standing at its middle."""
-    if math.isinf(_decay(base)):
+def _line_cells(base: Distribution, function: UserFunction) -> tuple[Array, Array]:
+    """Values of one unknown and their masses: single values first, and then ranges that each stand at their middle."""
+    low, high = base.quantiles(np.array([1e-13, 1 - 1e-13]))
+    high = _FAR[0] if math.isfinite(decay(base)) else min(high, _FAR[0])
+    for listed in _LISTED:
+        lasts = low + np.arange(min(high - low + 1, listed))
+        if lasts[-1] == high:
+            masses = base.pmf(lasts)
+            return lasts[masses > 0], masses[masses > 0]
+        cuts = np.append(np.geomspace(lasts[-1], high, _RANGES), base.rough_quantiles(np.linspace(0, 1, _RANGES)[1:-1]))
+        cuts = np.unique(cuts.round().clip(lasts[-1], high))
+        steps = _steps(base, function, cuts[:-1] + 1, cuts[1:])
+        lasts = np.unique(np.concatenate([lasts, cuts, [] if steps is None else steps]))
+        firsts = np.append(low, lasts[:-1] + 1)
+        masses = -np.diff(base.sf(np.append(low - 1, lasts[:-1])), append=0)
+        values = ((firsts + lasts) / 2).round()[masses > 0]
+        if steps is not None or base.sf(cuts[0]) < _ROUGH_MASS or _is_gradual(function(values[values > cuts[0]])):
+            return values, masses[masses > 0]
+    raise InputError(
+        "The posterior is too wide to list, and the function jumps about too much to be followed over ranges of it. "
+        "Ask for a threshold, a fraction or a multiple, or give `limits`."
+    )
+
+
+def _steps(base: Distribution, function: UserFunction, firsts: Array, lasts: Array) -> Array | None:
+    """The last value before each change of a function that seldom changes; None if it changes often."""
+    probes = np.array([firsts, np.minimum(firsts + 1, lasts), ((firsts + lasts) / 2).round(), lasts])
+    possible = base.sf(firsts - 1) > base.sf(lasts)
+    results = function(probes[:, possible])
+    changing = np.any(results != results[0], axis=0)
+    if changing.sum() > _MOST_STEPS or np.any(results[0, changing] == results[-1, changing]):
         return None
-    listed = base.quantiles(np.array([1e-13])) + np.arange(_LISTED)
-    if base.sf(listed[-1]) > _ROUGH_MASS:
-        return None
-    edges = np.geomspace(listed[-1], _FAR[0], _RANGES).round()
-    values = np.append(listed, ((edges[:-1] + edges[1:] + 1) / 2).round())
-    masses = np.append(-np.diff(base.sf(np.append(listed[0] - 1, listed))), -np.diff(base.sf(edges)))
-    return [values[masses > 0]], masses[masses > 0]
+    if not changing.any():
+        return np.empty(0)
+    before, (firsts, *_, lasts) = results[0, changing, None], probes[:, possible][:, changing]
+    return first_true(lambda values: function(values) != before, firsts, lasts) - 1
 
 
-def _decay(base: Distribution) -> float:
-    """The power with which the chance of exceeding a value falls."""
-    near, far = base.sf(_FAR)
+def _is_gradual(results: Array) -> bool:
+    """Whether these are fractions that seldom turn, so that the middle of a range speaks for it."""
+    if results.dtype == bool or np.all(results == np.round(results)):
+        return False
+    changes = np.diff(results)
+    return bool(np.count_nonzero(np.diff(np.sign(changes[changes != 0]))) <= _MOST_STEPS)
+
+
+def decay(base: Distribution | Quantity) -> float:
+    """The power with which the chance of exceeding a value falls; infinite for a light tail."""
+    near, far = base.sf(_FAR) if isinstance(base, Distribution) else (0, 0)
     return math.log2(near / far) if far > 0 else math.inf
 
 
-def _tail(marginals: Sequence[Distribution], function: UserFunction) -> tuple[float, float]:
+def _tail(marginals: Sequence[Distribution | Quantity], function: UserFunction) -> tuple[float, float]:
     """The order from which moments diverge, and the function's sign, as the heavy-tailed unknowns grow in step."""
-    decays = [_decay(each) for each in marginals]
+    decays = [decay(each) for each in marginals]
     if math.isinf(min(decays)):
         return math.inf, 1
-    scales = [np.ones(2) if math.isinf(decay) else _FAR for decay in decays]
-    near, far = function(*((each.median() + 1) * scale for each, scale in zip(marginals, scales, strict=True)))
+    near, far = function(
+        *(
+            np.full(2, float(each.median())) if math.isinf(power) else (each.median() + 1) * _FAR
+            for each, power in zip(marginals, decays, strict=True)
+        )
+    )
     growth = math.log2((1 + abs(far)) / (1 + abs(near)))
     return round(min(decays) / growth, 6) if growth > 0 else math.inf, math.copysign(1, far)
 
@@ -122,11 +179,14 @@ def _as_linear(base: Distribution, function: UserFunction) -> Linear | None:
     """A shift or multiple, such as the number still unseen, needs no table, and so suits any tail."""
     firsts, lasts = base.rows()
     values = np.unique(np.concatenate([firsts, lasts, firsts[0] + np.arange(min(2**16, lasts[-1] - firsts[0]))]))
-    values = values[values < 1e12]
-    if len(values) < 3:
+    values = values[values < 2**52]  # floats count exactly this far
+    if len(values) < 3 or (results := function(values)).dtype == bool:
         return None
-    results = function(values)
     step = (results[-1] - results[0]) / (values[-1] - values[0])
     offset = results[0] - step * values[0]
-    fits = step > 0 and step.is_integer() and offset.is_integer() and np.array_equal(results, step * values + offset)
-    return Linear(base, int(step), int(offset)) if fits else None
+    fits = step > 0 and step.is_integer() and offset.is_integer()
+    return (
+        Linear(base, int(step), int(offset))
+        if fits and np.allclose(results, step * values + offset, 1e-15, 0)
+        else None
+    )

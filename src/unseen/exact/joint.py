@@ -9,12 +9,13 @@ from unseen.core.distribution import Distribution
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
 from unseen.exact.slices import Sliced, log_slices, sliceable
-from unseen.exact.solution import LOG_LEFT_OUT, LeftOut, Solution, Truncated, evaluate
-from unseen.exact.window import Endless, enclose_all, size
+from unseen.exact.solution import LOG_LEFT_OUT, MOST_CELLS, LeftOut, Solution, Truncated, evaluate
+from unseen.exact.window import Endless, enclose_all
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log, scaled
+from unseen.numerics.search import size
 
-_GRID_CELLS = 6 * 10**6
+_GRID_CELLS = 6 * 10**6  # beyond this, slices are quicker
 _TRUSTED = math.log(1e-4)  # a marginal's entry this large is right to eight digits despite what the grid leaves out
 
 
@@ -34,7 +35,7 @@ def solve_joint(model: Model) -> Solution:
             (low, min(high, reach.get(name, high))) for name, (low, high) in zip(model.unknowns, ranges, strict=True)
         ]
         box = ranges if size(ranges) <= max(4 * size(box), 10**4) and math.isfinite(size(ranges)) else box
-        if not 0 < size(box) <= _GRID_CELLS or (model.opaque and box != ranges):
+        if not 0 < size(box) <= (_GRID_CELLS if sliceable(model) else MOST_CELLS) or (model.opaque and box != ranges):
             break
         axes = [np.arange(low, high + 1) for low, high in box]
         logs = evaluate(model.log_weight, axes)

@@ -15,7 +15,7 @@ from unseen.exact.solution import LOG_LEFT_OUT, LeftOut, Solution, Truncated, ev
 from unseen.exact.spread import Spread
 from unseen.numerics.arrays import Array
 from unseen.numerics.search import Range
-from unseen.numerics.summation import doubling_panels, resolve
+from unseen.numerics.summation import SHORTEST_PANEL, doubling_panels, resolve
 
 LogWeight = Callable[[Array], Array]
 
@@ -37,7 +37,7 @@ class Line(Solution):
 
     def _listed(self, low: float, high: float) -> Tabulated | None:
         values = self.model.prior.support
-        if values is None and high - low >= (16 * probing.LISTED if self.model.opaque else _LISTED):
+        if values is None and high - low >= (16 * probing.first_listed(self.model) if self.model.opaque else _LISTED):
             return None
         values = np.arange(low, high + 1) if values is None else values
         logs = evaluate(self.model.log_weight, [values])
@@ -74,9 +74,11 @@ class Line(Solution):
         model = self.model
         if not probing.is_jagged(model, low):
             edge, tail = (high + 1, math.inf) if high < 2**44 else probing.probe_tail(model, low)
+            listed = probing.first_listed(model)
+            cuts = np.append(low + np.arange(0, listed, SHORTEST_PANEL - 1), probing.turning_points(model, low, edge))
             # `gammaln` in a user's function loses digits in step with N.
-            total = self._spread((low, high), edge, tail, low + np.arange(0, probing.LISTED, 255), lambda n: 2e-14 * n)
-            if total.median() < low + probing.LISTED or not probing.is_jagged(model, min(total.median(), edge)):
+            total = self._spread((low, high), edge, tail, cuts, lambda n: 2e-14 * n)
+            if total.median() < low + listed or not probing.is_jagged(model, min(total.median(), edge)):
                 return total
         values, logs, share = probing.list_jagged(model, low, high)
         if np.isneginf(logs).all():

@@ -6,12 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
+from unseen.core.notes import Note
 from unseen.core.wording import shown
 from unseen.errors import ImpossibleDataError, ImproperPosteriorError, InputError
 from unseen.exact.protocols import TOTAL, Factor, Observation, Prior, Vague
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import by_table
-from unseen.numerics.search import Range
+from unseen.numerics.search import Range, size
 
 MOST_UNKNOWNS = 5
 
@@ -26,6 +27,7 @@ class Model:
         self.observations = tuple(observations)
         self.factors: tuple[Factor, ...] = (*observations, self.prior)
         self.opaque = any(factor.opaque for factor in self.factors)
+        self.costly = any(factor.costly for factor in self.factors)
         self.total_weights, self._alias = _unknowns(self.factors)
         self.unknowns = tuple(self.total_weights)
         self.limits = {self.name(name): limit for name, limit in limits.items()}
@@ -70,7 +72,7 @@ class Model:
     def tail(self, name: str = TOTAL) -> float:
         """The exponent with which the marginal of an unknown, or of the total, falls. Not for opaque models."""
         free = [unknown for unknown in self.unknowns if math.isinf(self.range(unknown)[1])]
-        directions = [frozenset(some) for size in range(1, len(free) + 1) for some in combinations(free, size)]
+        directions = [frozenset(some) for count in range(1, len(free) + 1) for some in combinations(free, count)]
         return min((self.tail_along(some) for some in directions if name == TOTAL or name in some), default=math.inf)
 
     def tail_along(self, growing: frozenset[str]) -> float:
@@ -94,9 +96,15 @@ class Model:
         earlier, later = self.observations[:at], self.observations[at + 1 :]
         return {name: Model(self.prior, [*earlier, new, *later], self.limits) for name, new in choices.items()}
 
+    @property
+    def remarks(self) -> list[Note]:
+        """What the prior has to say about the unknowns of a user's own likelihood."""
+        own = [name for observation in self.observations if observation.opaque for name in observation.unknowns]
+        return list(self.prior.remarks(own)) if own else []
+
     def impossible(self) -> ImpossibleDataError:
         """Why no value fits."""
-        if self.opaque and math.prod(1.0 + high - low for low, high in map(self.range, self.unknowns)) > 10**6:
+        if self.opaque and size([self.range(name) for name in self.unknowns]) > 10**6:
             return ImpossibleDataError(
                 "No value that was tried has any probability. Check where your function returns -inf. If it allows "
                 "only a narrow range, give `limits` just above that, or the range itself as a uniform prior."
@@ -111,7 +119,7 @@ class Model:
         else:
             data = "; ".join(map(str, self.observations[:3]))
             reason = f"No value that the prior {self.prior} allows{self._within()} could give the data ({data})."
-        return ImpossibleDataError(f"{reason} {needy.if_impossible}")
+        return ImpossibleDataError(" ".join([reason, needy.if_impossible, *self.remarks]))
 
     def improper(self) -> ImproperPosteriorError:
         """Why there is no upper end."""

@@ -1,14 +1,15 @@
 """Say, unasked, when a limit or a prior rather than the data decides the answer."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import percent
 from unseen.errors import ImproperPosteriorError, UnseenError
-from unseen.exact.average import solve
+from unseen.exact.advance import Advanced
+from unseen.exact.average import Average, solve
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL, Prior, Vague
 from unseen.exact.solution import Solution
@@ -21,6 +22,9 @@ _DECISIVE_SHIFT = 1 / 3  # of the interval's width, on a log scale
 _LONG_TAIL = 3.0  # only an interval whose top is this many times its median is worth a second sum to test that top
 _DECISIVE_STRETCH = 2.0  # a top that a slightly looser prior doubles is the prior's doing
 _NO_END = Note(NoteKind.PRIOR, "The prior decides the answer: the data alone put no upper end on the total.")
+_VAGUE_DIFFERS = Note(
+    NoteKind.PRIOR, "The prior decides the answer: a vague prior on the total gives a clearly different one."
+)
 _LONG_TOP = Note(
     NoteKind.UPPER_END,
     "The prior decides the top of the interval: the data hardly rule out much larger totals. "
@@ -35,12 +39,28 @@ def about(solution: Solution) -> list[Note]:
     said = {note.kind for note in notes if isinstance(note, Note)}
     if model.limits:
         notes.extend(Note(NoteKind.LIMIT, text) for text in _limits(solution))
-    if model.observations and NoteKind.PRIOR not in said:
+    notes = [*_outliers(model), *notes, *model.remarks, *(solution.notes() if isinstance(solution, Average) else ())]
+    if isinstance(model.prior, Advanced):  # what decides such a prior was said at the earlier looks
+        notes.extend(model.prior.notes)
+    elif model.observations and NoteKind.PRIOR not in said:
         try:
             notes.extend(note for note in _prior(solution) if note.kind not in said)
         except UnseenError:
             notes.append(Note(NoteKind.PRIOR, "The prior may decide the answer: a vague one is too wide to sum."))
     return list(dict.fromkeys([*notes, *_detection(solution)]))
+
+
+def carried(notes: Sequence[Note], model: Model) -> tuple[Note, ...]:
+    """A posterior's notes, as they read after the population has changed."""
+    old, look = (model.prior.notes, model.prior.changes + 1) if isinstance(model.prior, Advanced) else ((), 1)
+    return (
+        *old,
+        *(
+            Note(getattr(note, "kind", NoteKind.READING), f"At look {look}: {note}")
+            for note in notes
+            if note not in old
+        ),
+    )
 
 
 def moved(answer: Array, other: Array) -> bool:
@@ -67,6 +87,14 @@ def _other(model: Model, prior: Prior | None) -> Array | None:
         return None
 
 
+def _outliers(model: Model) -> Iterator[Note]:
+    for observation in model.observations:
+        for words, without in model.replacing(observation, observation.outliers).items():
+            other = _other(without, without.prior)
+            result = "there is no upper end" if other is None else f"the answer is {other[1]:,.0f} ({_span(other)})"
+            yield Note(NoteKind.OUTLIER, f"{words} Without it {result}.")
+
+
 def _limits(solution: Solution) -> Iterator[str]:
     model = solution.model
     stated = ", ".join(f"{name} at most {limit:,}" for name, limit in model.limits.items())
@@ -91,6 +119,9 @@ def _limits(solution: Solution) -> Iterator[str]:
 
 def _prior(solution: Solution) -> Iterator[Note]:
     model, answer = solution.model, _answer(solution)
+    if model.costly and model.prior != Vague():
+        yield from _limited_vague(solution, answer)
+        return
     if len(model.unknowns) > 1 and all(len(observation.unknowns) == 1 for observation in model.observations):
         model = Model(None, model.observations, {name: n for name, n in model.limits.items() if name == TOTAL})
     elif len(model.unknowns) > 1 and not model.opaque:
@@ -116,17 +147,30 @@ def _prior(solution: Solution) -> Iterator[Note]:
             yield _LONG_TOP
 
 
+def _limited_vague(solution: Solution, answer: Array) -> Iterator[Note]:
+    """A costly function is not followed far: the vague prior is cut where a shift would already show."""
+    model = solution.model
+    limits = {name: _well_beyond(solution.marginal(name).quantiles(_LEVELS)) for name in model.unknowns}
+    limits |= {name: min(limit, limits.get(name, limit)) for name, limit in model.limits.items()}
+    if moved(answer, _answer(solve(Model(Vague(), model.observations, limits)))):
+        yield _VAGUE_DIFFERS
+
+
+def _well_beyond(answer: Array) -> int:
+    """As far above the interval as the interval is wide, on a log scale."""
+    low, _, high = np.minimum(answer, 1e15)
+    return int(min(high * (high + 1) / (low + 1), 1e15)) + 10
+
+
 def _joint_prior(model: Model, answer: Array) -> Iterator[Note]:
     """Heavy tails in two unknowns are slow to sum, so the vague prior is cut where a shift would already show."""
     if Model(Vague(), model.observations, model.limits).tail() <= 1:
         yield _NO_END
         return
-    far = int(answer[2] * (answer[2] + 1) / (answer[0] + 1)) + 10
+    far = _well_beyond(answer)
     limits = {**model.limits, TOTAL: min(far, model.limits.get(TOTAL, far))}
     if moved(answer, _answer(solve(Model(Vague(), model.observations, limits)))):
-        yield Note(
-            NoteKind.PRIOR, "The prior decides the answer: a vague prior on the total gives a clearly different one."
-        )
+        yield _VAGUE_DIFFERS
 
 
 def _detection(solution: Solution) -> Iterator[Note]:

@@ -9,19 +9,26 @@ import numpy as np
 from unseen.core.distribution import Distribution, checked_level
 from unseen.core.exhibits import Details
 from unseen.core.notes import Note
+from unseen.core.quantity import Quantity
+from unseen.core.validation import positive, probability
 from unseen.core.wording import shown
 from unseen.display import Displayed
 from unseen.errors import ImproperPosteriorError, InputError, UnseenError
 from unseen.exact import frames, notes
+from unseen.exact.advance import Advanced
 from unseen.exact.average import Average, solve
+from unseen.exact.cloud import Cloud, cloud_of
+from unseen.exact.continuous import ContinuousPrior, Integrated, MixedPrior, whole_model
 from unseen.exact.derived import derive
 from unseen.exact.details import details_of
+from unseen.exact.functions import UserFunction
 from unseen.exact.likeliest import Likeliest, joint_mode, maximum_likelihood
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL, Observation, Prior, pooled
 from unseen.exact.rates import Rate
 from unseen.exact.solution import LeftOut, Solution
 from unseen.numerics.arrays import Array
+from unseen.progress import working
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,11 +65,33 @@ class Posterior(Distribution, Displayed):
 
     @cached_property
     def model(self) -> Model:
-        return Model(self.given_prior, pooled(_flattened(self._unpooled)), self.limits)
+        return whole_model(self.given_prior, pooled(_flattened(self._unpooled)), self.limits)
 
     @cached_property
     def solution(self) -> Solution:
-        return solve(self.model)
+        with working("Summing"):
+            solution = solve(self.model)
+            if self._integrated:
+                cell = joint_mode(solution)
+                cell[TOTAL] = int(self.model.total(*map(np.array, cell.values())))
+                self._integrated.check_priors({name: np.array([float(value)]) for name, value in cell.items()})
+        return solution
+
+    @property
+    def continuous(self) -> Mapping[str, ContinuousPrior]:
+        """The prior on each continuous unknown, by name."""
+        if self._integrated:
+            return self._integrated.priors
+        return self.given_prior.continuous if isinstance(self.given_prior, MixedPrior) else {}
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        with working("Integrating"):
+            return cloud_of(self.solution, self._integrated or Integrated([], self.continuous, self.model))
+
+    @property
+    def _integrated(self) -> Integrated | None:
+        return next((each for each in self.model.observations if isinstance(each, Integrated)), None)
 
     @property
     def prior(self) -> Prior:
@@ -108,11 +137,14 @@ class Posterior(Distribution, Displayed):
     def log_evidence(self) -> float:
         """The log probability of the data. Under an improper prior it holds up to a constant, and prints so."""
         value = self.solution.log_weight - self.log_prior_mass
-        return value if self.prior.normalised or self.before else RelativeEvidence(value)
+        earlier = self.prior.log_evidence if isinstance(self.prior, Advanced) else 0.0
+        is_proper = (self.prior.normalised or self.before) and not isinstance(earlier, RelativeEvidence)
+        return value + earlier if is_proper else RelativeEvidence(value + earlier)
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        return (*(note for each in self.observations for note in each.remarks), *notes.about(self.solution))
+        with working("Checking what decides the answer"):
+            return (*(note for each in self.observations for note in each.remarks), *notes.about(self.solution))
 
     @cached_property
     def detection(self) -> dict[str, Rate]:
@@ -127,17 +159,35 @@ class Posterior(Distribution, Displayed):
             return {}
         return {name: (solution.weights[name], part.marginal(TOTAL)) for name, part in solution.parts.items()}
 
-    def __getitem__(self, name: str) -> Distribution:
-        """The marginal distribution of one unknown."""
+    def __getitem__(self, name: str) -> Any:
+        """The marginal of one unknown: a `Distribution`, or a `Quantity` if the unknown is continuous."""
+        if name in self.continuous:
+            return self.cloud.marginal(name)
         return self.solution.marginal(self.model.name(name))
 
-    def derive(self, function: Callable[..., Any]) -> Distribution:
+    def derive(self, function: Callable[..., Any]) -> Distribution | Quantity:
         """The distribution of a whole-number function of the unknowns, which its arguments name."""
-        return derive(self.solution, function)
+        checked = UserFunction(function, "function")
+        with working("Deriving"):
+            return derive(self.solution, checked, self.cloud if self.continuous.keys() & checked.names else None)
+
+    def advance(self, *, survival: float = 1, arrivals: float = 0) -> "Posterior":
+        """The population at the next look."""
+        survival = probability(survival, "Survival")
+        arrivals = positive(arrivals, "The expected number of arrivals") if arrivals != 0 else 0.0
+        if len(self.unknowns) > 1 or self.continuous:
+            names = ", ".join([*self.unknowns, *self.continuous])
+            raise InputError(f"`advance` follows a total alone, but this posterior has several unknowns: {names}.")
+        with working("Advancing"):
+            return Posterior(
+                Advanced(self.solution, survival, arrivals, self.log_evidence, notes.carried(self.notes, self.model)),
+                (),
+                {},
+            )
 
     def details(self, level: float = 0.95) -> Details:
         """What outputs show beside the total."""
-        return details_of(self.solution, checked_level(level))
+        return details_of(self, checked_level(level))
 
     def joint_mode(self) -> dict[str, int]:
         """The most probable combination of the unknowns."""
@@ -187,7 +237,7 @@ class Posterior(Distribution, Displayed):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The sums travel too, so that work done in another process is not done again. A long chain would not pickle.
-        cache = {name: value for name, value in vars(self).items() if name not in ("_history", "_unpooled")}
+        cache = {name: value for name, value in vars(self).items() if name not in ("_history", "_unpooled", "cloud")}
         return Posterior, (self.given_prior, self.observations, self.limits), cache
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import expit, logit, ndtr
 
 from unseen.core.distribution import checked_level
 from unseen.numerics.arrays import Array
@@ -54,6 +54,9 @@ class Rate:
         tail = (1 - checked_level(level)) / 2
         low, high = self.quantiles([tail, 1 - tail])
         return low, high
+
+    def cdf(self, rates: Array) -> Array:
+        return np.asarray(np.interp(logit(rates), self._logits, _KNOTS))
 
     def quantiles(self, levels: Sequence[float]) -> list[float]:
         return [float(rate) for rate in expit(np.interp(levels, _KNOTS, self._logits))]

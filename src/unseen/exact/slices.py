@@ -7,19 +7,19 @@ from functools import partial
 import numpy as np
 
 from unseen.core.distribution import Mixture
-from unseen.errors import InputError
 from unseen.exact.derived import Linear
 from unseen.exact.line import highest_moment, spread
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import LeftOut, Solution
-from unseen.exact.window import enclose, size
+from unseen.exact.window import enclose
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, log_sum
+from unseen.numerics.search import size
 from unseen.numerics.summation import SHORTEST_PANEL, log_power_sum, log_sums
 from unseen.progress import working
 
-_WIDEST = 2.0**40
+_WIDEST = 2.0**40  # much farther out floats lose the parity; a posterior with mass there is refused
 
 
 class Sliced(Solution):
@@ -27,10 +27,6 @@ class Sliced(Solution):
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        if _scale(model) > _WIDEST:
-            raise InputError(
-                f"With two unknowns, the prior and limits must stay below about {_WIDEST:.0e}. Give a firmer prior."
-            )
         self.marginal(TOTAL)  # which also sums the whole
 
     @working("Summing")
@@ -68,7 +64,7 @@ def _scale(model: Model) -> float:
     """A size beyond which neither the data, the prior nor the limits have any feature left."""
     sizes = [SHORTEST_PANEL, model.range(TOTAL)[0] ** 2, *model.prior.reach(-60).values()]
     sizes += [model.range(name)[1] for name in model.unknowns]
-    return 2.0 ** math.ceil(math.log2(max(size for size in sizes if math.isfinite(size)) + 1))
+    return min(2.0 ** math.ceil(math.log2(max(size for size in sizes if math.isfinite(size)) + 1)), _WIDEST)
 
 
 def _stretch(tail: float) -> float:

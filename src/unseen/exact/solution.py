@@ -14,10 +14,11 @@ from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
-from unseen.numerics.search import Range
+from unseen.numerics.logspace import scaled
+from unseen.numerics.search import Range, size
 
-MOST_CELLS = 2 * 10**7
-LOG_LEFT_OUT = math.log(5e-13)
+MOST_CELLS = 2 * 10**7  # a table of floats and its temporaries then take under a gigabyte
+LOG_LEFT_OUT = math.log(5e-13)  # half of the 1e-12 that is promised
 
 
 @dataclass(frozen=True)
@@ -56,30 +57,45 @@ class Solution(ABC):
         return {}
 
     def rates(self) -> dict[str, Rate]:
-        """The posterior of each unknown detection rate, numbered where several observations have one."""
-        found = [rates for each in self.model.observations if (rates := each.rates(self.marginal(TOTAL)))]
+        """The posterior of each unknown detection rate."""
+        return self.rates_given(self.marginal(TOTAL))
+
+    def rates_given(self, total: Distribution) -> dict[str, Rate]:
+        """The rates if the total has this distribution, numbered where several observations have one."""
+        found = [rates for each in self.model.observations if (rates := each.rates(total))]
         return {
             name if len(found) == 1 else f"{name} (survey {place})": rate
             for place, rates in enumerate(found, 1)
             for name, rate in rates.items()
         }
 
-    def box(self) -> list[Range]:
-        """For each unknown, the range that holds all but about 1e-12 of the probability."""
-        levels = np.array([1e-13, 1 - 1e-13])
+    def box(self, tail: float = 1e-13) -> list[Range]:
+        """For each unknown, the range that leaves out this much of the probability at each end."""
+        levels = np.array([tail, 1 - tail])
         ends = [np.minimum(self.marginal(name).quantiles(levels), 1e300) for name in self.model.unknowns]
         return [(low, high) for low, high in ends]
 
     def table(self) -> tuple[list[Array], Array]:
         """The axes and log weights of every cell that matters."""
-        box = self.box()
-        if math.prod(float(high - low + 1) for low, high in box) > MOST_CELLS:
+        # The last box still keeps six digits.
+        box = next((box for tail in (1e-13, 1e-10, 1e-7) if size(box := self.box(tail)) <= MOST_CELLS), None)
+        if box is None:
             raise InputError(
                 f"This posterior spreads over more than {MOST_CELLS:,} cells, too many to list. Give `limits`, "
-                "or ask for a shift or positive multiple of one unknown."
+                "or ask about one unknown."
             )
         axes = [np.arange(low, high + 1) for low, high in box]
         return axes, evaluate(self.model.log_weight, axes)
+
+    def cells(self) -> tuple[dict[str, Array], Array]:
+        """Each unknown and the total in every cell that matters, and the cells' probabilities."""
+        axes, logs = self.table()
+        grid, masses = np.ix_(*axes), scaled(logs)[0]
+        kept = masses > 1e-30
+        cells = {TOTAL: self.model.total(*grid), **dict(zip(self.model.unknowns, grid, strict=True))}
+        return {name: np.broadcast_to(each, logs.shape)[kept] for name, each in cells.items()}, masses[
+            kept
+        ] / masses.sum()
 
 
 class Truncated(Tabulated):
@@ -107,5 +123,5 @@ class Truncated(Tabulated):
 def evaluate(log_weight: Callable[..., Array], axes: list[Array]) -> Array:
     """A function on the grid with these axes, in slabs that keep its temporaries small."""
     first, *others = axes
-    size = max(1, 2**17 // math.prod(len(axis) for axis in others))
-    return np.concatenate([log_weight(*np.ix_(first[at : at + size], *others)) for at in range(0, len(first), size)])
+    rows = max(1, 2**17 // math.prod(len(axis) for axis in others))
+    return np.concatenate([log_weight(*np.ix_(first[at : at + rows], *others)) for at in range(0, len(first), rows)])

@@ -1,5 +1,6 @@
 """Searches over whole numbers, in ranges too wide to list."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,6 +8,11 @@ import numpy as np
 from unseen.numerics.arrays import Array
 
 Range = tuple[float, float]  # both ends included
+
+
+def size(box: Sequence[Range]) -> float:
+    """The number of cells in a box."""
+    return math.prod(max(float(high - low + 1), 0.0) for low, high in box)
 
 
 def spaced(low: float, high: float, count: int) -> Array:
@@ -37,7 +43,7 @@ def highest(function: Callable[..., Array], box: Sequence[Range], cells: int) ->
     """
     side = max(8, int(cells ** (1 / len(box))))
     while True:
-        whole = np.prod([high - low + 1.0 for low, high in box]) <= cells
+        whole = size(box) <= cells
         axes = [spaced(low, high, cells if whole else side) for low, high in box]
         values = function(*np.ix_(*axes))
         top = float(values.max())

@@ -21,7 +21,9 @@ LogWeight = Callable[[Array, Array], Array]  # (values, the row of each) -> log 
 SHORTEST_PANEL = 256  # the nodes of a shorter panel would coincide
 _DEGREE = 24
 _NODES = (1 - np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE)) / 2
-_MOST_EVALUATIONS = 2 * 10**7
+_MOST_EVALUATIONS = 2 * 10**7  # a few seconds' work
+_GENTLE = 12  # a polynomial of this degree easily follows a log weight that changes by no more over a panel
+_STEEP_MISFIT = 1e-6  # the most that rounding error may excuse on any other panel
 
 # Σ f = ∫f/h − h f′/24 + 7h³f‴/5760 − ..., between the half-integers around the range, for nodes h apart.
 _IDENTITY = np.eye(_DEGREE + 1)
@@ -64,7 +66,7 @@ class Panels:
 
     def running_sums(self) -> Array:
         """Per panel, the Chebyshev coefficients of the sum up to a value, in units of exp(scale)."""
-        terms = _TERMS @ _coefficients(self.widths, self.heights).T
+        terms = _TERMS @ panel_coefficients(self.widths, self.heights).T
         return np.asarray(np.einsum("tcp,pt->pc", terms, (2 / self.widths[:, None]) ** _POWERS))
 
 
@@ -111,9 +113,9 @@ def resolve(
     evaluations = 0
     while len(starts):
         short = stops - starts < SHORTEST_PANEL
-        listed_rows, listed = _listing(rows[short], starts[short], stops[short])
+        listed_rows, listed = listing(rows[short], starts[short], stops[short])
         rows, starts, widths = rows[~short], starts[~short], (stops - starts)[~short]
-        nodes = starts[:, None] + np.round((widths[:, None] - 1) * _NODES)
+        nodes = panel_nodes(starts, widths)
         evaluations += listed.size + nodes.size
         if evaluations > _MOST_EVALUATIONS:
             raise InputError(
@@ -132,12 +134,15 @@ def resolve(
             column[~dropped] for column in (rows, starts, widths, nodes, logs, scales, room)
         )
         heights = np.exp(logs - scales[:, None])
-        sizes = np.abs(_coefficients(widths, heights))
+        sizes = np.abs(panel_coefficients(widths, heights))
         misfit, earlier = sizes[:, -4:].max(axis=1), sizes[:, -10:-6].max(axis=1)
-        stalled = (misfit < 1e-8 + 1e-14 * np.abs(scales) + noise(starts + widths)) & (30 * misfit > earlier)
+        rounding = 1e-8 + 1e-14 * np.abs(scales) + noise(starts + widths)
+        # A narrow peak that one node has grazed misfits no worse than great rounding error does, but it is steep.
+        rounding = np.where(logs.min(axis=1) > scales - _GENTLE, rounding, np.minimum(rounding, _STEEP_MISFIT))
+        stalled = (misfit < rounding) & (30 * misfit > earlier)
         fitted = (log(misfit) < room) | (misfit < 1e-14) | stalled
         panels.append([column[fitted] for column in (rows, starts, widths, nodes, heights, scales)])
-        rows, starts, stops = _split(rows[~fitted], starts[~fitted], widths[~fitted])
+        rows, starts, stops = split_panels(rows[~fitted], starts[~fitted], widths[~fitted])
     return Pieces(Points(*_joined(points)), Panels(*_joined(panels)), log_dropped)
 
 
@@ -188,18 +193,22 @@ def _interpolators(widths: Array) -> Array:
     return np.array(matrices).reshape(-1, _DEGREE + 1, _DEGREE + 1)
 
 
-def _coefficients(widths: Array, heights: Array) -> Array:
+def panel_nodes(starts: Array, widths: Array) -> Array:
+    return np.asarray(starts[:, None] + np.round((widths[:, None] - 1) * _NODES))
+
+
+def panel_coefficients(widths: Array, heights: Array) -> Array:
     return np.asarray(np.einsum("pcn,pn->pc", _interpolators(widths), heights))
 
 
-def _listing(rows: Array, starts: Array, stops: Array) -> tuple[Array, Array]:
+def listing(rows: Array, starts: Array, stops: Array) -> tuple[Array, Array]:
     lengths = (stops - starts).astype(np.intp)
     return np.repeat(rows, lengths), np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(
         lengths.sum()
     )
 
 
-def _split(rows: Array, starts: Array, widths: Array) -> tuple[Array, Array, Array]:
+def split_panels(rows: Array, starts: Array, widths: Array) -> tuple[Array, Array, Array]:
     edges = starts[:, None] + np.floor(widths[:, None] * np.linspace(0, 1, 5))
     return np.repeat(rows, 4), edges[:, :-1].ravel(), edges[:, 1:].ravel()
 

@@ -1,7 +1,7 @@
 """Priors made from Python objects: a table, a SciPy distribution, a function, or one prior per unknown."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,19 +9,26 @@ import numpy as np
 
 from unseen.core import validation as check
 from unseen.core.distribution import Tabulated
+from unseen.core.notes import Note
 from unseen.core.wording import plural, shown
 from unseen.errors import InputError
-from unseen.exact.functions import UserFunction
+from unseen.exact.functions import UserWeight
 from unseen.exact.protocols import TOTAL, Prior
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import by_table, log
 from unseen.numerics.search import Range
+from unseen.priors.continuous import scipy_name, scipy_support
 
 
 class WeightTable(Prior):
     """A weight for each possible value; the weights need not sum to one."""
 
     def __init__(self, weights: Mapping[Any, Any]) -> None:
+        if any(isinstance(value, float) and 0 < value % 1 < 1 for value in weights):
+            raise InputError(
+                "A prior's table takes whole numbers, but this one has fractions. An unknown that need not be whole "
+                'takes no grid: give it "continuous(low, high)", "beta(a, b)" or a continuous SciPy distribution.'
+            )
         table = {
             check.whole_number(value, "A value in the prior's table"): check.number(weight, f"The weight of {value}")
             for value, weight in weights.items()
@@ -44,15 +51,14 @@ class WeightTable(Prior):
 
 
 class LogWeights(Prior):
-    """A vectorised function that gives log weights, known up to a constant."""
+    """A function that gives log weights, known up to a constant."""
 
     opaque = True
     normalised = False
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = UserFunction(function, "prior")
-        self._function.check_logarithms()
-        self.unknowns = self._function.names
+        self._function = UserWeight(function, "prior")
+        self.unknowns, self.costly = self._function.names, self._function.is_scalar
 
     def log_weight(self, *values: Array) -> Array:
         return self._function(*values)
@@ -67,22 +73,19 @@ class SciPyPrior(Prior):
     opaque = True
 
     def __init__(self, distribution: Any) -> None:
-        try:
-            self.low, self.high = (float(end) for end in distribution.support())
-        except TypeError:
-            raise InputError("Give a SciPy prior with its parameters, as in scipy.stats.poisson(30).") from None
-        if not 0 <= self.low <= self.high:
+        self.low, self.high = scipy_support(distribution)
+        if self.low < 0:
             raise InputError(
                 f"The SciPy prior covers {self.low:g} to {self.high:g}. Give one on whole numbers from 0 up."
             )
-        self._function = UserFunction(partial(_log_pmf, distribution), "SciPy prior")
-        self._name = getattr(getattr(distribution, "dist", None), "name", type(distribution).__name__)
+        self._function = UserWeight(partial(_log_pmf, distribution), "SciPy prior")
+        self._name = scipy_name(distribution)
 
     def log_weight(self, total: Array) -> Array:
         return self._function(total)
 
     def __str__(self) -> str:
-        return f"SciPy's {self._name}"
+        return self._name
 
 
 def _log_pmf(distribution: Any, total: Array) -> Any:
@@ -100,6 +103,11 @@ class Independent(Prior):
         self.unknowns = tuple(priors)
         self.normalised = all(prior.normalised for prior in priors.values())
         self.opaque = any(prior.opaque or prior.support is not None for prior in priors.values())
+        self.costly = any(prior.costly for prior in priors.values())
+
+    def remarks(self, unknowns: Iterable[str]) -> Iterable[Note]:
+        named = set(unknowns)
+        return [note for name, prior in self.priors.items() if name in named for note in prior.remarks([name])]
 
     @property
     def bounds(self) -> Mapping[str, Range]:

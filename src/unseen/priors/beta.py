@@ -5,20 +5,23 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import betaincinv, ndtr
 
 from unseen.core import validation as check
 from unseen.core.distribution import Distribution
 from unseen.core.wording import shown
 from unseen.errors import InputError
+from unseen.exact.continuous import ContinuousPrior
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial
 from unseen.numerics.logspace import softplus
+from unseen.priors.continuous import inside
 from unseen.priors.syntax import parse_call
 
 
 @dataclass(frozen=True)
-class Beta:
+class Beta(ContinuousPrior):
     """A rate known about as well as from `a` hits and `b` misses."""
 
     a: float = 1
@@ -31,6 +34,12 @@ class Beta:
             if not self.SMALLEST <= value <= 1e12:
                 raise InputError(f"The beta prior's {name} is {value:g}. Give a number from 0.01 to 1e12.")
             object.__setattr__(self, name, value)
+
+    def at_scores(self, scores: Array) -> Array:
+        lower, tails = scores < 0, ndtr(-np.abs(scores))
+        if (self.a, self.b) != (1, 1):
+            tails = np.nan_to_num(betaincinv(np.where(lower, self.a, self.b), np.where(lower, self.b, self.a), tails))
+        return inside(np.where(lower, tails, 1 - tails), 0, 1)
 
     def log_average(self, log_likelihood: Callable[[Array, Array], Array], hits: Any, misses: Any) -> Array:
         """Integrate the rate p out of a likelihood, given as a function of (p, 1 − p), that is ∝ p^hits (1 − p)^misses.

@@ -1,6 +1,7 @@
 """The named priors on one whole number."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -8,13 +9,15 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
 from unseen.core import validation as check
+from unseen.core.notes import Note, NoteKind
 from unseen.errors import InputError
 from unseen.exact.protocols import TOTAL, Prior, Vague
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial, log_poisson
 from unseen.numerics.logspace import log
 
-_LADDER = np.ceil(2 ** (np.arange(16, 640) / 16))
+_LADDER = np.ceil(2 ** (np.arange(16, 640) / 16))  # candidates for an upper limit, 4% apart
+_FEW_VALUES = 3  # a uniform prior with no more values was probably meant to be continuous
 
 
 @dataclass(frozen=True, repr=False)
@@ -114,11 +117,27 @@ class Uniform(Family):
     high: int
 
     def __init__(self, low: int, high: int) -> None:
+        ends = [check.number(end, "An end of the uniform prior") for end in (low, high)]
+        if not all(end.is_integer() for end in ends):
+            raise InputError(
+                f"uniform takes whole numbers, not {ends[0]:g} and {ends[1]:g}. "
+                f"For an unknown that need not be whole, write continuous({ends[0]:g}, {ends[1]:g})."
+            )
         low = check.whole_number(low, "The uniform prior's low")
         self.settle(low=low, high=check.whole_number(high, "The uniform prior's high", least=low))
 
     def log_weight(self, total: Array) -> Array:
         return np.full(total.shape, -math.log(self.high - self.low + 1))
+
+    def remarks(self, unknowns: Iterable[str]) -> Iterator[Note]:
+        if self.high - self.low < _FEW_VALUES:
+            values = ", ".join(map(str, range(self.low, self.high + 1)))
+            for name in dict.fromkeys(unknowns):
+                cure = f" If it can lie between them, give it continuous({self.low}, {self.high})."
+                text = f"{self} allows {name} only whole numbers: {values}."
+                yield Note(
+                    NoteKind.MODEL, text + cure if self.high > self.low else f"{text} For a range, use continuous."
+                )
 
 
 @dataclass(frozen=True, repr=False)

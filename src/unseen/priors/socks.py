@@ -41,7 +41,7 @@ class Baath(Prior):
         """The same split into pairs and singletons, under another prior on the total."""
         other = copy(self)
         other.total, other.normalised, other.opaque = total, total.normalised, total.opaque or total.support is not None
-        other.low, other.high = total.low, total.high
+        other.low, other.high, other.costly = total.low, total.high, total.costly
         return other
 
     @property

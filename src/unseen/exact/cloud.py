@@ -1,0 +1,64 @@
+"""Weighted points that stand in for a joint posterior with continuous unknowns. No random number is used."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.core.quantity import Quantity
+from unseen.exact.continuous import Cells, Integrated
+from unseen.exact.protocols import TOTAL
+from unseen.exact.solution import Solution
+from unseen.numerics.arrays import Array
+
+# Cells of the whole numbers, and points along each continuous unknown within a cell. Each cell's points are shifted by
+# an amount of its own, so that together they resolve a probability to three digits.
+_CELLS = 1024
+_POINTS = {1: 128, 2: 24}
+_SHIFTS = ((5**0.5 - 1) / 2, 2**0.5 - 1)  # multiples of these irrational numbers fill the unit interval evenly
+_NEGLIGIBLE = 1e-14
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Each unknown's value at each point, the total among them, and the points' masses."""
+
+    values: Mapping[str, Array]
+    masses: Array
+
+    def marginal(self, name: str) -> Quantity:
+        return Quantity(self.values[name], self.masses)
+
+
+def cloud_of(solution: Solution, integrated: Integrated) -> Cloud:
+    cells, masses = _whole_cells(solution)
+    copies = np.ceil(masses * _CELLS).astype(int)  # a probable cell is repeated, with other shifts
+    logs = np.log(masses / copies) - integrated.log_given(cells)
+    points = _POINTS[len(integrated.priors)]
+    for name, shift in zip(integrated.priors, _SHIFTS, strict=False):
+        low, high = integrated.windows(name, cells)
+        rows = np.repeat(np.arange(len(logs)), copies * (high > low))
+        spacings = (high - low)[rows, None] / points
+        steps = low[rows, None] + spacings * (np.arange(points) + (shift * np.arange(1, len(rows) + 1) % 1)[:, None])
+        cells, log_priors = integrated.at_steps(name, cells, steps.ravel(), np.repeat(rows, points))
+        logs = np.repeat(logs[rows] + np.log(spacings[:, 0]), points) + log_priors
+        copies = np.ones(len(logs), dtype=int)
+    masses = np.exp(logs + integrated.log_given(cells))
+    kept = masses > _NEGLIGIBLE
+    return Cloud({name: column[kept] for name, column in cells.items()}, masses[kept] / masses[kept].sum())
+
+
+def _whole_cells(solution: Solution) -> tuple[Cells, Array]:
+    total = solution.marginal(TOTAL)
+    if len(solution.model.unknowns) > 1:
+        cells, masses = solution.cells()
+    else:
+        low, high = total.quantiles(np.array([1e-10, 1 - 1e-10]))
+        values = np.arange(low, high + 1) if high - low < 2 * _CELLS else total.atoms(_CELLS)[0]
+        masses = total.pmf(values) if high - low < 2 * _CELLS else total.atoms(_CELLS)[1]
+        cells, masses = {TOTAL: values}, masses * (total.pmf(values) > 0)
+    if len(masses) > 4 * _CELLS:
+        # Light cells are thinned: every so much of the mass, one cell stands for those passed over.
+        masses = np.diff(np.round(np.cumsum(masses) * 4 * _CELLS), prepend=0) / (4 * _CELLS)
+    kept = masses > _NEGLIGIBLE
+    return {name: column[kept] for name, column in cells.items()}, masses[kept]
