@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from unseen import tables
 from unseen.core.distribution import Distribution, checked_level
 from unseen.core.exhibits import Row
-from unseen.core.notes import Note
+from unseen.core.notes import Note, NoteKind
 from unseen.core.sums import sum_of
 from unseen.core.wording import plural, quoted
 from unseen.decisions.answers import brief, model_rows
@@ -20,6 +20,11 @@ from unseen.progress import track
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+# A sum of symmetric posteriors has half its mass below the sum of their medians. With under a third there, the lean
+# of each group's prior has added up, and simulated intervals start to miss the truth.
+_LEAST_BELOW_MEDIANS = 1 / 3
 
 
 class Analysis(Protocol):
@@ -159,6 +164,19 @@ class Estimates(Displayed):
                 f"For {quoted(failed[0])}: {self.results[failed[0]]}"
             )
         return sum_of(totals)
+
+    @cached_property
+    def total_notes(self) -> tuple[Note, ...]:
+        """What a reader of the sum must be told, besides each group's own notes."""
+        total, medians = self.total, sum(outcome.row["median"] for outcome in self.outcomes.values())
+        if total.cdf(medians) >= _LEAST_BELOW_MEDIANS:
+            return ()
+        text = (
+            f"The priors pull the sum upward, and its whole interval may be too high: the groups' medians add up to "
+            f"only {medians:,}, and the rest is their long upper tails. Fit the groups together, as `unseen sites` "
+            "does, or give priors that say what is plausible for one group."
+        )
+        return (Note(NoteKind.PRIOR, text),)
 
     @cached_property
     def columns(self) -> list[str]:

@@ -33,7 +33,7 @@ def label(text: Any, width: int = 60, lines: int = 2) -> str:
 
 
 def title(axes: "Axes", text: str) -> None:
-    axes.set_title(text, loc="left", fontsize=10)
+    axes.set_title(text, loc="left", fontsize=10, wrap=True)
 
 
 def count_axis(axes: "Axes", which: str, quantity: str, *, logarithmic: bool = False) -> None:
@@ -79,7 +79,7 @@ def total_chart(canvas: Canvas, total: Distribution, level: float, title: str, q
 
 def overlay(canvas: Canvas, totals: Mapping[str, Distribution], level: float, quantity: str) -> None:
     """Each total as an outline with its interval shaded, beside any that these axes have already."""
-    axes, ranges = canvas.axes(), np.array([visible(total, 0.002) for total in totals.values()])
+    axes, ranges = canvas.axes(), np.array([visible(total, 0.005) for total in totals.values()])
     earlier = sum(patch.get_gid() == _OUTLINE for patch in axes.patches)
     together = Bins.covering(*ranges.min(axis=0)[:2], ranges.max(), MOST_BARS)
     geometric = axes.get_xscale() != "linear" if earlier else together.geometric

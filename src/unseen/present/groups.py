@@ -75,6 +75,7 @@ def _with_sum(summary: Summary, estimates: Estimates) -> Summary:
     return replace(
         summary,
         headline=sentence,
+        notes=(*estimates.total_notes, *summary.notes),
         assumptions=(_INDEPENDENT, *summary.assumptions),
         record={"total": total_record(total, level), **summary.record},
         charts={**summary.charts, "total": Chart("The sum", f"The probability of each sum. {sentence}.", draw)},

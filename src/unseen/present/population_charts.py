@@ -54,7 +54,7 @@ def with_likelihood(canvas: Canvas, posterior: Posterior, level: float, quantity
     bins = _shared_bins(posterior)
     upper, middle, lower = _stacked(canvas, 3, height=6)
     _prior(upper, bins, posterior)
-    totals = np.unique(np.append(bins.edges[:-1], bins.edges[-1] - 1))
+    totals = np.unique(np.round(bins.edges[:-1] + np.linspace(0, 1, 5)[:, None] * (np.diff(bins.edges) - 1)))
     if len(posterior.unknowns) > 1 and posterior.before:  # averaged over the other unknowns, as the prior weighs them
         totals = totals[posterior.before.pmf(totals) > 0]
         logs = posterior.logpmf(totals) - posterior.before.logpmf(totals)

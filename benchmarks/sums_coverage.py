@@ -1,0 +1,42 @@
+"""How often the interval of a sum over groups holds the truth, and how often a miss comes with no note.
+
+Each reach has three removal passes, and its own size and catchability. Run: python benchmarks/sums_coverage.py [RUNS]
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+
+import unseen
+
+SETTINGS = {"about 60 fish, catchability 0.35-0.7": (4, 0.35, 0.7), "about 25 fish, 0.3-0.5": (3, 0.3, 0.5)}
+
+
+def survey(random, reaches, log_size, least, most):
+    left = 5 + random.poisson(random.lognormal(log_size, 0.6, reaches))
+    truth, chances, passes = left.sum(), random.uniform(least, most, reaches), {}
+    for number in (1, 2, 3):
+        passes[f"pass{number}"] = random.binomial(left, chances)
+        left = left - passes[f"pass{number}"]
+    return truth, pd.DataFrame({"reach": [f"R{at}" for at in range(reaches)], **passes})
+
+
+def main(runs=50):
+    random = np.random.default_rng(0)
+    print(f"| Reaches | Each | Covered, of {runs} | With a note | Missed with no note |\n|---|---|---|---|---|")
+    for name, setting in SETTINGS.items():
+        for reaches in (3, 6, 12, 40):
+            covered = noted = silent = 0
+            for _ in range(runs):
+                truth, table = survey(random, reaches, *setting)
+                groups = unseen.estimate_groups(unseen.Removals, table, by="reach", jobs=1)
+                low, high = groups.total.interval()
+                covered += low <= truth <= high
+                noted += bool(groups.total_notes)
+                silent += not (low <= truth <= high or groups.total_notes)
+            print(f"| {reaches} | {name} | {covered} | {noted} | {silent} |")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
