@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from unseen.core.heat import HeatMap
 from unseen.numerics.arrays import Array
 
 Row = Mapping[str, Any]
@@ -63,7 +64,7 @@ class Exhibit:
 
     title: str
     alt: str
-    content: Callable[[], Graph | Sequence[Graph] | Map | Intervals]
+    content: Callable[[], Graph | Sequence[Graph] | Map | HeatMap | Intervals]
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unseen.core.exhibits import Graph, Intervals, Map, Series
+from unseen.core.heat import HeatMap
 from unseen.present.canvas import HEIGHT, Canvas
-from unseen.present.charts import COLOURS, DASHES, MARKERS, ORANGE, PALE, intervals, label, legend, title
+from unseen.present.charts import COLOURS, DASHES, MARKERS, ORANGE, PALE, count_axis, intervals, label, legend, title
 from unseen.present.maps import draw_map
 from unseen.present.summary import figure
 
@@ -19,16 +20,27 @@ _LETTERS_ACROSS = 70  # of tick labels that fit side by side under a full-width 
 _MOST_TICKS = 36  # of upright labels, likewise
 
 
-def draw_exhibit(canvas: Canvas, content: Graph | Sequence[Graph] | Map | Intervals, level: float) -> None:
+def draw_exhibit(canvas: Canvas, content: Graph | Sequence[Graph] | Map | HeatMap | Intervals, level: float) -> None:
     match content:
         case Map():
             draw_map(canvas, content)
+        case HeatMap():
+            _heat_map(canvas.axes(), content)
         case Intervals():
             intervals(canvas, content.rows, content.name, level, content.quantity)
         case Graph():
             _graphs(canvas, [content])
         case _:
             _graphs(canvas, content)
+
+
+def _heat_map(axes: "Axes", content: HeatMap) -> None:
+    mesh = axes.pcolormesh(
+        content.x, content.y, content.mass.T / content.mass.max(), cmap="Blues", vmin=0, rasterized=True
+    )
+    axes.set(xlim=(content.x[0], content.x[-1]), ylabel=label(content.y_label, 40))
+    count_axis(axes, "x", content.x_label, logarithmic=content.x_scale == "log")
+    axes.figure.colorbar(mesh, ax=axes, label="Posterior probability, relative to the peak")
 
 
 def _graphs(canvas: Canvas, graphs: Sequence[Graph]) -> None:

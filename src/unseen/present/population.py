@@ -89,11 +89,12 @@ def inputs(posterior: Posterior) -> dict[str, str]:
     model = posterior.model
     data = [str(observation) for observation in model.observations]
     parts = [f"{weight} × {name}".removeprefix("1 × ") for name, weight in model.total_weights.items() if weight]
+    prior = posterior.given_prior if posterior.continuous else posterior.prior
     facts = {
-        "Prior": f"{posterior.prior}{' (the default)' * (posterior.given_prior is None)}",
+        "Prior": f"{prior} (the default)" if posterior.given_prior is None else str(prior),
         "Limits": ", ".join(f"{name} at most {limit:,}" for name, limit in model.limits.items()),
         "Read": " | ".join(each.sheet.description for each in _designs(posterior) if each.sheet),
-        "Data": " | ".join(data[:5]) + f" | and {len(data) - 5:,} more" * (len(data) > 5),
+        "Data": " | ".join(data if len(data) <= 5 else [*data[:5], f"and {len(data) - 5:,} more"]),
         "Total": " + ".join(parts) if len(parts) > 1 and noun(posterior) == Design.noun else "",
     }
     return {name: words for name, words in facts.items() if words}
@@ -111,7 +112,7 @@ def methods(posterior: Posterior, level: float) -> str:
             f"We estimated the total by exact Bayesian inference with unseen {__version__}.",
             likelihood_words(posterior),
             f"The data were: {facts.get('Data', 'none')}.",
-            f"The prior was {posterior.prior}" + (f", with {facts['Limits']}." if "Limits" in facts else "."),
+            f"The prior was {facts['Prior']}" + (f", with {facts['Limits']}." if "Limits" in facts else "."),
             f"The posterior was summed without sampling; {posterior.left_out}.",
             f"Its median is {median} ({level_words(level)} equal-tailed credible interval {low} to {high}).",
         ]
@@ -120,7 +121,8 @@ def methods(posterior: Posterior, level: float) -> str:
 
 def code(posterior: Posterior) -> str:
     calls = [_call(observation) for observation in posterior.observations[:20]]
-    calls += ["..."] * (len(posterior.observations) > 20)
+    if len(posterior.observations) > len(calls):
+        calls.append("...")
     prior = posterior.given_prior and (posterior.given_prior.text or ...)
     arguments = ", ".join(calls) + as_arguments(prior=prior, limits=dict(posterior.limits) or None)
     return f"unseen.estimate({arguments.removeprefix(', ')})"

@@ -40,7 +40,9 @@ def _bar_chart(total: Distribution) -> Iterator[str]:
     bins = Bins.covering(*visible(total, 0.005), _BARS)
     firsts = [int(max(edge, total.ends[0])) for edge in bins.edges[:-1]]
     lasts = [int(min(edge - 1, total.ends[1])) for edge in bins.edges[1:]]
-    labels = [figure(low) + f"–{figure(high)}" * (high > low) for low, high in zip(firsts, lasts, strict=True)]
+    labels = [
+        f"{figure(low)}–{figure(high)}" if high > low else figure(low) for low, high in zip(firsts, lasts, strict=True)
+    ]
     masses = list(bins.masses(total))
     if (below := total.cdf(firsts[0] - 1)) >= 0.0005:
         labels, masses = [f"under {figure(firsts[0])}", *labels], [below, *masses]
