@@ -6,13 +6,13 @@ from scipy import stats
 from scipy.special import expit, logsumexp
 
 from unseen.formulas.formula import Formula
-from unseen.sites import simulate_sites
-from unseen.sites.designs import DESIGNS
-from unseen.sites.families import FAMILIES
-from unseen.sites.model import Model
-from unseen.sites.priors import ScaledPrior
-from unseen.sites.records import build_records
-from unseen.tables import read_survey, read_table
+from unseen import simulate_sites
+from unseen.models.nmixture.model import NMixture
+from unseen.regression.density import VariantDensity
+from unseen.regression.nesting import find_nesting
+from unseen.regression.priors import ScaledPrior
+from unseen.regression.request import Request
+from unseen.tables import read_table
 
 
 def log_abundance_pmf(sizes, mean, dispersion=None, zero_inflation=None):
@@ -40,28 +40,37 @@ def log_data_pmf(design, sizes, counts, chances):
     return logs
 
 
-def site_terms(records, draws, top):
+def site_terms(model, draws, top):
     """Sites × N: the joint log probability of N and the data, for a single draw."""
     sizes = np.arange(top)
-    means = np.exp(records.site_matrix @ draws.abundance[:, 0])
-    chances = expit(records.visit_matrix @ draws.detection[:, 0])
-    variation = {name: value[0] for name, value in vars(draws.variation).items() if value is not None}
+    sites, visits = (each.design @ draws.coefficients[name][:, 0] for name, each in model.predictors.items())
+    means, chances = np.exp(sites), expit(visits[model.visit_rows])
+    scalars = {name: value[0] for name, value in draws.scalars.items()}
     return np.array(
         [
-            log_abundance_pmf(sizes, mean, **variation) + log_data_pmf(records.design.name, sizes, counts, chance)
-            for mean, counts, chance in zip(means, records.counts, chances, strict=True)
+            log_abundance_pmf(sizes, mean, **scalars) + log_data_pmf(model.design.name, sizes, counts, chance)
+            for mean, counts, chance in zip(means, model.records.counts, chances, strict=True)
         ]
     )
 
 
-def direct_log_likelihood(records, draws, top):
-    return logsumexp(site_terms(records, draws, top), axis=1)
+def direct_log_likelihood(model, draws, top):
+    return logsumexp(site_terms(model, draws, top), axis=1)
+
+
+def read_model(kind, data, **options):
+    request = Request.of(kind, **options)
+    return kind.read(read_table(data), request.reading, request.settings)
+
+
+def density_of(model, variant=None):
+    return VariantDensity(model, variant or model.variants[0], ScaledPrior(), find_nesting(model))
 
 
 def model_of(data, design="counts", family="poisson", abundance="1", detection="1"):
-    survey = read_survey(read_table(data), design=design)
-    formulas = Formula("abundance", abundance), Formula("detection", detection)
-    return Model(build_records(survey, DESIGNS[design], *formulas, False), FAMILIES[family], ScaledPrior())
+    return density_of(
+        read_model(NMixture, data, abundance=abundance, detection=detection, design=design, family=family)
+    )
 
 
 def survey_with_covariates(sites=80, visits=3, mean=5, logit=0, design="counts", gaps=0, seed=0, **variation):

@@ -14,13 +14,16 @@ from unseen.version import __version__ as __version__
 
 _HOMES = {
     "core.distribution": ["Distribution"],
+    "core.quantity": ["Quantity"],
     "decisions.comparison": ["compare"],
+    "decisions.fit_groups": ["fit_groups"],
     "decisions.planning": ["plan"],
+    "decisions.ranking": ["compare_sites"],
     "decisions.sensitivity": ["sensitivity"],
     "designs.counts": ["Counts"],
     "designs.histories": ["Histories"],
-    "designs.likelihood": ["Likelihood"],
     "designs.kinds": ["Kinds"],
+    "designs.likelihood": ["Likelihood"],
     "designs.lists": ["Lists"],
     "designs.recaptures": ["Recaptures"],
     "designs.removals": ["Removals"],
@@ -31,19 +34,29 @@ _HOMES = {
     "exact.posterior": ["Posterior"],
     "exact.protocols": ["Observation", "Prior"],
     "groups": ["estimate_groups"],
+    "models.distances": ["DistancesFit", "fit_distances"],
+    "models.nmixture.fit": ["SitesFit"],
+    "models.nmixture.model": ["fit_sites"],
+    "models.nmixture.simulation": ["simulate_sites"],
+    "models.occupancy": ["OccupancyFit", "fit_occupancy"],
+    "models.open": ["OpenFit", "fit_open"],
+    "models.spatial": ["SpatialFit", "fit_spatial"],
     "present.plots": ["plot"],
     "present.report": ["report"],
     "priors.beta": ["Beta"],
     "priors.continuous": ["Continuous"],
     "priors.families": ["Between", "Binomial", "Flat", "NegBinomial", "Poisson", "Power", "Uniform"],
     "priors.socks": ["Baath"],
-    "sites": ["SitesFit", "compare_sites", "fit_groups", "fit_sites", "simulate_sites"],
+    "regression.fit": ["Fit"],
 }
 
 if TYPE_CHECKING:
     from unseen.core.distribution import Distribution as Distribution
+    from unseen.core.quantity import Quantity as Quantity
     from unseen.decisions.comparison import compare as compare
+    from unseen.decisions.fit_groups import fit_groups as fit_groups
     from unseen.decisions.planning import plan as plan
+    from unseen.decisions.ranking import compare_sites as compare_sites
     from unseen.decisions.sensitivity import sensitivity as sensitivity
     from unseen.designs.counts import Counts as Counts
     from unseen.designs.histories import Histories as Histories
@@ -63,6 +76,17 @@ if TYPE_CHECKING:
     from unseen.exact.protocols import Observation as Observation
     from unseen.exact.protocols import Prior as Prior
     from unseen.groups import estimate_groups as estimate_groups
+    from unseen.models.distances import DistancesFit as DistancesFit
+    from unseen.models.distances import fit_distances as fit_distances
+    from unseen.models.nmixture.fit import SitesFit as SitesFit
+    from unseen.models.nmixture.model import fit_sites as fit_sites
+    from unseen.models.nmixture.simulation import simulate_sites as simulate_sites
+    from unseen.models.occupancy import OccupancyFit as OccupancyFit
+    from unseen.models.occupancy import fit_occupancy as fit_occupancy
+    from unseen.models.open import OpenFit as OpenFit
+    from unseen.models.open import fit_open as fit_open
+    from unseen.models.spatial import SpatialFit as SpatialFit
+    from unseen.models.spatial import fit_spatial as fit_spatial
     from unseen.present.plots import plot as plot
     from unseen.present.report import report as report
     from unseen.priors.beta import Beta as Beta
@@ -75,11 +99,7 @@ if TYPE_CHECKING:
     from unseen.priors.families import Power as Power
     from unseen.priors.families import Uniform as Uniform
     from unseen.priors.socks import Baath as Baath
-    from unseen.sites import SitesFit as SitesFit
-    from unseen.sites import compare_sites as compare_sites
-    from unseen.sites import fit_groups as fit_groups
-    from unseen.sites import fit_sites as fit_sites
-    from unseen.sites import simulate_sites as simulate_sites
+    from unseen.regression.fit import Fit as Fit
 else:
     __all__, __getattr__ = on_first_use(__name__, _HOMES)
     __dir__ = __all__.copy

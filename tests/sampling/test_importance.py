@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from unseen.sampling.annealing import anneal
+from unseen.sampling.density import Smooth
 from unseen.sampling.importance import Goal, SamplingError, sample
-from unseen.sampling.mode import find_mode
-from unseen.sampling.proposals import StudentT
+from unseen.sampling.mode import approach, find_mode
 
 
 @dataclass
@@ -32,9 +31,9 @@ class Banana:
         return heights - off.shape[1] * np.log(self.width), np.hstack([by_x, -off / self.width])
 
 
-def sampled(density, dimension, budget=1e7, ridge=0):
+def sampled(density, dimension, ridge=0):
     mode = find_mode(density, np.ones(dimension))
-    return sample(density, mode, Goal(2000, 2000), np.random.default_rng(0), ridges=[ridge], budget=budget)
+    return sample(density, mode, Goal(2000, 2000), np.random.default_rng(0), ridges=[ridge])
 
 
 def assert_right(draws, density):
@@ -60,27 +59,25 @@ def test_the_mode_of_a_normal_density_gives_its_covariance_and_integral():
         (Banana(0.25, 0.4), 3, 1, "adaptive importance sampling"),
     ],
 )
-def test_the_quickest_sound_method_is_used(density, dimension, ridge, method):
+def test_the_quickest_reliable_method_is_used(density, dimension, ridge, method):
     draws = sampled(density, dimension, ridge=ridge)
     assert draws.method == method
     assert draws.effective >= 2000
     assert_right(draws, density)
 
 
-def test_annealing_recovers_from_a_poor_proposal():
-    density, start = Banana(0.3, 0.5), StudentT(np.full(6, 1.0), 4 * np.eye(6), 8)
-    draws = anneal(density, start, 4000, 60, np.random.default_rng(0))
-    assert draws.is_reliable(800)
-    assert_right(draws, density)
+def test_a_log_density_alone_is_enough():
+    class Plain(Smooth):
+        log_density = Banana(0.2, 0.5).log_density
+
+    draws = sample(Plain(), find_mode(Plain(), np.ones(3)), Goal(2000, 2000), np.random.default_rng(0))
+    assert draws.log_evidence == pytest.approx(0, abs=0.1)
 
 
-def test_annealing_takes_over_when_refitting_is_not_enough(monkeypatch):
-    monkeypatch.setattr("unseen.sampling.importance._EFFICIENCIES", (0.9, 0.9))
-    draws = sampled(density := Banana(0.25, 0.5), 4, ridge=1)
-    assert draws.method == "annealed importance sampling"
-    assert_right(draws, density)
+def test_gradients_alone_come_near_the_mode():
+    np.testing.assert_allclose(approach(Banana(0.1, 0.3), np.full(5, 2.0), 0.1 * np.eye(5)), 0, atol=0.15)
 
 
 def test_a_density_out_of_reach_is_refused():
     with pytest.raises(SamplingError, match="worth only"):
-        sampled(Banana(3, 0.001), 8, budget=2e5)
+        sampled(Banana(3, 0.001), 8)

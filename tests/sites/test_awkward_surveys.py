@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from site_oracles import survey_with_covariates
 
+from unseen import fit_sites
 from unseen.errors import InputError
-from unseen.sites import fit_sites
 
 
 def says(fit, words):

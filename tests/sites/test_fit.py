@@ -10,8 +10,8 @@ from scipy import optimize, stats
 from scipy.special import expit, logsumexp
 from site_oracles import direct_log_likelihood, log_abundance_pmf, log_data_pmf, survey_with_covariates
 
+from unseen import fit_sites, simulate_sites
 from unseen.errors import InputError
-from unseen.sites import fit_sites, simulate_sites
 
 RIDGE = [[3, 0, 2], [1, 4, 2], [2, 2, 0], [0, 3, 4], [4, 1, 1]]
 
@@ -63,9 +63,9 @@ def test_family_weights_and_the_total_agree_with_quadrature(design, counts):
 def test_the_maximum_likelihood_cannot_be_bettered(design, family):
     table = survey_with_covariates(40, 4, 1.5, 0, design, gaps=0.1, dispersion=0.5, zero_inflation=0.15)
     fit = fit_sites(table, "elev", "wind", design, family, draws=200)
-    model, start = fit.posterior.leading.model, fit.posterior.leading.mode.point
+    model, start = fit.posterior.leading.density, fit.posterior.leading.peak.point
     best = optimize.minimize(lambda point: -model.log_likelihood(point[None])[0], start)
-    direct = direct_log_likelihood(model.records, model.parameters(best.x[None]), 3000).sum()
+    direct = direct_log_likelihood(model.model, model.parameters(best.x[None]), 3000).sum()
     assert direct - 1e-5 <= fit.max_log_likelihood <= direct + 1e-3
     assert fit.maximum_likelihood().aic == pytest.approx(2 * len(start) - 2 * direct, abs=2e-3)
 
@@ -169,7 +169,7 @@ def test_refusals(settings, message):
 
 def test_slow_libraries_stay_off_the_default_path():
     script = (
-        "import sys; from unseen.sites import fit_sites; fit_sites([[1, 2], [0, 1]]).notes;"
+        "import sys; from unseen import fit_sites; fit_sites([[1, 2], [0, 1]]).notes;"
         "print([name for name in ('scipy.stats', 'scipy.optimize', 'arviz_stats', 'formulaic') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from unseen import compare_sites, fit_groups, fit_sites, simulate_sites
 from unseen.errors import InputError
-from unseen.sites import compare_sites, fit_groups, fit_sites, simulate_sites
 
 SETTINGS = {"family": "poisson", "draws": 500}
 

@@ -10,9 +10,9 @@ from scipy.special import expit, logsumexp
 from site_oracles import survey_with_covariates
 
 import unseen
+from unseen import compare_sites, fit_sites, simulate_sites
+from unseen.decisions.ranking import leave_one_out
 from unseen.errors import InputError
-from unseen.sites import compare_sites, fit_sites, simulate_sites
-from unseen.sites.comparison import leave_one_out
 
 
 @pytest.fixture(scope="module")

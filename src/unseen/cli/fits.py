@@ -1,15 +1,9 @@
-"""The command for many sites."""
+"""The commands for sites, each visited several times."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from cyclopts import Parameter
-
-import unseen
-from unseen.cli.options import USUAL_OUTPUT, By, Job, Output, Reading
-from unseen.errors import InputError
-from unseen.tables import ReadOptions
-
-Formula = Annotated[str, Parameter(allow_leading_hyphen=True)]  # as in -1 + forest
+from unseen.cli.fitting import USUAL_FIT, FitOptions, Formula, Units, fit_job
+from unseen.cli.options import Job
 
 
 def sites(
@@ -18,21 +12,13 @@ def sites(
     *,
     abundance: Formula = "1",
     detection: Formula = "1",
-    design: Literal["counts", "removal", "presence"] = "counts",
+    design: Literal["counts", "removal", "presence"] | None = None,
     family: Literal["auto", "poisson", "negbinomial", "zip"] = "auto",
-    coefficient_prior: str | None = None,
-    per: str | None = None,
-    change: tuple[str, str] | None = None,
-    predict: str | None = None,
     drop_missing: bool = False,
-    draws: int | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    by: By = None,
-    output: Output = USUAL_OUTPUT,
-    reading: Reading = None,
+    units: Units = None,
+    common: FitOptions = USUAL_FIT,
 ) -> Job:
-    """The total over many sites, with covariates.
+    """The total over many sites, with covariates, and its trend over the years.
 
     Example: unseen sites examples/birds.csv --abundance "elevation + forest" --detection wind
 
@@ -45,60 +31,45 @@ def sites(
     detection
         A formula for the logit of one animal's chance of detection.
     design
-        Repeated counts, removal passes, or presence and absence.
+        Repeated counts, removal passes, or presence and absence. Left out, it is counts.
     family
         How abundance varies between sites; auto weighs all three by their evidence.
-    coefficient_prior
-        A prior for every coefficient, such as "normal(0, 2)". The default is scaled to the data.
-    per
-        Also give a total for each value of this column, such as region or year.
-    change
-        The two values of that column between which to give the change.
-    predict
-        A file of new sites to predict. The table that is written is then theirs.
     drop_missing
         Leave out visits and sites that lack a covariate.
-    draws
-        The least number of effective draws.
-    seed
-        The same seed gives the same output.
-    jobs
-        How many processes fit the groups, or -1 for all.
     """
-    if by and (per or predict):
-        raise InputError("--by gives one row per group, so it cannot go with --per or --predict.")
-    if jobs is not None and by is None:
-        raise InputError("--jobs shares out the groups of --by. Add --by, or leave it out.")
-    if change and not per:
-        raise InputError("--change needs --per, to name the column, as in --per year --change 2023 2024.")
-    read = reading or ReadOptions()
-    options: dict[str, Any] = {
-        "data": file,
-        "abundance": abundance,
-        "detection": detection,
-        "design": design,
-        "family": family,
-        "coefficient_prior": coefficient_prior,
-        "seed": seed,
-        "level": output.level,
-        "draws": draws,
-        "drop_missing": drop_missing,
-        "per": per,
-        **vars(read),
-    }
-
-    def summarise(fit: Any) -> Any:
-        from unseen.present.sites import fit_summary, with_prediction
-
-        summary = fit_summary(fit, change or ())
-        spelling = {"missing": read.missing, "decimal": read.decimal, "dates": read.dates}
-        return with_prediction(summary, fit.predict(predict, **spelling)) if predict else summary
-
-    inputs = tuple(path for path in (file, read.covariates, predict) if path)
-    if by is not None:
-        options |= {"by": by, "jobs": jobs, "sensitivity": output.report is not None}
-        return Job(lambda: unseen.fit_groups(**options), output, inputs, grouped=options)
-    return Job(lambda: unseen.fit_sites(**options), output, inputs, summarise if predict or per else None)
+    own = {"abundance": abundance, "detection": detection, "design": design, "family": family}
+    return fit_job("fit_sites", file, own | {"drop_missing": drop_missing or None, "units": units}, common)
 
 
-COMMANDS: list[Any] = [sites]
+def occupancy(
+    file: str,
+    /,
+    *,
+    occupancy: Formula = "1",
+    detection: Formula = "1",
+    detection_varies: Literal["auto", "no", "site"] = "auto",
+    drop_missing: bool = False,
+    common: FitOptions = USUAL_FIT,
+) -> Job:
+    """How many sites are occupied, when the species was found at only some.
+
+    Example: unseen occupancy examples/birds.csv --occupancy forest --detection wind
+
+    Parameters
+    ----------
+    file
+        A wide or long survey table, a camera export, or - for standard input.
+    occupancy
+        A formula, as in R, for the logit of a site's chance of being occupied.
+    detection
+        A formula for the logit of one visit's chance of finding the species.
+    detection_varies
+        Whether detection differs between sites beyond the formula; auto weighs both by their evidence.
+    drop_missing
+        Leave out visits and sites that lack a covariate.
+    """
+    own = {"occupancy": occupancy, "detection": detection, "detection_varies": detection_varies}
+    return fit_job("fit_occupancy", file, own | {"drop_missing": drop_missing or None}, common)
+
+
+COMMANDS: list[Any] = [sites, occupancy]

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from unseen.core.heat import HeatMap
 from unseen.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row = Mapping[str, Any]
 
@@ -90,3 +93,28 @@ class Details:
     """By the `kind` that `plot` takes."""
     main_exhibit: str = ""
     """The kind to draw when none is asked for, if not the total."""
+
+
+def merged(*parts: Details) -> Details:
+    """All of them, in order. Where two have something of the same name, the first counts."""
+
+    def joined(mappings: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        names = dict.fromkeys(name for mapping in mappings for name in mapping)
+        return {name: next(mapping[name] for mapping in mappings if name in mapping) for name in names}
+
+    named = ("findings", "facts", "background", "tables", "record", "exhibits")
+    mappings: dict[str, Any] = {name: joined([getattr(part, name) for part in parts]) for name in named}
+    return Details(
+        headline=next((part.headline for part in parts if part.headline), ""),
+        assumptions=tuple(dict.fromkeys(line for part in parts for line in part.assumptions)),
+        appendix=lambda: joined([part.appendix() for part in parts]),
+        main_exhibit=next((part.main_exhibit for part in parts if part.main_exhibit), ""),
+        **mappings,
+    )
+
+
+def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
+    """A data frame's rows, its index included, as plain values with None for what is missing."""
+    flat = frame.reset_index() if any(frame.index.names) else frame
+    rows: list[dict[str, Any]] = flat.astype(object).where(flat.notna(), None).to_dict("records")
+    return rows

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from unseen.errors import InputError
 
 LARGEST = 10**15  # whole numbers are still exact as floats here
 MOST_VALUES = 10**7
+
+Choice = TypeVar("Choice")
 
 
 def number(value: Any, what: str) -> float:
@@ -84,3 +86,9 @@ def same_length(name: str, values: Any, other_name: str, others: Any) -> None:
 def generator(seed: Any) -> np.random.Generator:
     is_ready = seed is None or isinstance(seed, np.random.Generator) or (isinstance(seed, int) and seed >= 0)
     return np.random.default_rng(seed if is_ready else whole_number(seed, "The seed"))
+
+
+def choose(option: str, name: object, choices: Mapping[str, Choice]) -> Choice:
+    if not isinstance(name, str) or name not in choices:
+        raise InputError(f"The `{option}` option is {shown(name)}. Use one of {', '.join(choices)}.")
+    return choices[name]

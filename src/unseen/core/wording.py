@@ -1,9 +1,14 @@
 """Numbers, names and users' own text, as messages write them."""
 
+import math
+import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
+
+# Control and direction characters in users' text could rewrite a terminal or break a file.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def shown(value: Any) -> str:
@@ -41,3 +46,28 @@ def quoted(text: str) -> str:
 def listed(names: Iterable[str]) -> str:
     names = list(names)
     return ", ".join(map(quoted, names[:12])) + (", ..." if len(names) > 12 else "")
+
+
+def with_interval(row: Mapping[str, Any]) -> str:
+    return f"{figure(row['median'])} ({figure(row['low'])} to {figure(row['high'])})"
+
+
+def level_words(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def figure(value: Any) -> str:
+    """A table's cell or a sentence's number: whole numbers in full, others to three digits, nothing for nothing."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if not isinstance(value, int | float):
+        return printable(str(value))
+    if abs(value) >= 1e15 or (isinstance(value, float) and abs(value) < 100):
+        return f"{value:.3g}"
+    return f"{value:,.1f}".removesuffix(".0") if abs(value) < 1e4 else f"{value:,.0f}"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)

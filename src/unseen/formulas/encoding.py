@@ -12,7 +12,7 @@ from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
 from unseen.formulas.formula import MOST_COEFFICIENTS, Formula
 from unseen.formulas.syntax import Node
-from unseen.formulas.variables import Columns, as_labels, evaluate, is_factor
+from unseen.formulas.variables import Columns, as_labels, evaluate, in_order, is_factor
 from unseen.numerics.arrays import Array
 
 Place = Callable[[int, str], str]
@@ -76,7 +76,7 @@ class Encoding:
         for index, (node, value) in enumerate(zip(self.formula.variables, values, strict=True)):
             widths[f"v{index}"] = value.size // rows
             if value.dtype == object or is_factor(node):
-                levels = self.levels[node.text] = list(as_labels(np.sort(pd.unique(value))))
+                levels = self.levels[node.text] = list(as_labels(in_order(value)))
                 widths[f"v{index}"] = len(levels)
                 if not 2 <= len(levels) <= MOST_COEFFICIENTS:
                     raise InputError(

@@ -1,4 +1,4 @@
-"""A checked formula: its variables, how they combine into terms, and its offsets."""
+"""A checked formula: its variables, how they combine into terms, its offsets and its random effects."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from math import comb
 from unseen.core.wording import quoted
 from unseen.errors import InputError
 from unseen.formulas.syntax import Node, parse
-from unseen.formulas.variables import check
+from unseen.formulas.variables import check, is_factor
 
 MOST_COEFFICIENTS = 100
 
@@ -25,6 +25,7 @@ class Formula:
         self.part, self.text = part, text
         self.variables: list[Node] = []
         self.offsets: list[Node] = []
+        self.groups: list[tuple[str, ...]] = []  # the columns that name the levels of each random effect
         self._intercept = "1"
         with self.blamed():
             tree = parse(text)
@@ -51,6 +52,11 @@ class Formula:
             check(Node("call", "I", node.text, node.arguments))
             self.offsets.append(node.arguments[0])
             return "", 0
+        if node.kind == "operator" and node.value == "|" and added:
+            if node.arguments[0].text != "1":
+                raise InputError("a random effect goes in brackets, as in elev + (1|block), and cannot have a slope")
+            self.groups = list(dict.fromkeys([*self.groups, *_groups(node.arguments[1])]))
+            return "", 0
         if node.kind != "operator" or node.value not in ("+", "-") or not added:
             return self._terms(node)
         left, size = self._sum(node.arguments[0]) if len(node.arguments) == 2 else ("", 0)
@@ -63,7 +69,7 @@ class Formula:
         if node.kind != "operator" and node.names:
             return self._variable(node), 1
         if node.value == "|" and node.kind == "operator":
-            raise InputError("random effects are not supported. Add the group as an ordinary term")
+            raise InputError("a random effect must be added on its own, as in elev + (1|block)")
         if len(node.arguments) != 2 or node.value not in ("+", "-", "*", "/", ":", "^"):
             raise InputError(f"{quoted(node.text)} is not a term. Put arithmetic inside I(), as in I(elev / 1000)")
         left, size = self._terms(node.arguments[0])
@@ -91,6 +97,18 @@ class Formula:
         if node.text not in texts:
             self.variables.append(node)
         return f"v{[*texts, node.text].index(node.text)}"
+
+
+def _groups(node: Node) -> list[tuple[str, ...]]:
+    """As in R, a:b is each pair of levels, and a/b is both a and a:b."""
+    if node.kind == "name" or (node.kind == "call" and is_factor(node) and node.arguments[0].kind == "name"):
+        return [node.names]
+    if node.kind != "operator" or node.value not in (":", "/"):
+        raise InputError(
+            f"{quoted(node.text)} cannot name the levels of a random effect. Give a column, as in (1|block)"
+        )
+    outer, inner = map(_groups, node.arguments)
+    return [*(outer if node.value == "/" else []), *((*outer[-1], *each) for each in inner)]
 
 
 def _bounded(size: int) -> int:

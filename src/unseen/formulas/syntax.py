@@ -127,5 +127,5 @@ class _Parser:
             return InputError("it ends too soon. Check that each bracket is closed and each sign is followed by a term")
         advice = "Join terms with +, and put a name that has spaces or signs in backticks, as in `tree cover`"
         if word == "~":
-            advice = "Give abundance and detection a formula each, with nothing before the ~"
+            advice = "Give each parameter a formula of its own, with nothing before the ~"
         return InputError(f"{quoted(word)} is out of place. {advice}")

@@ -51,6 +51,13 @@ def as_labels(values: Array) -> Array:
     return np.asarray(np.array([f"{value + 0:.15g}" for value in distinct], dtype=object)[which])
 
 
+def in_order(values: Array) -> Array:
+    """The distinct values. As in R, text is sorted without regard to case."""
+    if values.dtype != object:
+        return np.unique(values)
+    return np.array(sorted(set(values), key=lambda label: (label.casefold(), label)), dtype=object)
+
+
 def check(node: Node) -> None:
     """Refuse anything that `evaluate` does not compute."""
     if node.kind == "operator" and node.value == ":":

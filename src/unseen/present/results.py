@@ -34,11 +34,11 @@ def summarise(result: Any, level: float | None = None) -> Summary:
         case Estimates():
             return groups.estimates_summary(result, level, lambda example: summarise(example, level))
     if "pandas" in sys.modules:  # or else it is no fit, and need not cost the import
-        from unseen.present import sites
-        from unseen.sites import SitesFit
+        from unseen.present import fits, sites
+        from unseen.regression.fit import Fit
 
-        if isinstance(result, SitesFit):
-            return sites.fit_summary(result)
+        if isinstance(result, Fit):
+            return fits.fit_summary(result)
         if hasattr(result, "attrs"):
             return sites.frame_summary(result)
     raise InputError(

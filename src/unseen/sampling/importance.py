@@ -1,4 +1,4 @@
-"""Sampling that checks itself: try the quickest method, and move on to sturdier ones until the draws pass."""
+"""Sampling that checks itself: start from the mode, and refit the proposal until the draws pass."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from unseen.errors import UnseenError
-from unseen.sampling.annealing import LEAPS, anneal
 from unseen.sampling.density import Density
 from unseen.sampling.draws import Draws
 from unseen.sampling.mode import Mode
@@ -17,7 +16,7 @@ from unseen.sampling.ridges import Profile, RidgeProposal
 
 # The share of its draws that each successive proposal must be worth; patience grows as refitting stops helping.
 _EFFICIENCIES = (0.6, 0.45, 0.35, 0.25, 0.15, 0.1, 0.05)
-_ANNEALING_STAGES = (8, 24, 72, 216)
+_FEW_DIMENSIONS = 20  # in more, small flaws in the proposal add up, and refitting mends fewer of them
 _PILOT = 1100  # just enough for 1,000 effective draws from a posterior that is all but normal
 _SHOULDER_DEPTH = 4  # a shoulder lower than this, in log density, holds under 2% of the mass
 
@@ -40,15 +39,13 @@ def sample(
     rng: np.random.Generator,
     *,
     ridges: Sequence[int] = (),
-    budget: float = 0,
     posterior_share: float = 1,
 ) -> Draws:
     """Weighted draws worth at least `goal.least` independent ones.
 
     `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the profile of
     the first is followed where that may be so, and the others may have a shoulder below the peak.
-    `budget` is the most gradient evaluations that one attempt at annealing may cost, and `posterior_share` this density's
-    share of the final answer.
+    `posterior_share` is this density's share of the final answer.
     """
     dimension = mode.point.size
     overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
@@ -56,10 +53,10 @@ def sample(
     for shoulder in map(overall.shoulder, ridges[1:]):
         if density.log_density(shoulder.centre[None])[0] > mode.log_density - _SHOULDER_DEPTH:
             mixture = mixture.beside([shoulder], 0.35)
-    pilot = ceil(max(min(1.1 * goal.wished, _PILOT), 40 * dimension))
+    pilot = ceil(max(min(1.1 * goal.wished, _PILOT), min(40 * dimension, 3 * _PILOT)))
     profile = Profile(density, mode, ridges[0], posterior_share) if ridges and dimension > 1 else None
     along_ridge = None
-    for attempt, efficiency in enumerate(_EFFICIENCIES):
+    for attempt, efficiency in enumerate(np.array(_EFFICIENCIES) * min(1, _FEW_DIMENSIONS / dimension)):
         if profile and along_ridge is None and (attempt == 1 or (attempt == 0 and profile.has_mass_far_from_mode())):
             peaks = profile.peaks()
             along_ridge = RidgeProposal(peaks, ridges[0], ridges) if len(peaks.points) > 2 else None
@@ -75,16 +72,6 @@ def sample(
             return draws
         overall, mixture = refit(overall, draws)
 
-    effective = goal.least
-    for stages in _ANNEALING_STAGES:
-        cost = stages * LEAPS
-        if cost * 2 * effective > budget:
-            break
-        draw = partial(anneal, density, overall, stages=stages, rng=rng)
-        draws = _gather(draw, pilot, effective, max(0.1, cost * effective / budget))
-        if draws.is_reliable(effective):
-            return draws
-        overall, _ = refit(overall, draws)
     raise SamplingError(
         f"the last {len(draws):,} draws were worth only {draws.effective:,.0f}, with Pareto k = {draws.pareto_k:.2f}"
     )

@@ -1,5 +1,6 @@
 """The peak of a density, by Newton's method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,22 +45,24 @@ def climb(
     density: Density,
     starts: Array,
     *,
-    held: int | None = None,
+    held: Sequence[int] = (),
     tolerance: float,
     flattest: float = 0.1,
     floor: float = -np.inf,
+    nudge: float = _NUDGE,
+    most_steps: int | None = None,
 ) -> Peaks:
     """Climb from each start until a step promises less than `tolerance`, or cannot hope to reach `floor`.
 
-    The coordinate `held` stays as it is, and no curvature is taken to be below `flattest`.
+    The coordinates `held` stay as they are, and no curvature is taken to be below `flattest`.
     """
-    axes = np.delete(np.eye(starts.shape[1]), [] if held is None else held, axis=0)
+    axes = np.delete(np.eye(starts.shape[1]), list(held), axis=0)
     peaks = Peaks(starts.copy(), np.empty(len(starts)), np.empty((len(starts), len(axes), len(axes))))
     going = np.arange(len(starts))
-    for steps_left in reversed(range(200 if held is None else 25)):
+    for steps_left in reversed(range(most_steps or (25 if held else 200))):
         if not going.size:
             break
-        heights, gradients, covariances = _hessians(density, peaks.points[going], axes, flattest)
+        heights, gradients, covariances = _newton_terms(density, peaks.points[going], axes, flattest, nudge)
         peaks.heights[going], peaks.covariances[going] = heights, covariances
         steps = np.vecdot(covariances, gradients[:, None])
         gains = np.vecdot(gradients, steps) / 2
@@ -72,15 +75,43 @@ def climb(
     return peaks
 
 
-def _hessians(density: Density, points: Array, axes: Array, flattest: float) -> tuple[Array, Array, Array]:
-    """Heights, gradients and inverse curvatures, made positive so that every step leads uphill."""
-    nudged = points[:, None] + np.vstack([0 * axes[0], _NUDGE * axes])
+def approach(density: Density, start: Array, covariance: Array) -> Array:
+    """A point near the peak, from one gradient a step and a guess at the covariance there (the BFGS method)."""
+    point, (height,), (gradient,) = start, *density.with_gradient(start[None])
+    for _ in range(60):
+        step = covariance @ gradient
+        if gradient @ step < 0.005:
+            break
+        for fraction in min(1, _LONGEST_STEP / np.abs(step).max()) * 0.3 ** np.arange(6):
+            (higher,), (next_gradient,) = density.with_gradient((point + fraction * step)[None])
+            if higher > height:
+                break
+        else:
+            break
+        step, change = fraction * step, gradient - next_gradient
+        if (curvature := step @ change) > 0:
+            keep = np.eye(len(point)) - np.outer(step, change) / curvature
+            covariance = keep @ covariance @ keep.T + np.outer(step, step) / curvature
+        point, height, gradient = point + step, higher, next_gradient
+    return point
+
+
+def hessians(density: Density, points: Array, axes: Array, nudge: float = _NUDGE) -> tuple[Array, Array, Array]:
+    """The height, gradient and Hessian at each point, along the given axes."""
+    nudged = points[:, None] + np.vstack([0 * axes[0], nudge * axes])
     heights, gradients = density.with_gradient(nudged.reshape(-1, points.shape[1]))
     gradients = gradients.reshape(nudged.shape) @ axes.T
-    hessians = (gradients[:, 1:] - gradients[:, :1]) / _NUDGE
-    curvatures, bases = np.linalg.eigh(-(hessians + hessians.mT) / 2)
-    covariances = (bases / np.maximum(np.abs(curvatures), flattest)[:, None]) @ bases.mT
-    return heights[:: len(axes) + 1], gradients[:, 0], covariances
+    differences = (gradients[:, 1:] - gradients[:, :1]) / nudge
+    return heights[:: len(axes) + 1], gradients[:, 0], (differences + differences.mT) / 2
+
+
+def _newton_terms(
+    density: Density, points: Array, axes: Array, flattest: float, nudge: float
+) -> tuple[Array, Array, Array]:
+    """Heights, gradients and inverse curvatures, made positive so that every step leads uphill."""
+    heights, gradients, second = hessians(density, points, axes, nudge)
+    curvatures, bases = np.linalg.eigh(-second)
+    return heights, gradients, (bases / np.maximum(np.abs(curvatures), flattest)[:, None]) @ bases.mT
 
 
 def _search(density: Density, points: Array, heights: Array, steps: Array) -> tuple[Array, Array]:

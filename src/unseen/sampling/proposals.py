@@ -60,11 +60,6 @@ class StudentT:
         heights: Array = peak - power * np.log1p(np.vecdot(white, white) / self.freedom)
         return heights
 
-    def with_gradient(self, points: Array) -> tuple[Array, Array]:
-        white = (points - self.centre) @ self._whitener.T
-        pull = (self.freedom + self.centre.size) / (self.freedom + np.vecdot(white, white))
-        return self.log_density(points), -pull[:, None] * (white @ self._whitener)
-
     def stretched(self, axis: int) -> "StudentT":
         """Reaching much further along one axis, with the other coordinates following it."""
         direction = self.spread[axis] / np.sqrt(self.spread[axis, axis])

@@ -29,7 +29,7 @@ _CELLS = 8  # between two knots
 class Profile:
     """The search for the profile along one axis.
 
-    `posterior_share` is the share of the final answer that the mode accounts for; with less, only a higher ridge matters.
+    `posterior_share` is the mode's share of the final answer; with less, only a higher ridge matters.
     """
 
     density: Density
@@ -96,7 +96,7 @@ class Profile:
             self._climb(peaks, knots, starts)
 
     def _climb(self, peaks: Peaks, knots: Array, starts: Array, floor: float = -np.inf) -> None:
-        climbed = climb(self.density, starts, held=self.axis, tolerance=0.05, floor=floor)
+        climbed = climb(self.density, starts, held=[self.axis], tolerance=0.05, floor=floor)
         for part, found in zip(peaks, climbed, strict=True):
             part[knots] = found
 

@@ -36,6 +36,12 @@ def resample(weights: Array, size: int, rng: np.random.Generator) -> Array:
     return np.searchsorted(edges / edges[-1], (np.arange(size) + rng.random()) / size, side="right")
 
 
+def pick(weights: Array, rng: np.random.Generator) -> Array:
+    """One row for each column, with chances in proportion to the weights."""
+    edges = np.cumsum(weights, axis=0)
+    return np.asarray((edges[:-1] < edges[-1] * rng.random(edges.shape[1:])).sum(axis=0))
+
+
 def pareto_smooth(log_weights: Array) -> tuple[Array, Array]:
     """Normalised weights whose largest values follow a fitted Pareto tail, and that tail's shape k."""
     weights = normalise(log_weights)

@@ -1,0 +1,131 @@
+"""The number at a site is Poisson or wider, with log mean from one formula; detection follows another."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from unseen.core.validation import choose
+from unseen.formulas.formula import Formula
+from unseen.models.families import DISPERSION, FAMILY_CHOICES, draw_abundance, habitable
+from unseen.models.nmixture.fit import SitesFit
+from unseen.models.nmixture.likelihood import ABUNDANCE
+from unseen.models.nmixture.recordings import SITE_DESIGNS
+from unseen.models.nmixture.ridge import Ridge
+from unseen.numerics.arrays import Array
+from unseen.regression.parameters import DETECTION, Abundance, Parameter, Values, Variant
+from unseen.regression.protocol import Batch
+from unseen.regression.request import Request
+from unseen.regression.sites.model import SiteModel, SiteSettings
+from unseen.tables import Recording, Survey
+
+
+def fit_sites(
+    data: object,
+    abundance: str = "1",
+    detection: str = "1",
+    design: str | None = None,
+    family: str = "auto",
+    coefficient_prior: str | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> SitesFit:
+    """Estimate the number of animals over many sites, each visited several times.
+
+    Parameters
+    ----------
+    data
+        A file, a pandas or polars data frame, or a sites × visits array.
+    abundance, detection
+        Formulas as in R, for the log of a site's mean abundance and the logit of one animal's chance of detection.
+        Either can hold random effects, as in (1|block).
+    design
+        "counts", "removal" or "presence". Left out, it is counts, unless the values say otherwise.
+    family
+        "poisson", "negbinomial", "zip", or "auto" to weigh all three by their evidence.
+    coefficient_prior
+        Such as "normal(0, 2)", for every coefficient in the covariates' own units. The default is scaled to the data.
+    seed
+        The same seed gives the same result.
+    options
+        `level` (0.95) for the intervals in the tables; `draws`, the least number of effective draws (1,000 to 5,000
+        by the size of the survey); `drop_missing` to leave out visits and sites that lack a covariate; `per`, a column
+        whose groups of sites each get a total; `units`, as in {"area": "ha"}; and any of `unseen.tables.ReadOptions`.
+
+    Returns
+    -------
+    SitesFit
+        Its `total` is the number of animals over all the sites or, with several years, in the last one.
+
+    Examples
+    --------
+    >>> fit = fit_sites([[9, 8], [0, 0], [0, 1]])
+    >>> fit.known, fit.total.cdf(9)
+    (10, 0.0)
+    """
+    given = {ABUNDANCE: abundance, DETECTION: detection, "design": design, "family": family}
+    fit: SitesFit = Request.of(NMixture, **given, coefficient_prior=coefficient_prior, seed=seed, **options).fit_source(
+        data
+    )
+    return fit
+
+
+class NMixtureSettings(SiteSettings):
+    def __init__(
+        self,
+        abundance: str = "1",
+        detection: str = "1",
+        design: str | None = None,
+        family: str = "auto",
+        drop_missing: bool = False,
+        units: Any = None,
+    ) -> None:
+        self.design = choose("design", "counts" if design is None else design, SITE_DESIGNS)
+        self.families = choose("family", family, FAMILY_CHOICES)
+        recording = Recording(removes=self.design.removes, presence=self.design.presence, named=design is not None)
+        super().__init__(Formula(ABUNDANCE, abundance), detection, recording, drop_missing, units)
+
+
+class NMixture(SiteModel):
+    function, fit_type, settings_type = "fit_sites", SitesFit, NMixtureSettings
+    total_label = "Total over all sites"
+    parameter = Parameter(ABUNDANCE, "log", "Animals per site", level_sd=2.5, slopes_sd=2.5)
+
+    def __init__(self, survey: Survey, settings: NMixtureSettings) -> None:
+        self.design, self.variants = settings.design, settings.families
+        self.label, self.story = self.design.label, self.design.story
+        super().__init__(survey, settings)
+        if not self.is_index:
+            sites, visits = (predictor.design for predictor in self.predictors.values())
+            self.shear = Ridge(sites[self.records.made[0]], visits, self.design.passes(self.records.counts))
+
+    @cached_property
+    def known(self) -> Array:
+        return self.design.known(self.records.counts).astype(np.int64)
+
+    def prior_centre(self) -> float:
+        """With detection near a half, twice the number known to be there."""
+        return float(np.log((2 * self.known.sum() + 1) / np.count_nonzero(self.records.visits)))
+
+    def batches(self, variant: Variant) -> Sequence[Batch]:
+        return self._batches
+
+    @cached_property
+    def _batches(self) -> Sequence[Batch]:
+        return list(self.design.batches(self.records.counts, self.visit_rows))
+
+    def expected(self, values: Values) -> Array:
+        return super().expected(values) * habitable(values)
+
+    def draw_unsurveyed(self, values: Values, rng: np.random.Generator) -> Abundance:
+        return draw_abundance(super().expected(values), values, rng)
+
+    def simulate(self, values: Values, rng: np.random.Generator) -> Array:
+        animals = self.draw_unsurveyed(values, rng).drawn(rng).astype(np.int64)
+        return self.design.simulate(animals, expit(values[DETECTION]), rng)
+
+    def expected_counts(self, values: Values) -> Array:
+        chances, dispersion = expit(values[DETECTION]), values.get(DISPERSION.name)
+        return self.design.expected(super().expected(values), chances, dispersion) * habitable(values)

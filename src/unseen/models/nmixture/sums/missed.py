@@ -1,0 +1,84 @@
+"""The distribution that every sum is taken over, and the form that each sum has."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from unseen.numerics.arrays import Array
+from unseen.numerics.factorials import log_binomial, log_poisson, log_rising
+from unseen.regression.parameters import Abundance
+
+# Past this, rounding swamps the gaps between quadrature nodes. No survey comes near it.
+LARGEST_MEAN = 1e15
+
+
+@dataclass(frozen=True)
+class Missed:
+    """The number of animals at a site, had every visit missed them all. Arrays are sites × draws, or flat."""
+
+    log_mean: Array
+    dispersion: Array | None
+    log_chance: Array
+    """log Q, for one animal."""
+
+    @cached_property
+    def mean(self) -> Array:
+        return np.asarray(np.exp(self.log_mean))
+
+    def clumping(self, count: Any) -> Any:
+        """1 + dispersion·count: how much likelier `count` animals make one more."""
+        return 1.0 if self.dispersion is None else 1 + self.dispersion * count
+
+    def log_factorial_moment(self, order: Array) -> Array:
+        """log E[N(N−1)···(N−order+1)], for one order a site."""
+        moment: Array = order[:, None] * self.log_mean
+        if self.dispersion is not None:
+            orders, which = np.unique(order, return_inverse=True)
+            moment += (log_rising(1 / self.dispersion, orders[:, None]) + np.outer(orders, np.log(self.dispersion)))[
+                which
+            ]
+        return moment
+
+    def log_none(self) -> Array:
+        """log P(N = 0)."""
+        return -self.mean if self.dispersion is None else -np.log1p(self.dispersion * self.mean) / self.dispersion
+
+    def log_pmf(self, count: Array) -> Array:
+        """log P(N = count), smooth in real counts."""
+        if self.dispersion is None:
+            return log_poisson(count, self.mean)
+        stop = 1 / self.clumping(self.mean)
+        ways = log_binomial(count, 1 / self.dispersion, self.dispersion * self.mean * stop, stop)
+        return np.asarray(ways - np.log1p(self.dispersion * count))
+
+    def at(self, flat: Array) -> "Missed":
+        """Some of the elements, by their flat index."""
+        dispersion = None if self.dispersion is None else self.dispersion[flat % self.dispersion.size]
+        return Missed(self.log_mean.take(flat), dispersion, self.log_chance.take(flat))
+
+
+class Slopes(NamedTuple):
+    """log E[h], with its derivatives."""
+
+    value: Array
+    by_log_mean: Array
+    by_found: Array | float = 0.0
+
+
+class Sum(Protocol):
+    """E[h(N)] at a batch of sites. `found` holds the logits of detection of any visits that h depends on."""
+
+    block: int
+    """How many sites × draws to work on at once, so that they stay in the cache."""
+    cost: int
+    """Roughly the work for one site, where one visit costs 1."""
+
+    def value(self, missed: Missed, found: Array) -> Array:
+        """log E[h]."""
+
+    def slopes(self, missed: Missed, found: Array) -> Slopes: ...
+
+    def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
+        """log E[h], and N given the data."""

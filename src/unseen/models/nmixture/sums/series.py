@@ -1,0 +1,118 @@
+"""Presence and absence: a series of positive terms with a bounded remainder.
+
+Here h(N) = Π (1 − qⱼᴺ) over the visits that found the species. Multiplied out it is a finite sum, but one whose
+terms cancel. So terms are added until the rest cannot matter, and a tail too long for that is integrated.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit
+
+from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, Slopes
+from unseen.numerics.arrays import Array
+from unseen.regression.parameters import Abundance
+from unseen.regression.terms import NEVER
+from unseen.sampling.weights import pick
+
+_ROUND = 8
+_HEAD = 96
+_TOLERANCE = 1e-8
+_NODES, _WEIGHTS = (values[:, None] for values in np.polynomial.legendre.leggauss(32))
+
+# Flat indices of the elements still in play, values of N, their terms, and the span of N that each value stands for.
+_Round = tuple[Array, Array, Array, Array | None]
+
+
+class Series:
+    """The sum for sites with at least one presence. `filler` marks, in presences × sites, where a site has no more."""
+
+    block = 2**13
+    cost = 40
+
+    def __init__(self, filler: Array) -> None:
+        self._certain = filler[:, :, None] * (-2 * NEVER)  # a visit that cannot fail changes nothing
+
+    def value(self, missed: Missed, found: Array) -> Array:
+        total = np.zeros(missed.mean.size)
+        for flat, _, terms, _ in _rounds(missed, self._odds(found)):
+            total[flat] += terms.sum(axis=0)
+        return np.asarray(np.log(total).reshape(missed.mean.shape))
+
+    def slopes(self, missed: Missed, found: Array) -> Slopes:
+        odds = self._odds(found)
+        hazards = np.log1p(odds)
+        total, moment, pulls = np.zeros(missed.mean.size), np.zeros(missed.mean.size), np.zeros(odds.shape)
+        for flat, counts, terms, _ in _rounds(missed, odds):
+            total[flat] += terms.sum(axis=0)
+            moment[flat] += (counts * terms).sum(axis=0)
+            pulls[:, flat] += (counts * terms / np.expm1(counts * hazards[:, None, flat])).sum(axis=1)
+        shape = missed.mean.shape
+        return Slopes(
+            np.log(total).reshape(shape),
+            ((moment / total).reshape(shape) - missed.mean) / missed.clumping(missed.mean),
+            (pulls / total).reshape(found.shape) * expit(found),
+        )
+
+    def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
+        total, drawn = np.zeros(missed.mean.size), np.ones(missed.mean.size)
+        for flat, counts, terms, spans in _rounds(missed, self._odds(found)):
+            # Each round takes over the draw with its share of the sum so far.
+            added = terms.sum(axis=0)
+            total[flat] += added
+            taken = np.flatnonzero(rng.random(flat.size) * total[flat] < added)
+            chosen = pick(terms[:, taken], rng), taken
+            jitter = 0 if spans is None else spans[chosen] * rng.uniform(-0.5, 0.5, taken.size)
+            drawn[flat[taken]] = np.rint(np.broadcast_to(counts, terms.shape)[chosen] + jitter)
+        shape = missed.mean.shape
+        return np.log(total).reshape(shape), Abundance(drawn.reshape(shape), np.zeros(shape))
+
+    def _odds(self, found: Array) -> Array:
+        return np.asarray(np.exp(np.minimum(found + self._certain, 40)).reshape(len(found), -1))
+
+
+def _rounds(missed: Missed, odds: Array) -> Iterator[_Round]:
+    flat: Array = np.arange(missed.mean.size)
+    # P(N + 1)/P(N) = (rise + limit·N)/(N + 1)
+    rise = (missed.mean / missed.clumping(missed.mean)).ravel()
+    limit: Array = np.ravel(1 - np.ones(missed.mean.shape) / missed.clumping(missed.mean))
+    mass = np.exp(missed.log_none()).ravel()
+    miss = 1 / (1 + odds)
+    hit, found, total = odds * miss, np.zeros_like(odds), np.zeros_like(mass)
+    for start in range(0, _HEAD, _ROUND):
+        counts = np.arange(start + 1, start + _ROUND + 1)[:, None]
+        terms = (limit * (counts - 1) + rise) * (1 / counts)
+        for term in terms:
+            mass *= term
+            found *= miss
+            found += hit
+            np.multiply(mass, found.prod(axis=0), out=term)
+        yield flat, counts, terms, None
+        total += terms.sum(axis=0)
+        # Later probabilities fall at least as fast as this ratio, and h is at most 1.
+        ratio = np.maximum((rise + limit * counts[-1]) / (counts[-1] + 1), limit)
+        going = np.flatnonzero(mass * ratio > _TOLERANCE * total * (1 - ratio) - (ratio >= 1))
+        if not going.size:
+            return
+        if going.size < flat.size:
+            flat, rise, limit, mass, total, miss, hit, found = (
+                values.take(going, axis=-1) for values in (flat, rise, limit, mass, total, miss, hit, found)
+            )
+    yield flat, *_tail(missed.at(flat), np.log1p(odds[:, flat]))
+
+
+def _tail(missed: Missed, hazards: Array) -> tuple[Array, Array, Array]:
+    """The terms past the head, as an integral over log N with Euler and Maclaurin's end correction."""
+    # In √N the distribution is near normal, and h can tilt it by at most one power of N for each presence.
+    scale = missed.clumping(missed.mean)
+    low = np.maximum(np.maximum(np.sqrt(missed.mean) - 3.1 * np.sqrt(scale), 0) ** 2, _HEAD + 0.5)
+    high = (np.sqrt(np.maximum(missed.mean, _HEAD) + len(hazards) * scale) + 3.3 * np.sqrt(scale)) ** 2
+    half = np.where(missed.mean < LARGEST_MEAN, np.log(high / low) / 2, np.nan)
+    inner = low * np.exp(half * (_NODES + 1))
+    ends = np.ones((2, low.size))
+    counts = np.vstack([ends * [[_HEAD], [_HEAD + 1]], inner])
+    spans = np.vstack([ends * [[-1 / 24], [1 / 24]], half * _WEIGHTS * inner])
+    terms = spans * np.exp(missed.log_pmf(counts))
+    for hazard in hazards:
+        terms *= -np.expm1(-hazard * counts)
+    return counts, terms, spans

@@ -1,0 +1,208 @@
+"""Occupancy: how many sites are occupied, given that the species was found at only some (MacKenzie and others, 2002).
+
+A site is occupied with chance ψ. At an occupied site, visit j finds the species with chance pⱼ; at any other it never
+does. So the likelihood of a site's record y is
+
+    ψ · Πⱼ pⱼ^yⱼ (1 − pⱼ)^(1 − yⱼ)  +  (1 − ψ) if it was never found.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from unseen.core.exhibits import Details, Exhibit, Graph, Series, records
+from unseen.core.quantity import Quantity
+from unseen.core.validation import choose
+from unseen.core.wording import percent, plural, with_interval
+from unseen.formulas.formula import Formula
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import softplus
+from unseen.regression.fit import stream
+from unseen.regression.parameters import DETECTION, Abundance, Parameter, Values, Variant
+from unseen.regression.protocol import Batch
+from unseen.regression.request import Request
+from unseen.regression.sites.fit import SurveyFit
+from unseen.regression.sites.model import SiteBatch, SiteModel, SiteSettings
+from unseen.tables import Recording
+
+OCCUPANCY = "occupancy"
+
+_MOST_EMPTY_VISITS = 1000
+_IMAGINED_SITES, _IMAGINED_DRAWS = 200, 500
+
+
+def fit_occupancy(
+    data: object,
+    occupancy: str = "1",
+    detection: str = "1",
+    *,
+    detection_varies: str = "auto",
+    **options: Any,
+) -> "OccupancyFit":
+    """Estimate how many sites are occupied, from repeated visits that found the species or did not.
+
+    Parameters
+    ----------
+    data
+        A file, a data frame or a sites × visits array, as for `fit_sites`. A count above 0 is a detection.
+    occupancy, detection
+        Formulas as in R, for the logit of a site's chance of being occupied and of one visit's chance of finding it.
+    detection_varies
+        "no" for the textbook model.
+    options
+        As for `fit_sites`.
+
+    Returns
+    -------
+    OccupancyFit
+        Its `total` is the number of occupied sites.
+
+    Examples
+    --------
+    >>> fit = fit_occupancy([[1, 0, 1], [0, 0, 0], [0, 1, 0], [0, 0, 0]])
+    >>> fit.known, fit.total.interval()
+    (2, (2, 4))
+    """
+    given = {OCCUPANCY: occupancy, DETECTION: detection, "detection_varies": detection_varies}
+    fit: OccupancyFit = Request.of(Occupancy, **given, **options).fit_source(data)
+    return fit
+
+
+class OccupancySettings(SiteSettings):
+    def __init__(
+        self,
+        occupancy: str = "1",
+        detection: str = "1",
+        detection_varies: str = "auto",
+        drop_missing: bool = False,
+        units: Any = None,
+    ) -> None:
+        recording = Recording(presence=True, named=True)
+        super().__init__(Formula(OCCUPANCY, occupancy), detection, recording, drop_missing, units)
+        textbook = [Variant("constant", "the same detection at like sites")]
+        self.variants = choose("detection_varies", detection_varies, {"auto": textbook, "no": textbook})
+
+
+class OccupancyBatch(SiteBatch):
+    def log_likelihood(self, values: Values) -> Array:
+        return self._given_data(values)[0]
+
+    def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
+        logs, occupied = self._given_data(values)
+        return logs, Abundance((rng.random(logs.shape) < occupied) * 1.0, np.zeros(logs.shape), occupied)
+
+    def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
+        logs, occupied = self._given_data(values)
+        by_detection = occupied * (self.counts - expit(values[DETECTION]))
+        return logs, {OCCUPANCY: occupied - expit(values[OCCUPANCY]), DETECTION: by_detection}
+
+    def _given_data(self, values: Values) -> tuple[Array, Array]:
+        """Each site's log likelihood, and its chance of being occupied."""
+        logits, found = values[DETECTION], self.counts.any(axis=0)
+        log_odds = values[OCCUPANCY] + (self.counts * logits - softplus(logits)).sum(axis=0)
+        either = np.where(found, log_odds, softplus(log_odds))
+        return either - softplus(values[OCCUPANCY]), np.exp(log_odds - either)
+
+
+class OccupancyFit(SurveyFit["Occupancy"]):
+    """The result of `fit_occupancy`. It has all that a `Fit` has, and its total is the number of occupied sites.
+
+    Examples
+    --------
+    >>> fit = fit_occupancy([[1, 0, 1], [0, 0, 0], [0, 1, 0], [0, 0, 0]])
+    >>> fit.share.interval(), list(fit.sites["found"])
+    ((0.5, 1.0), [True, False, True, False])
+    """
+
+    @property
+    def noun(self) -> str:
+        return super().noun.replace("over ", "occupied of ", 1)
+
+    @cached_property
+    def share(self) -> Quantity:
+        """The share of the sites that are occupied."""
+        values = self.drawn.values / self.site_count
+        return Quantity(values.ravel(), np.broadcast_to(self.drawn.weights, values.shape).ravel())
+
+    @cached_property
+    def sites(self) -> pd.DataFrame:
+        """Each site's visits, whether it was `found` there, and its chance of being `occupied`."""
+        table = SurveyFit.sites.func(self)
+        return table.assign(found=table["known"] > 0)[["visits", "found", "occupied"]]
+
+    @cached_property
+    def empty_visits(self) -> int | None:
+        """How many visits that find nothing make absence `level` sure, at a site like these; None if over 1,000."""
+        model, rng = self.model, stream(self.seed, "empty visits")
+        rows = rng.integers(len(model.records.made[0]), size=_IMAGINED_SITES)
+        terms = model.terms({OCCUPANCY: model.records.made[0][rows], DETECTION: rows})
+        values = [terms.at(draws) for draws in self.posterior.evenly(_IMAGINED_DRAWS, rng)]
+        hidden, missed = (
+            expit(np.hstack([sign * each[name] for each in values])) for name, sign in ((OCCUPANCY, 1), (DETECTION, -1))
+        )
+        absent = 1 - hidden.mean()
+        for visits in range(_MOST_EMPTY_VISITS + 1):
+            if absent / (absent + hidden.mean()) >= self.level:
+                return visits
+            hidden *= missed
+        return None
+
+    def own_details(self) -> Details:
+        shared, share = super().own_details(), self.share.summary(self.level)
+        if self.model.is_index:
+            return replace(shared, exhibits={})
+        missed = {end: value - self.known for end, value in self.total.summary(self.level).items()}
+        visits = "over 1,000 visits" if self.empty_visits is None else plural(self.empty_visits, "visit")
+        findings = {
+            "Share occupied": "{} ({} to {})".format(*map(percent, share.values())),
+            "Occupied but never found": f"{with_interval(missed)}, beyond the {self.known:,} where it was found",
+            "Detection": shared.findings["Detection"],
+            "Absence": f"{visits} with nothing found would make it {percent(self.level)} sure at a site like these",
+        }
+        sites = Exhibit("Each site", "Each site's chance of being occupied, in rank order.", self._ranked_sites)
+        record = {**shared.record, "share": share, "empty_visits": self.empty_visits, "each_site": records(self.sites)}
+        return replace(shared, findings=findings, record=record, exhibits={"sites": sites})
+
+    def _ranked_sites(self) -> Graph:
+        chances = np.sort(self.sites["occupied"].to_numpy())
+        series = Series("", np.arange(1, len(chances) + 1), chances, "points")
+        return Graph("Each site, in rank order", "Chance that it is occupied", [series])
+
+
+class Occupancy(SiteModel):
+    function, fit_type, settings_type = "fit_occupancy", OccupancyFit, OccupancySettings
+    label = "occupancy model"
+    story = "A site is occupied or not throughout, and each visit to an occupied one finds the species independently."
+    total_label = "Occupied sites"
+    # The chance at a typical site is then close to uniform.
+    parameter = Parameter(OCCUPANCY, "logit", "Chance of being occupied", level_sd=1.6, slopes_sd=2.5)
+
+    @property
+    def variants(self) -> Sequence[Variant]:  # type: ignore[override]
+        return list(self.settings.variants)
+
+    @cached_property
+    def known(self) -> Array:
+        return np.asarray((self.records.counts > 0).any(axis=1), dtype=np.int64)
+
+    def prior_centre(self) -> float:
+        return 0.0
+
+    def batches(self, variant: Variant) -> Sequence[Batch]:
+        return self.site_batches(OccupancyBatch)
+
+    def draw_unsurveyed(self, values: Values, rng: np.random.Generator) -> Abundance:
+        chances = self.expected(values)
+        return Abundance((rng.random(chances.shape) < chances) * 1.0, np.zeros(chances.shape), chances)
+
+    def simulate(self, values: Values, rng: np.random.Generator) -> Array:
+        chances = expit(values[DETECTION]) * self.draw_unsurveyed(values, rng).fixed
+        return np.asarray(rng.random(chances.shape) < chances, dtype=int)
+
+    def expected_counts(self, values: Values) -> Array:
+        return np.asarray(self.expected(values) * expit(values[DETECTION]))

@@ -1,0 +1,47 @@
+"""What a reader of any fit must know before quoting its total."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from unseen.core.notes import Note, NoteKind
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import log
+from unseen.regression.checks import FitCheck
+from unseen.regression.posterior import CoefficientPosterior
+from unseen.sampling.weights import normalise
+
+# Small changes to the prior can be judged from the draws in hand; large ones would need a new fit.
+_NUDGES = (({"width": 0.85}, {"width": 1.15}), ({"detection_shift": -0.3}, {"detection_shift": 0.3}))
+# Warn when a small change of prior moves the top of the interval by more than 15%.
+MAX_UPPER_LIMIT_RATIO = 1.15
+
+
+def misfit(check: FitCheck) -> list[Note]:
+    text = (
+        f"The model fits badly: {', and '.join(check.faults)} than it expects. The total may be off by more than "
+        f"its interval says. {check.advice}"
+    )
+    return [Note(NoteKind.MISFIT, text)] if check.faults else []
+
+
+def prior_decides(reason: str) -> Note:
+    return Note(NoteKind.PRIOR, f"{reason}, so the prior decides much of the answer, above all its upper end.")
+
+
+def upper_limit_ratio(posterior: CoefficientPosterior, upper_end: Callable[[Array], float], rounding: float) -> float:
+    """The largest factor by which the answer's upper end, a function of the weights, differs between two priors."""
+    ratios = []
+    for pair in _NUDGES:
+        low, high = sorted(upper_end(_reweighted(posterior, nudge)) for nudge in pair)
+        ratios.append(high / (low + rounding))
+    return max(ratios)
+
+
+def _reweighted(posterior: CoefficientPosterior, nudge: dict[str, float]) -> Array:
+    changes = [
+        replace(density, prior=replace(density.prior, **nudge)).log_prior(draws) - density.log_prior(draws)
+        for (density, _), draws in zip(posterior.sampled, posterior.parameters, strict=True)
+    ]
+    return normalise(log(posterior.weights) + np.concatenate(changes))

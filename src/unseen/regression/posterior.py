@@ -1,0 +1,154 @@
+"""The posterior over coefficients and variants: each variant is sampled, and weighted by its evidence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from unseen.errors import UnseenError
+from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import log_sum
+from unseen.progress import track
+from unseen.regression.density import VariantDensity
+from unseen.regression.modes import Peak, find_peaks
+from unseen.regression.parameters import ParameterDraws, Variant
+from unseen.regression.priors import CoefficientPrior
+from unseen.regression.protocol import FittedModel
+from unseen.regression.terms import runs
+from unseen.sampling.draws import Draws
+from unseen.sampling.importance import Goal, SamplingError, sample
+from unseen.sampling.weights import effective_size, normalise, resample
+
+FEWEST_DRAWS = 200  # fewer cannot show a heavy tail in their weights
+
+# A variant whose approximate weight is below this is not sampled; the margin covers that approximation's error.
+_NEGLIGIBLE = 1e-6
+# In units of `FittedModel.cost`: the work below which extra draws go unnoticed.
+_UNNOTICED_WORK = 3e6
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """One variant. Without draws, its evidence is Laplace's approximation."""
+
+    peak: Peak
+    draws: Draws | None = None
+
+    @property
+    def density(self) -> VariantDensity:
+        return self.peak.density
+
+    @property
+    def variant(self) -> Variant:
+        return self.density.variant
+
+    @property
+    def log_evidence(self) -> float:
+        return (self.draws or self.peak.mode).log_evidence
+
+
+@dataclass(frozen=True, eq=False)
+class CoefficientPosterior:
+    model: FittedModel
+    prior: CoefficientPrior
+    branches: tuple[Branch, ...]
+
+    @cached_property
+    def _log_priors(self) -> Array:
+        priors = np.array([branch.variant.prior for branch in self.branches])
+        return np.asarray(np.log(priors / priors.sum()))
+
+    @cached_property
+    def shares(self) -> Array:
+        """The probability of each variant."""
+        return normalise(self._log_priors + [branch.log_evidence for branch in self.branches])
+
+    @property
+    def log_evidence(self) -> float:
+        return float(log_sum(self._log_priors + [branch.log_evidence for branch in self.branches]))
+
+    @property
+    def leading(self) -> Branch:
+        return self.branches[int(self.shares.argmax())]
+
+    @property
+    def sampled(self) -> list[tuple[VariantDensity, Draws]]:
+        return [(branch.density, branch.draws) for branch in self.branches if branch.draws]
+
+    @cached_property
+    def parameters(self) -> list[ParameterDraws]:
+        """The draws of each sampled variant."""
+        return [density.parameters(draws.points, draws.latent) for density, draws in self.sampled]
+
+    @cached_property
+    def weights(self) -> Array:
+        """The weights of all those draws, in the same order."""
+        shares = [share for branch, share in zip(self.branches, self.shares, strict=True) if branch.draws]
+        weights = np.concatenate(
+            [share * draws.weights for share, (_, draws) in zip(shares, self.sampled, strict=True)]
+        )
+        return np.asarray(weights / weights.sum())
+
+    @property
+    def effective(self) -> float:
+        return effective_size(self.weights)
+
+    def evenly(self, size: int, rng: np.random.Generator) -> list[ParameterDraws]:
+        """Draws of equal weight, by variant."""
+        return self.select(resample(self.weights, size, rng))
+
+    def select(self, chosen: Array) -> list[ParameterDraws]:
+        """The draws at these positions among all the weights, by variant."""
+        variants = []
+        for draws in self.parameters:
+            own = chosen[(chosen >= 0) & (chosen < len(draws))]
+            variants += [draws[own]] if own.size else []
+            chosen = chosen - len(draws)
+        return variants
+
+
+def unit_log_likelihoods(model: FittedModel, variants: Sequence[ParameterDraws]) -> Iterator[tuple[Array, Array]]:
+    """Some units at a time, with their log likelihoods as units × draws, given any random effects."""
+    for alike in track(list(zip(*(model.prepared(draws.variant) for draws in variants), strict=True)), "Scoring"):
+        with np.errstate(all="ignore"):
+            logs = [
+                batch.log_likelihood(terms.at(draws[run]))
+                for (batch, terms), draws in zip(alike, variants, strict=True)
+                for run in runs(batch, len(draws))
+            ]
+        yield alike[0][0].units, np.hstack(logs)
+
+
+def infer(
+    model: FittedModel, prior: CoefficientPrior, draws: int | None, rng: np.random.Generator
+) -> CoefficientPosterior:
+    """By default to 1,000 effective draws, and more where they cost next to nothing."""
+    posterior = CoefficientPosterior(model, prior, tuple(map(Branch, find_peaks(model, prior))))
+    if not np.isfinite(posterior.log_evidence):
+        raise UnseenError("The model cannot be evaluated on these data. Check the offsets and the coefficient prior.")
+    cost = posterior.shares @ [branch.density.cost for branch in posterior.branches]
+    goal = Goal(draws, draws) if draws else Goal(1000, float(np.clip(_UNNOTICED_WORK / cost, 1000, 5000)))
+    # Each variant needs draws in proportion to its weight, which the draws themselves then revise.
+    while True:
+        pairs = zip(posterior.branches, posterior.shares, strict=True)
+        revised = tuple(_sampled(branch, share, goal, rng) for branch, share in pairs)
+        if revised == posterior.branches:
+            return posterior
+        posterior = CoefficientPosterior(model, prior, revised)
+
+
+def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator) -> Branch:
+    if share < _NEGLIGIBLE or (branch.draws and branch.draws.effective >= share * goal.least):
+        return branch
+    wanted = Goal(*(np.clip((1.2 * share + 0.1) * draws, FEWEST_DRAWS, draws) for draws in goal))
+    peak = branch.peak
+    try:
+        draws = sample(peak.seen, peak.mode, wanted, rng, ridges=peak.density.ridges, posterior_share=share).trimmed()
+    except SamplingError as error:
+        raise SamplingError(
+            f"No reliable answer was found for the model {branch.variant.label!r}: {error}. The data probably say too "
+            "little about some coefficients. Use fewer covariates, or a firmer prior with the `coefficient_prior` "
+            'option (`--coefficient-prior="normal(0, 1)"`).'
+        ) from None
+    return Branch(peak, replace(draws, points=peak.plain(draws.points)))

@@ -1,0 +1,78 @@
+"""From draws of the coefficients to linear predictors at some rows, and from their slopes back again."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unseen.numerics.arrays import Array
+from unseen.progress import track
+from unseen.regression.parameters import ParameterDraws, Values
+from unseen.regression.predictor import Factor, Predictor
+
+if TYPE_CHECKING:
+    from unseen.regression.protocol import Batch
+
+NEVER = -200.0  # a linear predictor so low that its event is impossible, yet whose exponential is a number
+
+
+class Grouping:
+    """Adds up rows by their codes."""
+
+    def __init__(self, codes: Array) -> None:
+        from scipy.sparse import csr_array
+
+        self._present, groups = np.unique(codes.ravel(), return_inverse=True)
+        self._members = csr_array((np.ones(codes.size), (groups, np.arange(codes.size))))
+
+    def add(self, values: Array, into: Array) -> None:
+        """Add rows × draws into the rows of a table that has one for every code."""
+        into[self._present] += self._members @ values.reshape(-1, values.shape[-1])
+
+
+class Terms:
+    """The covariates and levels at some rows of each predictor."""
+
+    def __init__(self, predictors: Mapping[str, Predictor], factors: Sequence[Factor], rows: Mapping[str, Array]):
+        self._shapes = {name: index.shape for name, index in rows.items()}
+        self._designs = {}
+        for name, index in rows.items():
+            design = predictors[name].design[index.ravel()]
+            design[index.ravel() < 0] = np.append(np.zeros(design.shape[1] - 1), NEVER)
+            self._designs[name] = design
+        self._levels = {
+            at: (factor.parameter, factor.codes[rows[factor.parameter]])
+            for at, factor in enumerate(factors)
+            if factor.parameter in rows
+        }
+
+    def at(self, draws: ParameterDraws) -> Values:
+        """A factor whose effects have not been drawn adds nothing."""
+        named = {
+            name: (design @ draws.coefficients[name]).reshape(*self._shapes[name], len(draws))
+            for name, design in self._designs.items()
+        }
+        for factor in self._levels.keys() & draws.effects.keys():
+            name, codes = self._levels[factor]
+            named[name] += draws.effects[factor][codes]
+        return Values(draws.variant, named | draws.scalars)
+
+    def by_coefficients(self, name: str, slopes: Array) -> Array:
+        """Coefficients × draws of derivatives, from those by the linear predictor."""
+        return np.asarray(self._designs[name][:, :-1].T @ slopes.reshape(-1, slopes.shape[-1]))
+
+    @cached_property
+    def groupings(self) -> dict[int, Grouping]:
+        return {factor: Grouping(codes) for factor, (_, codes) in self._levels.items()}
+
+
+def runs(batch: "Batch", draws: int) -> list[slice]:
+    """Runs of draws short enough to stay in the cache."""
+    width = max(batch.block // len(batch.units), 1)
+    return [slice(start, start + width) for start in range(0, draws, width)]
+
+
+def blocks(prepared: Sequence[tuple["Batch", Terms]], draws: int, task: str) -> Iterator[tuple["Batch", Terms, slice]]:
+    """Every batch with every run of draws."""
+    return track([(batch, terms, run) for batch, terms in prepared for run in runs(batch, draws)], task)
