@@ -1,0 +1,7 @@
+"""The commands of the fitted models."""
+
+from typing import Any
+
+from unseen.cli.fits import occupancy, sites
+
+COMMANDS: list[Any] = [sites, occupancy]
