@@ -1,6 +1,8 @@
 """Socks drawn from a wash of pairs and singletons."""
 
+import math
 from collections.abc import Hashable, Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -94,10 +96,14 @@ class Socks(Design):
 
     def _log_ways(self, pairs: Array, singletons: Array) -> Array:
         halves = leading(np.arange(self.odd, -1, -1), pairs)  # m − i: odd socks whose mate is still in the wash
-        weights = halves * np.log(2) + (log(halves) if self.until_match else 0)
-        from_pairs = _log_choices(pairs - self.pairs, self.odd)[::-1] + weights
-        whole = _log_choices(pairs, self.pairs)[-1]
-        return np.asarray(log_dot(from_pairs, _log_choices(singletons, self.odd)) + whole)
+        weights = 2.0**halves * (halves if self.until_match else 1)
+        whole = log(_ratios(pairs, self.pairs)).sum(axis=0)
+        ratios = _ratios(pairs - self.pairs, self.odd), _ratios(singletons, self.odd)
+        if self.odd * math.log10(2 * pairs.max() + singletons.max() + 2) < 300:  # no overflow, so no logarithms
+            from_pairs, from_singletons = (_running(np.multiply, each) for each in ratios)
+            return np.asarray(log(np.einsum("i...,i...", from_pairs[::-1] * weights, from_singletons)) + whole)
+        from_pairs, from_singletons = (_running(np.add, log(each)) for each in ratios)
+        return np.asarray(log_dot(from_pairs[::-1] + log(weights), from_singletons) + whole)
 
     def _log_draws(self, total: Array) -> Array:
         return log_choose(total, self._drawn) + (np.log(total - self._drawn) if self.until_match else 0)
@@ -120,9 +126,16 @@ class Socks(Design):
         return f"{plural(self.pairs, 'pair')} and {odd}" if self.pairs else odd
 
 
-def _log_choices(available: Array, most: int) -> Array:
-    """log C(available, i) for i = 0..most, along a new first axis."""
-    logs = np.zeros((most + 1, *available.shape))
-    chosen = leading(np.arange(most), available)
-    np.cumsum(log(np.maximum(available - chosen, 0) / (chosen + 1)), axis=0, out=logs[1:])
-    return logs
+def _ratios(available: Array, most: int) -> Array:
+    """C(available, i) / C(available, i − 1) for i = 0..most, along a new first axis; 1 for i = 0."""
+    chosen = leading(np.arange(-1.0, most), available)
+    ratios = np.maximum(available - chosen, 0) / np.maximum(chosen + 1, 1)
+    ratios[0] = 1
+    return np.asarray(ratios)
+
+
+def _running(operation: np.ufunc, rows: Array) -> Array:
+    """`operation.accumulate` down the rows, in place; NumPy's own is several times slower on long rows."""
+    for earlier, row in pairwise(rows):
+        operation(earlier, row, out=row)
+    return rows

@@ -15,11 +15,12 @@ from unseen.exact.solution import LOG_LEFT_OUT, LeftOut, Solution, Truncated, ev
 from unseen.exact.spread import Spread
 from unseen.numerics.arrays import Array
 from unseen.numerics.search import Range
-from unseen.numerics.summation import SHORTEST_PANEL, doubling_panels, resolve
+from unseen.numerics.summation import SHORTEST_PANEL, growing_panels, resolve
 
 LogWeight = Callable[[Array], Array]
 
 _LISTED = 2048  # a table this long is quicker than panels
+_DOUBLINGS = 16  # panels that double in width, to ten million; most peaks lie there, and wider ones would be split
 _FARTHEST = 2.0**110  # corrections to a power-law tail, of order (animals seen)²/N, have died out here
 
 
@@ -93,7 +94,7 @@ class Line(Solution):
         landmarks = [*cuts, *(mark for observation in model.observations for mark in observation.landmarks)]
         if tail <= 1:
             raise model.improper()
-        found = spread(model.log_weight, ends, edge, tail, landmarks, noise=noise)
+        found = spread(model.log_weight, ends, edge, tail, landmarks, 1000 if model.opaque else _DOUBLINGS, noise=noise)
         if found is None:
             raise model.impossible()
         total, log_dropped = found
@@ -107,11 +108,12 @@ def spread(
     edge: float,
     tail: float,
     landmarks: Iterable[float] = (),
+    doublings: int = 1000,
     **accuracy: Any,
 ) -> tuple[Spread, float] | None:
     """The distribution with these log weights and the log weight that it drops; None if all weights are zero."""
     low = ends[0]
-    _, starts, _ = doubling_panels(np.array([low]), np.array([edge - 1]))
+    _, starts, _ = growing_panels(np.array([low]), np.array([edge - 1]), doublings=doublings)
     marks = np.round(np.array([*landmarks], dtype=float))
     edges = np.unique(np.concatenate([starts, marks[(marks > low) & (marks < edge)], [edge]]))
     rows = np.zeros(len(edges) - 1, dtype=np.intp)

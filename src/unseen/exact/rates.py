@@ -10,9 +10,9 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.integration import LogDensity, find_peak, nodes
 from unseen.numerics.logspace import scaled
 
-_SPACING = 1 / 10
-_REACH = 7.5
-_KNOTS = ndtr(np.linspace(-5, 5, 401))
+_SPACING = 1 / 8  # in standard deviations; spreading a node over its cell then widens an interval by under 0.1%
+_REACH = 6.5  # stretched, this is 13 standard deviations each way
+_KNOTS = ndtr(np.linspace(-5, 5, 401))  # the levels of the quantiles that are kept
 
 
 class Rate:

@@ -19,6 +19,7 @@ from unseen.numerics.search import size
 from unseen.numerics.summation import SHORTEST_PANEL, log_power_sum, log_sums
 from unseen.progress import working
 
+_SMOOTH_TOLERANCE = 1e-6  # a polynomial that fits a smooth panel to this sums it to about nine digits
 _WIDEST = 2.0**40  # much farther out floats lose the parity; a posterior with mass there is refused
 
 
@@ -34,14 +35,16 @@ class Sliced(Solution):
         model = self.model
         (low, high), tail = model.range(name), model.tail(name)
         halves, log_weights, dropped = [], [], []
-        # Weights may zigzag with parity, so even and odd values are summed apart.
-        for offset in (0, 1):
-            ends = np.ceil((low - offset) / 2), np.floor((high - offset) / 2)
-            log_weight = partial(_log_alternate_slices, model, name, offset)
+        period = _period(model, name)
+        for offset in range(period):
+            ends = np.ceil((low - offset) / period), np.floor((high - offset) / period)
+            log_weight = partial(_log_alternate_slices, model, name, period, offset)
             edge = min(ends[1] + 1, _scale(model) * _stretch(tail - highest_moment(tail)))
-            found = ends[0] <= ends[1] and spread(log_weight, ends, edge, tail, tolerance=1e-8)
+            found = ends[0] <= ends[1] and spread(
+                log_weight, ends, edge, tail, doublings=2, tolerance=_SMOOTH_TOLERANCE
+            )
             if found:
-                halves.append(Linear(found[0], 2, offset))
+                halves.append(Linear(found[0], period, offset))
                 log_weights.append(found[0].log_weight)
                 dropped.append(found[1])
         if not halves:
@@ -52,8 +55,13 @@ class Sliced(Solution):
         return Mixture(halves, log_weights)
 
 
-def _log_alternate_slices(model: Model, name: str, offset: int, steps: Array) -> Array:
-    return log_slices(model, name, 2 * steps + offset)
+def _period(model: Model, name: str) -> int:
+    """Weights zigzag with the parity of the total, so its even and odd values are summed apart."""
+    return 1 if model.total_weights.get(name, 1) == 2 else 2
+
+
+def _log_alternate_slices(model: Model, name: str, period: int, offset: int, steps: Array) -> Array:
+    return log_slices(model, name, period * steps + offset)
 
 
 def sliceable(model: Model) -> bool:
@@ -62,7 +70,7 @@ def sliceable(model: Model) -> bool:
 
 def _scale(model: Model) -> float:
     """A size beyond which neither the data, the prior nor the limits have any feature left."""
-    sizes = [SHORTEST_PANEL, model.range(TOTAL)[0] ** 2, *model.prior.reach(-60).values()]
+    sizes = [SHORTEST_PANEL, model.range(TOTAL)[0] ** 2, *model.prior.reach(-50).values()]
     sizes += [model.range(name)[1] for name in model.unknowns]
     return min(2.0 ** math.ceil(math.log2(max(size for size in sizes if math.isfinite(size)) + 1)), _WIDEST)
 
@@ -95,10 +103,13 @@ def log_slices(model: Model, name: str, values: Array) -> Array:
                 if len(free) == 1:
                     need = values - weights[fixed] * model.range(fixed)[1]
                     lows[:, column] = np.maximum(lows[:, column], np.ceil(need / weights[unknown]))
+    elif len(free) == 1 and (weight := weights[free[0]]):  # the total's own ends would be jumps within the slice
+        least, most = ((end - weights[fixed] * values) / weight for end in model.range(TOTAL))
+        lows[:, 0], highs[:, 0] = np.maximum(lows[:, 0], np.ceil(least)), np.minimum(highs[:, 0], np.floor(most))
 
     if sliceable(model):
         tail = model.tail_along(frozenset(free)) if name == fixed else math.inf
-        sums = partial(_line_sums, log_weight, tail, _scale(model))
+        sums = partial(_line_sums, log_weight, tail, _scale(model), _period(model, free[0]))
         return in_blocks(sums, values, lows[:, 0], highs[:, 0], cost=256)
 
     def enclosed(value: Array, low: Array, high: Array) -> float:
@@ -111,23 +122,23 @@ def log_slices(model: Model, name: str, values: Array) -> Array:
 
 
 def _line_sums(
-    log_weight: Callable[..., Array], tail: float, scale: float, values: Array, low: Array, high: Array
+    log_weight: Callable[..., Array], tail: float, scale: float, period: int, values: Array, low: Array, high: Array
 ) -> Array:
-    """Σ over the second argument from low to high, per value of the first; neighbours are paired to undo zigzags."""
+    """Σ over the second argument from low to high, per value of the first; a period's sum undoes any zigzag."""
     first = SHORTEST_PANEL * 2.0 ** np.floor(np.log2(1 + values / SHORTEST_PANEL))
     far = low + np.maximum(4 * first, scale) * _stretch(tail) - 1
     endless = np.isinf(high)
     high = np.where(endless, far, high)
 
-    def paired(steps: Array, rows: Array) -> Array:
-        firsts = low[rows] + 2 * steps
-        return np.asarray(np.logaddexp(log_weight(values[rows], firsts), log_weight(values[rows], firsts + 1)))
+    def per_period(steps: Array, rows: Array) -> Array:
+        firsts = low[rows] + period * steps
+        return np.asarray(np.logaddexp.reduce([log_weight(values[rows], firsts + at) for at in range(period)]))
 
-    pairs = np.floor((high - low + 1) / 2)
-    sums = log_sums(paired, np.zeros(len(values)), pairs - 1, first)
+    periods = np.floor((high - low + 1) / period)
+    sums = log_sums(per_period, np.zeros(len(values)), periods - 1, first - 1, _SMOOTH_TOLERANCE)
     last = np.maximum(high, low)
     if endless.any() and math.isfinite(tail):
-        beyond = log_power_sum(last, paired(pairs, np.arange(len(values))) - math.log(2), tail)
+        beyond = log_power_sum(last, per_period(periods, np.arange(len(values))) - math.log(period), tail)
         sums = np.where(endless, np.logaddexp(sums, beyond), sums)
-    unpaired = (high >= low) & (2 * pairs < high - low + 1)
-    return np.where(unpaired, np.logaddexp(sums, log_weight(values, last)), sums)
+    left_over = (high >= low) & (period * periods < high - low + 1)
+    return np.where(left_over, np.logaddexp(sums, log_weight(values, last)), sums)

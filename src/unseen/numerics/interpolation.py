@@ -10,7 +10,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks
 from unseen.numerics.summation import (
     SHORTEST_PANEL,
-    doubling_panels,
+    growing_panels,
     listing,
     panel_coefficients,
     panel_nodes,
@@ -54,7 +54,7 @@ class WholeInterpolant:
     """A log weight on the whole numbers from low to high, to about ten digits: listed where it is not smooth."""
 
     def __init__(self, function: Callable[[Array], Array], low: float, high: float) -> None:
-        _, starts, stops = doubling_panels(np.array([float(low)]), np.array([float(high)]))
+        _, starts, stops = growing_panels(np.array([float(low)]), np.array([float(high)]))
         pieces, listed = [], []
         evaluations = 0
         while len(starts):

@@ -82,11 +82,17 @@ class Pieces:
         return log_sum_by(rows, np.concatenate([self.points.logs, panel_logs]), len(self.log_dropped))
 
 
-def doubling_panels(low: Array, high: Array, first: Array | float = SHORTEST_PANEL) -> tuple[Array, Array, Array]:
-    """Rows, starts and stops (excluded) of panels that double in width from each low to its high."""
+def growing_panels(
+    low: Array, high: Array, first: Array | float = SHORTEST_PANEL - 1, doublings: int = 1000
+) -> tuple[Array, Array, Array]:
+    """Rows, starts and stops (excluded) of panels from each low to its high. By default the first will be listed.
+
+    Their widths double so many times, and then quadruple, which a smooth tail allows.
+    """
     first = np.broadcast_to(first, low.shape)
     count = int(np.log2(np.max(np.maximum(high - low, 0) / first) + 1)) + 2
-    edges = np.minimum(low[:, None] + first[:, None] * (2.0 ** np.arange(count + 1) - 1), high[:, None] + 1)
+    powers = np.append(np.arange(min(doublings, count)), np.arange(min(doublings, count), count + 2, 2))
+    edges = np.minimum(low[:, None] + first[:, None] * (2.0**powers - 1), high[:, None] + 1)
     rows, columns = np.nonzero(edges[:, 1:] > edges[:, :-1])
     return rows, edges[rows, columns], edges[rows, columns + 1]
 
@@ -222,9 +228,11 @@ def log_power_sum(start: Array | float, log_first: Array | float, exponent: floa
     return np.asarray(log_first + log(start / (exponent - 1)))
 
 
-def log_sums(log_weight: LogWeight, low: Array, high: Array, first: Array | float = SHORTEST_PANEL) -> Array:
-    """log Σ exp(log_weight) from each low to its high, to nine digits; −inf where the range is empty."""
-    panels = doubling_panels(low, high, first)
+def log_sums(
+    log_weight: LogWeight, low: Array, high: Array, first: Array | float = SHORTEST_PANEL, tolerance: float = 1e-9
+) -> Array:
+    """log Σ exp(log_weight) from each low to its high; −inf where the range is empty."""
+    panels = growing_panels(low, high, first, doublings=2)
     if not len(panels[0]):
         return np.full(len(low), -np.inf)
-    return resolve(log_weight, *panels, count=len(low), tolerance=1e-9).log_sums()
+    return resolve(log_weight, *panels, count=len(low), tolerance=tolerance).log_sums()

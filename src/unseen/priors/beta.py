@@ -19,6 +19,8 @@ from unseen.numerics.logspace import softplus
 from unseen.priors.continuous import inside
 from unseen.priors.syntax import parse_call
 
+_ATOMS = 128  # totals over which a rate's posterior is averaged, for three digits
+
 
 @dataclass(frozen=True)
 class Beta(ContinuousPrior):
@@ -54,7 +56,7 @@ class Beta(ContinuousPrior):
 
     def posterior(self, hits: float, misses: Callable[[Array], Any], total: Distribution) -> Rate:
         """The rate after these hits and, for each total, that many misses."""
-        totals, masses = total.atoms()
+        totals, masses = total.atoms(_ATOMS)
         a, b = self.a + hits, (self.b + np.broadcast_to(misses(totals), totals.shape))[:, None]
         return Rate.given(lambda x: -a * softplus(-x) - b * softplus(x), np.log(a / b[:, 0]), masses)
 
