@@ -4,12 +4,22 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import unseen
 from unseen import Counts, Histories, InputError, Recaptures, Removals, Serials, Socks, estimate
+from unseen.core.exhibits import Details, Exhibit, Graph, Map, Series
+from unseen.present.details import with_details
+from unseen.present.export import as_json
+from unseen.present.report import as_page
+from unseen.present.results import summarise
+from unseen.present.text import as_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -72,6 +82,91 @@ def test_the_bars_are_the_prior_and_posterior_on_one_scale():
     assert [bar.get_height() for bar in lower.patches] == pytest.approx(posterior.pmf(range(6)))
     assert [bar.get_height() for bar in upper.patches] == pytest.approx(posterior.before.pmf(range(6)))
     assert upper.get_ylim() == lower.get_ylim()
+
+
+def test_the_likelihood_stands_between_the_prior_and_the_posterior():
+    upper, middle, lower = unseen.plot(lynx(), kind="likelihood").axes
+    product = middle.lines[0].get_ydata() * [bar.get_height() for bar in upper.patches]
+    assert [bar.get_height() for bar in lower.patches] == pytest.approx(product / product.sum())
+
+
+@pytest.mark.parametrize("name", ["socks", "heavy tail", "huge", "combined"])
+def test_any_posterior_has_a_likelihood_that_peaks_at_one(name):
+    assert max(unseen.plot(RESULTS[name](), kind="likelihood").axes[1].lines[0].get_ydata()) == 1
+
+
+def test_totals_overlay_in_one_call_or_on_the_same_axes():
+    results = {"shy": lynx(), "bold": estimate(Counts([2], 0.8), prior="binomial(5, 0.6)")}
+    mine = Figure()
+    left, right = mine.subplots(1, 2)
+    for name, result in results.items():
+        assert unseen.plot(result, ax=left, label=name) is mine
+    for axes in (left, unseen.plot(results).axes[0]):
+        outlines, names = axes.get_legend_handles_labels()
+        assert [name.partition(":")[0] for name in names] == ["shy", "bold"]
+        assert outlines[0].get_data().values == pytest.approx(lynx().pmf(range(2, 6)))
+        assert outlines[0].get_edgecolor() != outlines[1].get_edgecolor()
+    assert (mine.axes, right.has_data(), mine.get_figheight()) == ([left, right], False, Figure().get_figheight())
+
+
+def test_panels_take_the_axes_given_or_divide_one():
+    given = Figure().subplots(3)
+    assert unseen.plot(lynx(), kind="likelihood", ax=given).axes == list(given)
+    assert all(axes.has_data() for axes in given)
+    assert len(unseen.plot(lynx(), kind="likelihood", ax=Figure().subplots()).axes) == 3
+    with pytest.raises(InputError, match="needs 3 axes"):
+        unseen.plot(lynx(), kind="likelihood", ax=Figure().subplots(2))
+    with pytest.raises(InputError, match="Only totals"):
+        unseen.plot([lynx(), RESULTS["estimates"]()])
+
+
+@pytest.mark.parametrize(("count", "named"), [(60, 60), (90, 30)])
+def test_groups_are_named_on_their_picture(count, named):
+    names = [f"pond {at}" for at in range(count)]
+    groups = unseen.estimate_groups(Counts, pd.DataFrame({"pond": names, "count": 3}), by="pond", detection=0.5)
+    axes = unseen.plot(groups).axes[0]
+    assert len({text.get_text() for text in axes.get_yticklabels()} & set(names)) == named
+    assert axes.get_ylabel() == "Pond"
+
+
+@pytest.mark.parametrize("words", [100, 1000])
+def test_a_note_in_a_picture_is_whole_or_only_counted(words):
+    summary = replace(summarise(lynx()), notes=["word " * words + "end."])
+    text = unseen.plot(summary).get_supxlabel()
+    assert text.endswith("end.") if words == 100 else text.startswith("This result has 1 note")
+
+
+@pytest.mark.parametrize("jitter", [0, 0.3])
+def test_a_map_shows_each_cell_in_its_place(jitter):
+    x, y = (axis.ravel() for axis in np.meshgrid(np.arange(30.0), np.arange(20.0)))
+    x, y = (axis[(x > 9) | (y > 9)] + np.random.default_rng(0).uniform(-jitter, jitter, 500) for axis in (x, y))
+    content = Map(x, y, {"Density": x + 100 * y})
+    summary = with_details(summarise(lynx()), Details(exhibits={"map": Exhibit("", "", lambda: content)}), 0.95)
+    axes = unseen.plot(summary, kind="map").axes[0]
+    pixels, (left, right, bottom, top) = axes.images[0].get_array(), axes.images[0].get_extent()
+    rows, columns = (y - bottom) / (top - bottom) * len(pixels), (x - left) / (right - left) * pixels.shape[1]
+    assert pixels[rows.astype(int), columns.astype(int)].tolist() == (x + 100 * y).tolist()
+    assert pixels.mask[0, 0]
+    assert axes.get_aspect() == 1
+
+
+def test_details_reach_every_output():
+    graph = Graph("Times seen", "Lynx", [Series("Seen", np.arange(2), np.array([5, 3]), "observed")], ["1", "2+"])
+    details = Details(
+        findings={"Completeness": "49%"},
+        assumptions=["Nobody moved."],
+        tables={"Check": [{"seen": 5}]},
+        appendix=lambda: {"Each lynx": [{"name": "Luna"}]},
+        record={"completeness": 0.49},
+        exhibits={"check": Exhibit("Check of fit", "Seen beside expected.", lambda: graph)},
+        main_exhibit="check",
+    )
+    summary = with_details(summarise(lynx()), details, 0.95)
+    assert as_text(summary).splitlines()[1:3] == ["Completeness: 49%", "Assumption: Nobody moved."]
+    assert json.loads(as_json(summary))["completeness"] == 0.49
+    assert list(unseen.plot(summary).axes[0].lines[0].get_ydata()) == [5, 3]
+    page = as_page(summary).decode()
+    assert all(words in page for words in ("49%", "Nobody moved.", "Luna", "Seen beside expected."))
 
 
 def test_the_belief_visit_by_visit():

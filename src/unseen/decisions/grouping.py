@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # A sum of symmetric posteriors has half its mass below the sum of their medians. With under a third there, the lean
 # of each group's prior has added up, and simulated intervals start to miss the truth.
 _LEAST_BELOW_MEDIANS = 1 / 3
+_HARMLESS_EXCESS = 1.02  # of the sum over the medians; even with detection known, the tails add nearly this much
 
 
 class Analysis(Protocol):
@@ -169,7 +170,7 @@ class Estimates(Displayed):
     def total_notes(self) -> tuple[Note, ...]:
         """What a reader of the sum must be told, besides each group's own notes."""
         total, medians = self.total, sum(outcome.row["median"] for outcome in self.outcomes.values())
-        if total.cdf(medians) >= _LEAST_BELOW_MEDIANS:
+        if total.cdf(medians) >= _LEAST_BELOW_MEDIANS or total.median() <= _HARMLESS_EXCESS * medians:
             return ()
         text = (
             f"The priors pull the sum upward, and its whole interval may be too high: the groups' medians add up to "

@@ -2,9 +2,9 @@
 
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from time import perf_counter
 from typing import TypeVar
 
 from unseen.core.validation import whole_number
@@ -42,9 +42,9 @@ def in_parallel(tasks: Iterable[Callable[[], Result]], count: int, jobs: int | N
 def _while_quick(tasks: Iterator[Callable[[], Result]], count: int) -> Iterator[Result]:
     spent = 0.0
     for done, task in enumerate(tasks, 1):
-        start = time.perf_counter()
+        start = perf_counter()
         yield task()
-        took = time.perf_counter() - start
+        took = perf_counter() - start
         spent += max(took - _WORKER_START, 0) if done == 1 else took  # the first pays for imports too
         # Two cores save half of what is left; one task alone gains nothing.
         if count - done > 1 and spent > _WORKER_START / 10 and spent / done * (count - done) > 2 * _WORKER_START:

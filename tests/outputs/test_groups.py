@@ -1,0 +1,127 @@
+"""Answers by group: their columns, their sum, and the processes that share them."""
+
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+from unseen import Counts, Histories, InputError, Removals, estimate, estimate_groups, sensitivity
+from unseen.core.notes import NoteKind
+from unseen.decisions import parallel
+
+REACHES = pd.DataFrame({"reach": ["a", "b", "c"], "pass1": [38, 61, 20], "pass2": [26, 24, 9], "pass3": [12, 9, 2]})
+
+
+def test_the_sum_is_the_convolution_of_the_groups():
+    groups = estimate_groups(Removals, REACHES, by="reach", prior="uniform(0, 300)")
+    masses = [1.0]
+    for catches in REACHES.iloc[:, 1:].to_numpy():
+        masses = np.convolve(masses, estimate(Removals(catches), prior="uniform(0, 300)").pmf(range(301)))
+    assert groups.total.pmf(range(901)) == pytest.approx(masses, abs=1e-9)
+
+
+def test_the_sum_leads_the_text_and_is_the_total_in_json(command):
+    REACHES.to_csv("reaches.csv", index=False)
+    expected = estimate_groups(Removals, REACHES, by="reach").total.summary()
+    total = command("removals reaches.csv --by reach --sum --json").json()["total"]
+    assert {end: total[end] for end in expected} == expected
+    assert command("removals reaches.csv --by reach --sum").out.startswith(f"Probably {total['median']} in all")
+    assert "total" not in command("removals reaches.csv --by reach --json").json()
+
+
+def test_no_sum_leaves_a_group_out():
+    groups = estimate_groups(Removals, REACHES.replace(24, -24), by="reach")
+    with pytest.raises(InputError, match=r"needs every group.*For 'b'.*-24"):
+        groups.total.median()
+
+
+def test_a_sum_of_many_long_tails_has_a_note():
+    many = pd.DataFrame({"reach": [f"R{at}" for at in range(20)], "pass1": 20, "pass2": 12, "pass3": 7})
+    assert [note.kind for note in estimate_groups(Removals, many, by="reach").total_notes] == [NoteKind.PRIOR]
+    assert not estimate_groups(Removals, many, by="reach", detection=0.4).total_notes
+
+
+def test_several_columns_stay_columns(command):
+    REACHES.assign(stage=["fry", "fry", "adult"], high=["x", "y", "z"]).to_csv("reaches.csv", index=False)
+    out = command("removals reaches.csv --by reach,stage,high --table out.csv").out
+    table = pd.read_csv("out.csv")
+    assert table[["reach", "stage", "high (group)"]].iloc[2].tolist() == ["c", "adult", "z"]
+    assert table["high"][0] == 155
+    assert out.split("By reach,stage,high\n")[1].split()[:2] == ["reach", "stage"]
+
+
+def test_each_group_lists_its_models(command, folder):
+    (folder / "ponds.csv").write_text("pond,history,freq\na,110,9\na,011,4\na,100,9\nb,010,7\nb,111,3\nb,101,5")
+    group = command("histories ponds.csv --by pond --json").json()["groups"][0]
+    alone = estimate(Histories({"110": 9, "011": 4, "100": 9})).models
+    assert {row["model"]: row["median"] for row in group["models"]} == {
+        name: total.median() for name, (_, total) in alone.items()
+    }
+
+
+def test_many_different_notes_share_a_line_for_each_kind(command):
+    pd.DataFrame({"pond": [f"P{at}" for at in range(20)], "count": range(100, 120)}).to_csv("ponds.csv", index=False)
+    notes = command("counts ponds.csv --by pond --detection 0.5 --prior 'poisson(120)' --json").json()["notes"]
+    assert len(notes) == 1
+    assert "and 12 more have notes of one kind" in notes[0]
+
+
+def test_rows_at_another_level_and_under_other_priors():
+    groups, alone = estimate_groups(Removals, REACHES, by="reach"), estimate(Removals([38, 26, 12]))
+    assert groups.rows(0.5)[0]["high"] == alone.interval(0.5)[1]
+    assert sensitivity(groups).rows()[0]["highest_top"] == sensitivity(alone).brief()["highest_top"]
+
+
+def test_processes_give_the_same_rows_and_the_result_pickles():
+    one, two = (estimate_groups(Removals, REACHES, by="reach", jobs=jobs) for jobs in (1, 2))
+    assert one.rows() == two.rows() == pickle.loads(pickle.dumps(two)).rows()
+    assert two.results["b"].update(Counts([50], 0.5)).median() == one.results["b"].update(Counts([50], 0.5)).median()
+
+
+def test_a_dask_cluster_gives_the_same_rows():
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, processes=False, dashboard_address=None) as cluster,
+        distributed.Client(cluster) as client,
+        distributed.get_task_stream(client) as tasks,
+        joblib.parallel_config(backend="dask"),
+    ):
+        rows = estimate_groups(Removals, REACHES, by="reach", jobs=-1).rows()
+    assert tasks.data
+    assert rows == estimate_groups(Removals, REACHES, by="reach").rows()
+
+
+@pytest.mark.parametrize(("seconds", "here"), [(0.001, 9), (1, 2), (60, 1)])
+def test_only_slow_tasks_are_shared_out(monkeypatch, seconds, here):
+    clock = iter(seconds * np.arange(100))
+    monkeypatch.setattr(parallel, "perf_counter", lambda: next(clock))
+    monkeypatch.setattr(joblib, "Parallel", lambda *_, **__: lambda calls: ["elsewhere" for _ in calls])
+    places = list(parallel.in_parallel([lambda: "here"] * 9, 9, None))
+    assert places == ["here"] * here + ["elsewhere"] * (9 - here)
+
+
+def has_started_workers(pid):
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    ignored = int(re.search(r"SigIgn:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[1], 16)
+    return len(children) > 2 and not ignored >> (signal.SIGINT - 1) & 1
+
+
+@pytest.mark.skipif(not Path(f"/proc/self/task/{os.getpid()}/children").exists(), reason="needs Linux's /proc")
+def test_ctrl_c_while_workers_start_ends_quietly(tmp_path):
+    pd.concat([REACHES] * 300).assign(reach=range(900)).to_csv(path := tmp_path / "reaches.csv", index=False)
+    code = "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); import unseen.cli; "
+    code += f"sys.exit(unseen.cli.main(['removals', {str(path)!r}, '--by', 'reach', '--jobs', '2']))"
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, start_new_session=True) as process:
+        while process.poll() is None and not has_started_workers(process.pid):
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does, to the command and all that it started
+        assert (process.communicate()[1].decode(), process.returncode) == ("", 130)
