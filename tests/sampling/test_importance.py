@@ -75,7 +75,7 @@ def test_a_log_density_alone_is_enough():
 
 
 def test_gradients_alone_come_near_the_mode():
-    np.testing.assert_allclose(approach(Banana(0.1, 0.3), np.full(5, 2.0), 0.1 * np.eye(5)), 0, atol=0.15)
+    np.testing.assert_allclose(approach(Banana(0.1, 0.3), np.full(5, 2.0), 0.1 * np.eye(5)).point, 0, atol=0.15)
 
 
 def test_a_density_out_of_reach_is_refused():

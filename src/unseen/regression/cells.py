@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,15 @@ class _Levels:
     shared: int
 
 
+class Shared(NamedTuple):
+    """What is drawn once for all the cells."""
+
+    draws: ParameterDraws
+    effects: dict[int, Array]
+    """Each factor's, followed by those of the new levels that cells share."""
+    named: dict[str, Array]
+
+
 class Cells:
     def __init__(self, model: FittedModel, table: Table, reading: ReadOptions, extrapolate: bool) -> None:
         if not model.amount:
@@ -44,8 +54,8 @@ class Cells:
         columns = {name: self._covariate(name) for name in predictor.columns if name in needed or name in given}
 
         self._design = predictor.matrix(columns, len(table), lambda row, name: table.column(name).place(row))
-        sizes, notes = model.log_sizes(table, reading)
-        self._design[:, -1] += sizes
+        self._log_sizes, notes = model.log_sizes(table, reading)
+        self._design[:, -1] += self._log_sizes
         self.notes = [*notes]
         for name in covariates(predictor):
             self._check_range(name, columns[name], extrapolate)
@@ -72,19 +82,20 @@ class Cells:
         own = {column.name: self._as_written(column) for column in self.table.columns if column not in sites}
         return pd.DataFrame(own, pd.Index(ids, name="site"))
 
-    def with_new_levels(self, draws: ParameterDraws, rng: np.random.Generator) -> dict[int, Array]:
-        """Each factor's effects, followed by those of the new levels that cells share."""
+    def shared(self, draws: ParameterDraws, rng: np.random.Generator) -> Shared:
         new = {each.factor: rng.standard_normal((each.shared, len(draws))) for each in self._levels}
-        return {at: np.vstack([draws.effects[at], scores * draws.spreads[at]]) for at, scores in new.items()}
+        effects = {at: np.vstack([draws.effects[at], scores * draws.spreads[at]]) for at, scores in new.items()}
+        return Shared(draws, effects, {**draws.scalars, **self._model.carried_over(draws, rng)})
 
-    def values(self, rows: slice, draws: ParameterDraws, effects: dict[int, Array], rng: np.random.Generator) -> Values:
+    def values(self, rows: slice, shared: Shared, rng: np.random.Generator) -> Values:
+        draws, effects, named = shared
         predictor = self._design[rows] @ draws.coefficients[self._model.amount]
         for each in self._levels:
             codes = each.codes[rows]
             shifts, own = effects[each.factor][codes], codes < 0
             shifts[own] = rng.standard_normal((own.sum(), len(draws))) * draws.spreads[each.factor]
             predictor += shifts
-        return Values(draws.variant, {self._model.amount: predictor, **draws.scalars})
+        return Values(draws.variant, {self._model.amount: predictor, "log_size": self._log_sizes[rows, None], **named})
 
     def _covariate(self, name: str) -> Array:
         seen = self._predictor.columns[name]

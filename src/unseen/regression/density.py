@@ -125,7 +125,7 @@ class VariantDensity(Smooth):
             squares[self.nesting.factor] = np.empty(len(draws))
             for part, nodes in self._nodes(points, draws):
                 heights[part] += nodes.log_integral.sum(axis=0)
-                self._add_slopes(draws[part], slopes[:, part], nodes)
+                self._add_node_slopes(draws[part], slopes[:, part], nodes)
                 squares[self.nesting.factor][part] = (nodes.weights * np.square(nodes.effects)).sum(axis=(0, 1))
         else:
             heights += self._add_slopes(draws, slopes)
@@ -180,20 +180,28 @@ class VariantDensity(Smooth):
             total -= np.square(effects / spread).sum(axis=0) / 2 + len(effects) * np.log(np.sqrt(2 * np.pi) * spread)
         return total
 
-    def _add_slopes(self, draws: ParameterDraws, into: Array, nodes: Nodes | None = None) -> Array:
-        """Add the data's part to coordinates × draws of slopes. With no nodes, give the log likelihood too."""
+    def _add_node_slopes(self, draws: ParameterDraws, into: Array, nodes: Nodes) -> None:
+        """The slope of an integral is the weighted mean of those at its nodes, each of which is treated as a draw."""
+        count, each = len(nodes.effects), np.zeros((self.size, len(nodes.effects) * len(draws)))
+        self._add_slopes(
+            draws[np.tile(np.arange(len(draws)), count)], each, (np.hstack(nodes.effects), np.hstack(nodes.weights))
+        )
+        into += each.reshape(self.size, count, -1).sum(axis=1)
+
+    def _add_slopes(self, draws: ParameterDraws, into: Array, at_nodes: tuple[Array, Array] | None = None) -> Array:
+        """Add the data's part to coordinates × draws of slopes, and give the log likelihood.
+
+        `at_nodes` holds an effect and a weight for each level of the integrated factor and each draw.
+        """
         heights = np.zeros(len(draws))
         for batch, terms, run in blocks(self.model.prepared(self.variant), len(draws), "Climbing"):
             some = draws[run]
-            values = terms.at(some)
-            if nodes and self.nesting:
-                levels, found = self.nesting.levels[batch.units], dict[str, Array]()
-                for shift, weight in zip(nodes.effects[:, levels, run], nodes.weights[:, levels, run], strict=True):
-                    at_node = gradients.slopes(batch, values.shifted(self.nesting.parameter, shift), some)[1]
-                    for name, slope in at_node.items():
-                        found[name] = found.get(name, 0) + np.where(weight > 0, weight * slope, 0)
+            if at_nodes and self.nesting:
+                shifts, weights = (values[self.nesting.levels[batch.units], run] for values in at_nodes)
+                found = gradients.slopes(batch, terms.at(some).shifted(self.nesting.parameter, shifts), some)[1]
+                found = {name: np.where(weights > 0, weights * slopes, 0) for name, slopes in found.items()}
             else:
-                logs, found = gradients.slopes(batch, values, some)
+                logs, found = gradients.slopes(batch, terms.at(some), some)
                 heights[run] += logs.sum(axis=0)
             for name, rows in batch.rows.items():
                 if rows.shape[-1] < found[name].shape[-2]:

@@ -22,15 +22,21 @@ _LEAST_SHOWN_WEIGHT = 0.001
 def fit_details(fit: "Fit[Any]", change: tuple[str, str] | None) -> Details:
     parts = [_years(fit, fit.yearly, None if fit.per else change)] if fit.yearly else []
     parts += [_per(fit, fit.totals(), change)] if fit.per else []
-    return merged(*parts, fit.own_details(), _models(fit), _coefficients(fit), _workings(fit))
+    own = fit.own_details()
+    trend = [_trend(fit)] if fit.has_trend else []
+    return merged(*trend, own, *parts, _models(fit), _coefficients(fit), _workings(fit))
+
+
+def _trend(fit: "Fit[Any]") -> Details:
+    trend, chance = fit.trend.summary(fit.level), fit.trend.chance_of_decline
+    median, low, high = (f"{value:+.1f}%" for value in trend.values())
+    decline = "under 0.1%" if chance < 0.001 else percent(min(chance, 0.9999))
+    findings = {"Trend": f"{median} {fit.trend_unit} ({low} to {high})", "Chance of a decline": decline}
+    return Details(findings=findings, record={"trend": trend | {"chance_of_decline": chance}})
 
 
 def _years(fit: "Fit[Any]", yearly: GroupTotals, change: tuple[str, str] | None) -> Details:
-    trend, table = fit.trend.summary(fit.level), fit.years
-    median, low, high = (f"{value:+.1f}%" for value in trend.values())
-    chance = fit.trend.chance_of_decline
-    decline = "under 0.1%" if chance < 0.001 else percent(min(chance, 0.9999))
-    findings = {"Trend": f"{median} a year ({low} to {high})", "Chance of a decline": decline}
+    table = fit.years
     first, *_, last = yearly
     rows = records(table.drop(columns=["mean", "sd"]))
     changes = [_change(yearly, *(change or (first, last)), fit.level)]
@@ -41,12 +47,9 @@ def _years(fit: "Fit[Any]", yearly: GroupTotals, change: tuple[str, str] | None)
         return Graph(yearly.column.capitalize(), fit.model.total_label, series)
 
     return Details(
-        findings=findings,
         tables={f"Each {yearly.column}": rows, "Change": changes},
-        record={"years": rows, "changes": changes, "trend": trend | {"chance_of_decline": fit.trend.chance_of_decline}},
-        exhibits={
-            "years": Exhibit(f"Each {yearly.column}", f"The total over time. Trend: {findings['Trend']}.", graph)
-        },
+        record={"years": rows, "changes": changes},
+        exhibits={"years": Exhibit(f"Each {yearly.column}", "The median and interval of the total over time.", graph)},
         main_exhibit="years",
     )
 

@@ -43,13 +43,15 @@ def covariates(predictor: Predictor) -> list[str]:
 
 def effects(posterior: CoefficientPosterior, level: float, rng: np.random.Generator) -> tuple[Effect, ...]:
     model, variants = posterior.model, posterior.evenly(_DRAWS, rng)
+    shared = [{**draws.scalars, **model.carried_over(draws, rng)} for draws in variants]
     found = []
     for part, predictor in model.predictors.items():
         for name in covariates(predictor):
             categorical = _is_categorical(predictor, name)
             values, matrix = _sweep(predictor, name, categorical)
             swept = [
-                Values(each.variant, {part: matrix @ each.coefficients[part], **each.scalars}) for each in variants
+                Values(each.variant, {part: matrix @ each.coefficients[part], **named})
+                for each, named in zip(variants, shared, strict=True)
             ]
             curves = [
                 model.expected(each) if part == model.amount else predictor.parameter.natural(each[part])

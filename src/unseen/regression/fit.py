@@ -90,6 +90,16 @@ class Fit(Displayed, ABC, Generic[ModelType]):
         return None
 
     @property
+    def has_trend(self) -> bool:
+        """Whether there are years enough for a `trend`."""
+        return self.yearly is not None
+
+    @property
+    def trend_unit(self) -> str:
+        """What follows the trend's per cent."""
+        return "a year"
+
+    @property
     def model(self) -> ModelType:
         return cast(ModelType, self.posterior.model)
 
@@ -374,7 +384,7 @@ class Fit(Displayed, ABC, Generic[ModelType]):
     def brief(self) -> dict[str, Any]:
         """Its row in a table of groups."""
         row = {"known": self.known, **describe_total(self.total, self.level)}
-        if self.yearly:
+        if self.has_trend:
             median, low, high = self.trend.summary(self.level).values()
             row |= {"trend": median, "trend_low": low, "trend_high": high}
         error = round(max(self.sampling_error.values()), 1)

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from unseen.progress import working
-from unseen.regression.modes import Peak, settle
+from unseen.regression.modes import Peak, expanded
 from unseen.regression.priors import ScaledPrior
 from unseen.regression.summaries import coefficient_index, user_coefficients
+from unseen.sampling.mode import find_mode
 from unseen.sampling.ridges import Profile
 
 # The prior is faded out in steps. Where the maximum lies at infinity, the last step comes within about 1e-5 of it.
@@ -41,10 +42,11 @@ def maximise(peak: Peak) -> MaximumLikelihood:
     if model.ridge and (profile := Profile(peak.seen, peak.mode, density.ridges[0])).has_mass_far_from_mode():
         points = np.vstack([point, peak.plain(profile.peaks().points)])  # the highest may lie along the ridge
         point = points[density.log_likelihood(points).argmax()]
-    effects = range(size, density.size)
+    effects = list(range(size, density.size))
     for power in _PRIOR_POWERS:
         density = replace(density, prior=ScaledPrior(), prior_power=power, extra_nodes=_EXTRA_NODES)
-        peak = settle(density, point, free=effects, tolerance=1e-8, flattest=power / 10)
+        peak = expanded(density, point, effects)
+        peak = replace(peak, mode=find_mode(peak.seen, peak.mode.point, tolerance=1e-8, flattest=power / 10))
         point, last_step = peak.point, np.abs(peak.point - point)[:size].max()
 
     draws = density.parameters(np.vstack([point, point + _NUDGE * np.eye(size, density.size)]))

@@ -1,7 +1,7 @@
 """The mode of each variant, in the coordinates in which it will be sampled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,13 +10,16 @@ from unseen.regression.density import VariantDensity
 from unseen.regression.nesting import find_nesting
 from unseen.regression.priors import CoefficientPrior
 from unseen.regression.protocol import FittedModel
-from unseen.regression.whitening import Whitened
+from unseen.regression.whitening import Expansion, Whitened
 from unseen.sampling.density import Density
 from unseen.sampling.mode import Mode, approach, climb, find_mode
 
 _FIRST_SPREAD_SCORE = -0.3  # a spread of about a half, which is usual
 # Above this work in one Hessian, gradients one at a time are cheaper than Newton's steps.
 _COSTLY_HESSIAN = 3e5
+_GUESSED_VARIANCE = 0.1  # of a coordinate whose prior has 1; a step that is too short costs less than one too long
+_HOPELESS = 20  # in log evidence: far more than a rough mode's error, and a weight of 2e-9
+_NEAR_ENOUGH = 4  # squared standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,54 +42,109 @@ class Peak:
         return np.asarray(self.plain(self.mode.point[None])[0])
 
 
+def has_costly_hessian(density: VariantDensity) -> bool:
+    return bool(density.effect_slices) or density.size * density.cost > _COSTLY_HESSIAN
+
+
 def find_peaks(model: FittedModel, prior: CoefficientPrior) -> list[Peak]:
-    nesting, peaks = find_nesting(model), list[Peak]()
+    """Where Hessians are costly, a variant that is plainly far behind keeps a rough mode."""
+    nesting, peaks, rough = find_nesting(model), list[Peak](), []
     for variant in model.variants:
         density = VariantDensity(model, variant, prior, nesting)
         simpler = [peak for peak in peaks if set(peak.density.variant.scalars) <= set(variant.scalars)]
         nearest = max(simpler or peaks, key=lambda peak: peak.mode.log_density, default=None)
-        peaks.append(_peak_near(density, nearest) if nearest else _first_peak(density))
+        peak = _carried_over(density, nearest) if nearest else _first_guess(density)
+        if has_costly_hessian(density) and (nearest or model.factors):
+            rough.append(len(peaks))
+            peaks.append(replace(peak, mode=approach(peak.seen, peak.mode.point, peak.mode.covariance)))
+        else:
+            peaks.append(_settled(peak, approached=False))
+
+    best = max((peak.mode.log_evidence for at, peak in enumerate(peaks) if at not in rough), default=-np.inf)
+    for at in sorted(rough, key=lambda at: -peaks[at].mode.log_evidence):
+        if peaks[at].mode.log_evidence > best - _HOPELESS:
+            peaks[at] = _settled(peaks[at], approached=True)
+            best = max(best, peaks[at].mode.log_evidence)
     return peaks
 
 
-def _first_peak(density: VariantDensity) -> Peak:
+def expanded(density: VariantDensity, point: Array, free: Sequence[int] | None = None) -> Peak:
+    """Not yet a peak: the density made ready for the neighbourhood of a point, with its mode guessed to be there.
+
+    By default all that is not a ridge is whitened along with the sampled effects.
+    """
+    density, covariance = density.anchored(point), _GUESSED_VARIANCE * np.eye(density.size)
+    if not density.effect_slices:
+        return Peak(density, Mode(point, -np.inf, covariance))
+    whitened = Whitened(density, Expansion.of(density, point), free := free or _not_ridges(density))
+    covariance[free, free] = 1
+    return Peak(density, Mode(whitened.start, -np.inf, covariance), whitened)
+
+
+def _first_guess(density: VariantDensity) -> Peak:
     start = _start(density)
-    if density.model.factors:
-        # Sampled effects of 0 would pull their spreads to 0 too, so those wait until the effects have been found.
-        held = [density.spread_axis(factor) for factor in density.effect_slices]
-        start = climb(density.anchored(start), start[None], held=held, tolerance=0.5).points[0]
-    return settle(density, start)
+    if not density.model.factors:
+        return expanded(density, start)
+    # Sampled effects of 0 would pull their spreads to 0 too, so those wait until the effects have been found.
+    held = [density.spread_axis(factor) for factor in density.effect_slices]
+    moving = np.delete(np.eye(density.size), held, axis=0)
+    points, _, covariances = climb(
+        density := density.anchored(start), start[None], held=held, tolerance=1, most_steps=2
+    )
+    mode = approach(density, points[0], moving.T @ covariances[0] @ moving)
+    peak = expanded(density, mode.point)
+    return peak if peak.whitened else replace(peak, mode=mode)
 
 
-def _peak_near(density: VariantDensity, other: Peak) -> Peak:
-    """Start from another variant's peak, and its curvature, in the coordinates that the two share."""
-    ours, theirs = _names(density), _names(other.density)
-    shared = [at for at, name in enumerate(ours) if name in theirs]
-    there = [theirs.index(ours[at]) for at in shared]
-    start, covariance = _start(density), 0.1 * np.eye(density.size)
-    start[shared], covariance[np.ix_(shared, shared)] = other.point[there], other.mode.covariance[np.ix_(there, there)]
-    return settle(density, start, covariance)
+def _carried_over(density: VariantDensity, other: Peak) -> Peak:
+    """Another variant's peak, with its curvature, anchor and whitening, in the coordinates that the two share."""
+    theirs = _names(other.density)
+    shared = np.array([[ours == name for name in theirs] for ours in _names(density)], dtype=float)
+    new = 1 - shared.sum(axis=1)
+
+    def point(values: Array) -> Array:
+        return np.asarray(shared @ values + new * _start(density))
+
+    if anchor := other.density.anchor:
+        density = replace(
+            density, anchor=replace(anchor, point=point(anchor.point), response=anchor.response @ shared.T)
+        )
+    whitened = None
+    if other.whitened:
+        centre, gradient, hessian = other.whitened.expansion
+        expansion = Expansion(point(centre), shared @ gradient, shared @ hessian @ shared.T)
+        whitened = Whitened(density, expansion, _not_ridges(density))
+    covariance = shared @ other.mode.covariance @ shared.T + _GUESSED_VARIANCE * np.diag(new)
+    return Peak(density, Mode(point(other.mode.point), -np.inf, covariance), whitened)
 
 
-def settle(
-    density: VariantDensity, start: Array, covariance: Array | None = None, free: Sequence[int] = (), **accuracy: float
-) -> Peak:
-    """Climb from near the peak. By default all that is not a ridge is whitened along with the sampled effects."""
-    free = free or [axis for axis in range(density.size) if axis not in density.ridges]
+def _settled(peak: Peak, approached: bool) -> Peak:
+    """By Newton's method. The anchor and the whitening are made anew until they are made near the mode."""
+    if not peak.density.model.factors:
+        return replace(peak, mode=find_mode(peak.density, peak.mode.point))
+    if not approached:
+        peak = replace(peak, mode=find_mode(peak.seen, peak.mode.point, tolerance=0.2))
     for _ in range(3):
-        density = density.anchored(start)
-        whitened = Whitened(density, start, free) if density.effect_slices else None
-        seen, first = whitened or density, whitened.start if whitened else start
-        point = first
-        if covariance is not None and density.size * density.cost > _COSTLY_HESSIAN:
-            point = approach(seen, point, covariance)
-        peak = Peak(density, find_mode(seen, point, **accuracy), whitened)
-        # The anchor and the whitening were made at the start, and are made again if that was far off.
-        moved, covariance = peak.mode.point - first, peak.mode.covariance
-        if not density.model.factors or moved @ np.linalg.solve(covariance, moved) < 4 * density.size:
+        peak = expanded(peak.density, peak.point)
+        start = peak.mode.point
+        mode = _mode_over_ridges(peak) if peak.whitened and approached else find_mode(peak.seen, start)
+        peak, moved = replace(peak, mode=mode), mode.point - start
+        if moved @ np.linalg.solve(mode.covariance, moved) < _NEAR_ENOUGH:
             break
-        start = peak.point
     return peak
+
+
+def _mode_over_ridges(peak: Peak) -> Mode:
+    """The scores are standard normal where the whitening was made, so only the other coordinates need a Hessian."""
+    free, ridges = _not_ridges(peak.density), peak.density.ridges
+    (point,), (height,), (across,) = climb(peak.seen, peak.mode.point[None], held=free, tolerance=0.05)
+    covariance = np.eye(len(point))
+    covariance[np.ix_(ridges, ridges)] = across
+    return Mode(point, float(height), covariance)
+
+
+def _not_ridges(density: VariantDensity) -> list[int]:
+    return [axis for axis in range(density.size) if axis not in density.ridges]
 
 
 def _start(density: VariantDensity) -> Array:

@@ -11,7 +11,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.progress import track
 from unseen.regression.density import VariantDensity
-from unseen.regression.modes import Peak, find_peaks
+from unseen.regression.modes import Peak, find_peaks, has_costly_hessian
 from unseen.regression.parameters import ParameterDraws, Variant
 from unseen.regression.priors import CoefficientPrior
 from unseen.regression.protocol import FittedModel
@@ -142,9 +142,11 @@ def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator)
     if share < _NEGLIGIBLE or (branch.draws and branch.draws.effective >= share * goal.least):
         return branch
     wanted = Goal(*(np.clip((1.2 * share + 0.1) * draws, FEWEST_DRAWS, draws) for draws in goal))
-    peak = branch.peak
+    peak, costly = branch.peak, bool(branch.density.model.factors) and has_costly_hessian(branch.density)
     try:
-        draws = sample(peak.seen, peak.mode, wanted, rng, ridges=peak.density.ridges, posterior_share=share).trimmed()
+        draws = sample(
+            peak.seen, peak.mode, wanted, rng, ridges=peak.density.ridges, posterior_share=share, same_curvature=costly
+        ).trimmed()
     except SamplingError as error:
         raise SamplingError(
             f"No reliable answer was found for the model {branch.variant.label!r}: {error}. The data probably say too "

@@ -11,7 +11,7 @@ import numpy as np
 from unseen.core.notes import Note
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.regression.parameters import Abundance, Values, Variant
+from unseen.regression.parameters import Abundance, ParameterDraws, Values, Variant
 from unseen.regression.predictor import Factor, Predictor
 from unseen.regression.terms import Terms
 from unseen.tables import ReadOptions, Table
@@ -171,8 +171,15 @@ class FittedModel(ABC):
         return Abundance(np.zeros(rate.shape), rate)
 
     def log_sizes(self, cells: Table, reading: ReadOptions) -> tuple[Array, tuple[Note, ...]]:
-        """What each new place's size adds to the linear predictor of the `amount`, with any notes on that."""
+        """What each new place's size adds to the linear predictor of the `amount`, with any notes on that.
+
+        New places also have it among their values, as "log_size".
+        """
         return np.zeros(len(cells)), ()
+
+    def carried_over(self, draws: ParameterDraws, rng: np.random.Generator) -> Mapping[str, Array]:
+        """Further values, one for each draw, that all new places share."""
+        return {}
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:

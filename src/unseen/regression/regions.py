@@ -104,10 +104,10 @@ def predicted(
     posterior: CoefficientPosterior, cells: Cells, rng: np.random.Generator
 ) -> Iterator[tuple[slice, list[Values]]]:
     """A run of cells at a time, with its linear predictors under each variant's equally weighted draws."""
-    variants = posterior.evenly(_draw_count(cells), rng)
-    effects, step = [cells.with_new_levels(draws, rng) for draws in variants], _AT_ONCE // _draw_count(cells)
+    variants = [cells.shared(draws, rng) for draws in posterior.evenly(_draw_count(cells), rng)]
+    step = _AT_ONCE // _draw_count(cells)
     for rows in track([slice(start, start + step) for start in range(0, len(cells), step)], "Predicting"):
-        yield rows, [cells.values(rows, draws, own, rng) for draws, own in zip(variants, effects, strict=True)]
+        yield rows, [cells.values(rows, shared, rng) for shared in variants]
 
 
 def predict(posterior: CoefficientPosterior, cells: Cells, level: float, rng: np.random.Generator) -> pd.DataFrame:

@@ -27,8 +27,9 @@ class Grouping:
         self._members = csr_array((np.ones(codes.size), (groups, np.arange(codes.size))))
 
     def add(self, values: Array, into: Array) -> None:
-        """Add rows × draws into the rows of a table that has one for every code."""
-        into[self._present] += self._members @ values.reshape(-1, values.shape[-1])
+        """Add a row of values for each code into the rows of a table that has one for every code."""
+        sums = self._members @ values.reshape(self._members.shape[1], -1)
+        into[self._present] += sums.reshape(-1, *into.shape[1:])
 
 
 class Terms:

@@ -6,6 +6,7 @@ would have, given the spreads, if the log likelihood were quadratic. A rough app
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +17,29 @@ from unseen.sampling.density import DIFFERENCE_STEP, usable
 from unseen.sampling.mode import hessians
 
 
-class Whitened:
-    """A density whose `free` coordinates are replaced by scores. `point` is where the approximation is made."""
+class Expansion(NamedTuple):
+    """A density's first and second derivatives at a point."""
 
-    def __init__(self, density: VariantDensity, point: Array, free: Sequence[int]) -> None:
+    point: Array
+    gradient: Array
+    hessian: Array
+
+    @classmethod
+    def of(cls, density: VariantDensity, point: Array) -> "Expansion":
+        _, (gradient,), (hessian,) = hessians(density, point[None], np.eye(density.size))
+        return cls(point, gradient, hessian)
+
+
+class Whitened:
+    """A density whose `free` coordinates are replaced by scores."""
+
+    def __init__(self, density: VariantDensity, expansion: Expansion, free: Sequence[int]) -> None:
+        point, gradient, hessian = self.expansion = expansion
         self.density, self._point, self._free = density, point, np.array(free)
         self._spread_axes = [density.spread_axis(factor) for factor in density.effect_slices]
         self._others = np.setdiff1d(np.arange(density.size), [*free, *self._spread_axes])
-        self._members = np.array(
-            [(self._free >= p.start) & (self._free < p.stop) for p in density.effect_slices.values()]
-        )
-        _, (gradient,), (hessian,) = hessians(density, point[None], np.eye(density.size))
+        parts = density.effect_slices.values()
+        self._members = np.array([(self._free >= part.start) & (self._free < part.stop) for part in parts])
         prior = self._prior_precision(point[self._spread_axes])
         curvatures, bases = np.linalg.eigh(-hessian[np.ix_(free, free)] - np.diag(prior))
         self._precision = (bases * (np.abs(curvatures) + 1e-6)) @ bases.T

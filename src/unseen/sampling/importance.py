@@ -40,12 +40,13 @@ def sample(
     *,
     ridges: Sequence[int] = (),
     posterior_share: float = 1,
+    same_curvature: bool = False,
 ) -> Draws:
     """Weighted draws worth at least `goal.least` independent ones.
 
     `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the profile of
     the first is followed where that may be so, and the others may have a shoulder below the peak.
-    `posterior_share` is this density's share of the final answer.
+    `posterior_share` is this density's share of the final answer, and `same_curvature` is as in `Profile`.
     """
     dimension = mode.point.size
     overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
@@ -53,8 +54,8 @@ def sample(
     for shoulder in map(overall.shoulder, ridges[1:]):
         if density.log_density(shoulder.centre[None])[0] > mode.log_density - _SHOULDER_DEPTH:
             mixture = mixture.beside([shoulder], 0.35)
-    pilot = ceil(max(min(1.1 * goal.wished, _PILOT), min(40 * dimension, 3 * _PILOT)))
-    profile = Profile(density, mode, ridges[0], posterior_share) if ridges and dimension > 1 else None
+    pilot = ceil(max(min(1.1 * goal.wished, _PILOT), min(40 * dimension, 2 * goal.least)))
+    profile = Profile(density, mode, ridges[0], posterior_share, same_curvature) if ridges and dimension > 1 else None
     along_ridge = None
     for attempt, efficiency in enumerate(np.array(_EFFICIENCIES) * min(1, _FEW_DIMENSIONS / dimension)):
         if profile and along_ridge is None and (attempt == 1 or (attempt == 0 and profile.has_mass_far_from_mode())):

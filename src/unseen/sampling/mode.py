@@ -51,10 +51,12 @@ def climb(
     floor: float = -np.inf,
     nudge: float = _NUDGE,
     most_steps: int | None = None,
+    covariance: Array | None = None,
 ) -> Peaks:
     """Climb from each start until a step promises less than `tolerance`, or cannot hope to reach `floor`.
 
-    The coordinates `held` stay as they are, and no curvature is taken to be below `flattest`.
+    The coordinates `held` stay as they are, and no curvature is taken to be below `flattest`. A `covariance` of the
+    other coordinates stands in for their inverse curvature everywhere.
     """
     axes = np.delete(np.eye(starts.shape[1]), list(held), axis=0)
     peaks = Peaks(starts.copy(), np.empty(len(starts)), np.empty((len(starts), len(axes), len(axes))))
@@ -62,7 +64,11 @@ def climb(
     for steps_left in reversed(range(most_steps or (25 if held else 200))):
         if not going.size:
             break
-        heights, gradients, covariances = _newton_terms(density, peaks.points[going], axes, flattest, nudge)
+        if covariance is None:
+            heights, gradients, covariances = _newton_terms(density, peaks.points[going], axes, flattest, nudge)
+        else:
+            heights, gradients = density.with_gradient(peaks.points[going])
+            gradients, covariances = gradients @ axes.T, np.tile(covariance, (len(going), 1, 1))
         peaks.heights[going], peaks.covariances[going] = heights, covariances
         steps = np.vecdot(covariances, gradients[:, None])
         gains = np.vecdot(gradients, steps) / 2
@@ -75,8 +81,8 @@ def climb(
     return peaks
 
 
-def approach(density: Density, start: Array, covariance: Array) -> Array:
-    """A point near the peak, from one gradient a step and a guess at the covariance there (the BFGS method)."""
+def approach(density: Density, start: Array, covariance: Array) -> Mode:
+    """Nearly the mode, from one gradient a step and a guess at the covariance there (the BFGS method)."""
     point, (height,), (gradient,) = start, *density.with_gradient(start[None])
     for _ in range(60):
         step = covariance @ gradient
@@ -93,7 +99,7 @@ def approach(density: Density, start: Array, covariance: Array) -> Array:
             keep = np.eye(len(point)) - np.outer(step, change) / curvature
             covariance = keep @ covariance @ keep.T + np.outer(step, step) / curvature
         point, height, gradient = point + step, higher, next_gradient
-    return point
+    return Mode(point, float(height), covariance)
 
 
 def hessians(density: Density, points: Array, axes: Array, nudge: float = _NUDGE) -> tuple[Array, Array, Array]:

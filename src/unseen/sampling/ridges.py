@@ -7,6 +7,7 @@ finds both, and gives a proposal that runs along it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,8 @@ class Profile:
     mode: Mode
     axis: int
     posterior_share: float = 1
+    same_curvature: bool = False
+    """Take the curvature across the ridge to be that at the mode, where Hessians are too costly."""
 
     def has_mass_far_from_mode(self) -> bool:
         """Whether the ridge holds mass that a bell curve at the mode would miss."""
@@ -60,6 +63,12 @@ class Profile:
         return float(_MATTERS + np.log(self.posterior_share))
 
     @cached_property
+    def _across(self) -> Array:
+        """The covariance at the mode, given this coordinate."""
+        pull = self.mode.covariance[self.axis]
+        return np.asarray(self.mode.covariance - np.outer(pull, pull) / pull[self.axis])
+
+    @cached_property
     def _probes(self) -> Peaks:
         nearest = -5 * self._width
         return self._follow(np.append(_PROBES[nearest > _PROBES], nearest), self._depth)
@@ -73,11 +82,10 @@ class Profile:
 
     def _follow(self, offsets: Array, depth: float) -> Peaks:
         """The peak at each offset from the mode; its height is −inf if it looks to be over `depth` below the mode."""
-        peaks, pull, floor = self._unclimbed(offsets), self.mode.covariance[self.axis], self.mode.log_density - depth
+        peaks, floor = self._unclimbed(offsets), self.mode.log_density - depth
         # Most starts are hopeless, and the curvature at the mode tells which at a fraction of the cost of a climb.
-        across = self.mode.covariance - np.outer(pull, pull) / pull[self.axis]
         heights, gradients = self.density.with_gradient(peaks.points)
-        hopeful = heights + 1.5 * np.vecdot(gradients @ across, gradients) > floor
+        hopeful = heights + 1.5 * np.vecdot(gradients @ self._across, gradients) > floor
         self._climb(peaks, hopeful, peaks.points[hopeful], floor)
         return peaks
 
@@ -96,7 +104,11 @@ class Profile:
             self._climb(peaks, knots, starts)
 
     def _climb(self, peaks: Peaks, knots: Array, starts: Array, floor: float = -np.inf) -> None:
-        climbed = climb(self.density, starts, held=[self.axis], tolerance=0.05, floor=floor)
+        options: dict[str, Any] = {"tolerance": 0.05}
+        if self.same_curvature:  # such steps close in slowly, and a rough peak serves a proposal
+            across = np.delete(np.delete(self._across, self.axis, 0), self.axis, 1)
+            options = {"tolerance": 0.3, "most_steps": 5, "covariance": across}
+        climbed = climb(self.density, starts, held=[self.axis], floor=floor, **options)
         for part, found in zip(peaks, climbed, strict=True):
             part[knots] = found
 
