@@ -24,10 +24,10 @@ TWO_SUMMERS = "date,catch / 01/07/2022,38 / 02/07/2022,26 / 01/07/2023,10"
         (read_removals, TWO_SUMMERS, "row 4.*300 days", {"columns": {"year": ""}, "dates": "day-first"}),
         (read_histories, NIGHTS.format("year", 2022, 2023), "--by year", {"columns": {"year": ""}}),
         (read_histories, NIGHTS.format("Session", "spring", "fall"), "--by Session", {"columns": {"year": ""}}),
-        (read_histories, "date,tag / 2022-07-01,A / 2023-07-01,A", "300 days", {"columns": {"year": ""}}),
+        (read_histories, "date,tag / 2022-07-01,A / 2023-07-01,A", "unseen open", {"columns": {"year": ""}}),
         (read_histories, RESTARTED, "--by site", {"site": ""}),
         (read_removals, "day,catch,pots / 1,38,40 / 2,26,20", "--columns.effort=pots", {"columns": {"effort": "pots"}}),
-        (read_survey, "reach,run1,run2 / A,40,15 / B,30,12", "--design=removal", {"count": "run"}),
+        (read_survey, "reach,run1,run2 / A,40,15 / B,30,12", "--design=removal", {"design": "counts"}),
     ],
 )
 def test_the_doubt_is_named_and_an_option_settles_it(read, reader, text, words, settling):

@@ -57,6 +57,7 @@ OPTIONS = [{}] * 8 + [
     *[{"header": 0}, {"header": 2}, {"groups": 2}, {"count": "y"}, {"count": ""}, {"site": ""}, {"visit": ""}],
     *[{"covariates": "data.csv"}, {"separator": "space"}, {"text": "wind"}],
 ]
+RECORDINGS = [tables.Recording(), tables.Recording(removes=True), tables.Recording(presence=True)]
 READERS = [
     getattr(tables, f"read_{name}") for name in ("counts", "removals", "recaptures", "serials", "socks", "histories")
 ]
@@ -92,7 +93,7 @@ def test_mutated_files(read, seed):
     chance = random.Random(seed)
     for _ in range(ROUNDS):
         text, settings = mutate(SEEDS[seed], chance), chance.choice(OPTIONS)
-        options, design = tables.ReadOptions(**settings), chance.choice(["counts", "removal", "presence"])
+        options, design = tables.ReadOptions(**settings), chance.choice(RECORDINGS)
         try:
             with suppress(UnseenError):
                 table = read(text.encode(), **settings)

@@ -71,7 +71,6 @@ def test_counts(read, text, options, counts):
         ("site,may,june,wind1,wind2 / a,1,2,3,4", "--count"),
         ("site,visit,count,n / a,1,2,3", "'count', 'n'.*--count"),
         ("site,count,n1,n2 / a,1,2,3", "'n', 'count'.*--count"),
-        ("site,2023,2024 / a,1,2", "look like years.*--count=2023,2024"),
         ("site,visit,count / a,1,2 / a,total,2 / b,1,1", "row 3.*--totals"),
         ("site,visit,temp / a,1,2", "no count column"),
         ("site,visit,x,y,birds / a,1,600,200,3", "no count column"),
@@ -113,9 +112,10 @@ def test_three_and_four_removal_passes_mixed(read, names):
 
 
 def test_passes_are_not_taken_for_repeated_counts_unasked(read):
-    with pytest.raises(InputError, match=r"--design=removal.*--count=pass"):
+    with pytest.raises(InputError, match=r"--design=removal.*--design=counts"):
         read("site,pass1,pass2 / a,30,12", read_survey)
-    assert read("site,pass1,pass2 / a,30,12", read_survey, count="pass").counts.tolist() == [[30, 12]]
+    assert read("site,pass1,pass2 / a,30,12", read_survey, design="counts").counts.tolist() == [[30, 12]]
+    assert read("site,pass1,pass2 / a,30,28", read_survey, count="pass").counts.tolist() == [[30, 28]]
 
 
 def test_a_removal_pass_cannot_be_skipped(read):
@@ -149,13 +149,11 @@ def test_description_and_places_of_a_long_table(read):
 def test_each_year_of_a_site_is_a_unit_even_if_visits_are_numbered_on(read):
     survey = read("site,year,visit,count / a,2023,1,4 / a,2024,2,1", read_survey)
     assert survey.ids == ("a / 2023", "a / 2024")
-    assert "one site for each site + year" in survey.description
+    assert "sites in site; years in year" in survey.description
     assert_array_equal(survey.covariate("year"), [2023, 2024])
 
 
-@pytest.mark.parametrize(
-    ("name", "options"), [("region", {}), ("zone", {"keys": ["zone"]}), ("zone", {"site": "site,zone"})]
-)
+@pytest.mark.parametrize(("name", "options"), [("region", {}), ("area", {}), ("zone", {"site": "site,zone"})])
 def test_ids_that_come_round_again(read, name, options):
     assert read(f"site,{name},y1,y2 / 1,n,4,3 / 1,s,1,0", read_survey, **options).ids == ("1 / n", "1 / s")
 

@@ -13,9 +13,7 @@ from numpy import nan
 from numpy.testing import assert_array_equal
 
 from unseen.errors import InputError
-from unseen.tables import ReadOptions, limits, read_counts, read_histories, read_survey, read_table
-from unseen.tables.names import ROLES
-from unseen.tables.options import OTHER_ROLES
+from unseen.tables import Holds, ReadOptions, Role, limits, read_counts, read_histories, read_survey, read_table
 
 COUNTS = [[3, nan], [0, 2]]
 COLUMNS = {
@@ -186,7 +184,7 @@ def test_files_without_a_table(read, data):
 
 
 @pytest.mark.parametrize(
-    "options", [{"decimal": "x"}, {"header": -1}, {"day_starts": 24}, {"groups": "two"}, {"columns": {"cuaght": "n"}}]
+    "options", [{"decimal": "x"}, {"header": -1}, {"day_starts": 24}, {"groups": "two"}, {"columns": "n"}]
 )
 def test_bad_options(options):
     with pytest.raises(InputError, match=next(iter(options))):
@@ -196,11 +194,19 @@ def test_bad_options(options):
 def test_the_options_load_nothing_else():
     script = "import sys, unseen.tables as t; t.ReadOptions(); print(*sorted(sys.modules))"
     loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
-    assert [name for name in loaded if name.startswith(("unseen.tables.", "pandas"))] == ["unseen.tables.options"]
+    assert [name for name in loaded if name.startswith(("unseen.tables.", "pandas"))] == [
+        "unseen.tables.names",
+        "unseen.tables.options",
+    ]
 
 
-def test_every_role_has_an_option():
-    assert {"site", "visit", "count", *OTHER_ROLES} == set(ROLES)
+def test_a_layout_declares_its_own_roles(read):
+    distance = Role("distance", "distance dist", "range", holds=Holds.NUMBERS)
+    table = read("range,Dist. (m),gap / 3,near,7 / 4,far,8")
+    assert table.find(distance, ReadOptions()).name == "range"
+    assert table.find(distance, ReadOptions(columns={"distance": "gap"})).name == "gap"
+    with pytest.raises(InputError, match=r"'dsitance'\. Its roles are: distance"):
+        ReadOptions(columns={"dsitance": "gap"}).allow(distance)
 
 
 @pytest.mark.parametrize("odd_row", ["{site},1,fine", '{site},1,"two\nlines"', "{site},1,a much longer remark"])

@@ -9,30 +9,41 @@ from typing import TYPE_CHECKING
 from unseen.lazy import on_first_use
 
 _HOMES = {
-    "histories": ["read_histories"],
+    "layouts.histories": ["read_histories", "read_lists", "read_open_histories"],
     "options": ["ReadOptions", "column_names"],
-    "schnabel": ["read_recaptures"],
-    "sheets": ["Sheet", "read_counts", "read_removals", "read_serials", "read_socks"],
-    "sightings": ["split_survey"],
-    "sources": ["read_table"],
-    "survey": ["Survey", "read_survey"],
+    "layouts.recaptures": ["read_recaptures"],
+    "layouts.sheet": ["Sheet"],
+    "layouts.series": ["read_counts", "read_removals"],
+    "layouts.puzzles": ["read_serials", "read_socks"],
+    "layouts.sightings": ["split_survey"],
+    "files.sources": ["read_table", "with_tables_read"],
+    "layouts.recording": ["Recording"],
+    "names": ["Holds", "Role"],
+    "layouts.sites": ["read_survey"],
+    "layouts.survey": ["Survey"],
     "table": ["Table"],
 }
 
 if TYPE_CHECKING:
-    from unseen.tables.histories import read_histories as read_histories
+    from unseen.tables.files.sources import read_table as read_table
+    from unseen.tables.files.sources import with_tables_read as with_tables_read
+    from unseen.tables.layouts.histories import read_histories as read_histories
+    from unseen.tables.layouts.histories import read_lists as read_lists
+    from unseen.tables.layouts.histories import read_open_histories as read_open_histories
+    from unseen.tables.layouts.puzzles import read_serials as read_serials
+    from unseen.tables.layouts.puzzles import read_socks as read_socks
+    from unseen.tables.layouts.recaptures import read_recaptures as read_recaptures
+    from unseen.tables.layouts.recording import Recording as Recording
+    from unseen.tables.layouts.series import read_counts as read_counts
+    from unseen.tables.layouts.series import read_removals as read_removals
+    from unseen.tables.layouts.sheet import Sheet as Sheet
+    from unseen.tables.layouts.sightings import split_survey as split_survey
+    from unseen.tables.layouts.sites import read_survey as read_survey
+    from unseen.tables.layouts.survey import Survey as Survey
+    from unseen.tables.names import Holds as Holds
+    from unseen.tables.names import Role as Role
     from unseen.tables.options import ReadOptions as ReadOptions
     from unseen.tables.options import column_names as column_names
-    from unseen.tables.schnabel import read_recaptures as read_recaptures
-    from unseen.tables.sheets import Sheet as Sheet
-    from unseen.tables.sheets import read_counts as read_counts
-    from unseen.tables.sheets import read_removals as read_removals
-    from unseen.tables.sheets import read_serials as read_serials
-    from unseen.tables.sheets import read_socks as read_socks
-    from unseen.tables.sightings import split_survey as split_survey
-    from unseen.tables.sources import read_table as read_table
-    from unseen.tables.survey import Survey as Survey
-    from unseen.tables.survey import read_survey as read_survey
     from unseen.tables.table import Table as Table
 else:
     __all__, __getattr__ = on_first_use(__name__, _HOMES)

@@ -12,9 +12,10 @@ from numbers import Real
 import numpy as np
 
 MISSING, TEXT, NUMBER, DATE, TIME = range(5)
-# The short cells of a large file are UTF-8 bytes, which can be compared as one integer each.
-PACKED = np.dtype("S8")
 BLANKS = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "."])
+FAILED_FORMULAS = frozenset(
+    ["#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!", "#getting_data"]
+)
 
 # The kind, the reading with a decimal point or the day first, and the one with a decimal comma or the month first.
 Readings = tuple[int, float, float]
@@ -40,6 +41,9 @@ _DATE = re.compile(
     rf"(?:(?:t|,? ){_CLOCK} ?(?:z|utc|[+-]\d\d:?\d\d)?)?"
 )
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH_AND_DAY = re.compile(r"(?:(\d\d?)(?:st|nd|rd|th)?\W*)?([a-z]{3,9})\W*(?:(\d{4})|(\d\d?)(?:st|nd|rd|th)?)?")
+# How pandas and Python write a duration.
+_DURATION = re.compile(r"(\d{1,6}) days?,? (\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
 _EPOCH = datetime.date(1970, 1, 1)
 
 
@@ -59,7 +63,8 @@ def spell(value: object) -> str:
 
 
 def read_cell(value: object) -> Readings:
-    """Both readings of a cell, NaN where one is impossible. Dates are days since 1970, and times are hours.
+    """Both readings of a cell, NaN where one is impossible. Dates are days since 1970, and times and
+    durations are hours.
 
     >>> read_cell("1,234")[1:], read_cell("1,5")[1:], read_cell("13/01/1970")[1:]
     ((1234.0, 1.234), (nan, 1.5), (12.0, nan))
@@ -71,13 +76,15 @@ def read_cell(value: object) -> Readings:
             number,
             float(value.replace(".", "")) if plain["grouped"] else math.nan if "." in value else number,
         )
+    if isinstance(value, datetime.timedelta):
+        return NUMBER, value.total_seconds() / 3600, value.total_seconds() / 3600
     if isinstance(value, Real | Decimal) and not isinstance(value, bool) and -1e300 < float(value) < 1e300:
         return NUMBER, float(value), float(value)
     text = spell(value).lower().translate(_TYPOGRAPHY)
     if text in BLANKS:
         return MISSING, math.nan, math.nan
     if len(text) <= 60:
-        for kind, read in ((NUMBER, _numbers), (DATE, _days), (TIME, _times)):
+        for kind, read in ((NUMBER, _numbers), (DATE, _days), (TIME, _times), (NUMBER, _durations)):
             first, second = read(text)
             if math.isfinite(first) or math.isfinite(second):
                 return kind, first, second
@@ -90,6 +97,20 @@ def date_from_number(number: float) -> float:
         return number - (_EPOCH - datetime.date(1899, 12, 30)).days
     digits = spell(number)
     return _day(digits[:4], digits[4:6], digits[6:]) if 19e6 < number < 21e6 else math.nan
+
+
+def day_from_month(label: str) -> float:
+    """The day for a label with a month's name but not a whole date, as in Jun29, May or May 2024, or else NaN."""
+    if not (match := _MONTH_AND_DAY.fullmatch(label.lower())):
+        return math.nan
+    before, month, year, after = match.groups()
+    # A leap year, so that every day exists.
+    return _day(year or "2000", month, before or after or "1")
+
+
+def _durations(text: str) -> list[float]:
+    match = _DURATION.fullmatch(text)
+    return [24 * int(match[1]) + _hours(match[2], match[3], match[4], None) if match else math.nan] * 2
 
 
 def _numbers(text: str) -> list[float]:

@@ -6,7 +6,6 @@ Each distinct cell is read once, so a million rows cost little more than their d
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NoReturn
 
 import numpy as np
 
@@ -14,9 +13,21 @@ from unseen.core.wording import quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import BLANKS, DATE, MISSING, NUMBER, PACKED, TEXT, TIME, date_from_number, read_cell, spell
-from unseen.tables.names import fold
-from unseen.tables.options import ReadOptions, option
+from unseen.tables.cells import (
+    BLANKS,
+    DATE,
+    FAILED_FORMULAS,
+    MISSING,
+    NUMBER,
+    TEXT,
+    TIME,
+    date_from_number,
+    read_cell,
+    spell,
+)
+from unseen.tables.codes import factorize, first_positions
+from unseen.tables.names import Holds, fold, is_effort, numbered
+from unseen.tables.options import ReadOptions, option, repeated_option
 
 _KINDS = {NUMBER: "number", DATE: "date", TIME: "time"}
 _CONVENTIONS = {NUMBER: (".", ","), DATE: ("day-first", "month-first")}
@@ -24,30 +35,12 @@ MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromk
     ["no", "n", "false", "f", "absent"], 0
 )
 _SAMPLE = 1024
-_STIR, _UNSTIR = (np.uint64(pow(0x9E3779B97F4A7C15, power, 2**64)) for power in (1, -1))
+# More different words than this in a column of numbers are not all codes for a missing value.
+_MOST_MISSING_WORDS = 4
+# A column of ticks is still one with some slips in it, which are then reported.
+_LEAST_SHARE_OF_FLAGS = 0.7
 _MISSING_CODES = (-999, -9999, -99999, -999.9, -999.99)
 _SHORT_CODES = (-99, -99.9, -99.99)  # unless other values come near, as longitudes do
-
-
-def factorize(values: Array) -> tuple[Array, Array]:
-    """A code for each value, and the distinct values in order of first appearance."""
-    import pandas as pd
-
-    # The table of values is slow if it must grow, and also if it has room for every row when few are distinct.
-    sample = values[:: len(values) // _SAMPLE + 1]
-    mostly_distinct = len(pd.unique(sample)) > 0.9 * len(sample)
-    codes, distinct = pd.factorize(values, size_hint=len(values) // 4 if mostly_distinct else len(sample))
-    if (codes < 0).any():
-        # pandas leaves missing values out, with the code -1.
-        return np.where(codes < 0, len(distinct), codes), np.append(distinct, np.nan)
-    return codes, distinct
-
-
-def first_positions(codes: Array) -> Array:
-    """Where each code first appears."""
-    first = np.full(codes.max() + 1, len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    return first
 
 
 def _are_tidy(cells: Array) -> bool:
@@ -77,12 +70,25 @@ class Column:
     shared_clues: frozenset[str] | None = None
     # A data frame declared these to be categories, even if they are written as numbers.
     declared_text: bool = False
+    # For a column put together from several of the file's, the name of each cell's own.
+    origins: Array | None = None
 
     def take(self, index: Array) -> "Column":
-        return replace(self, cells=self.cells[index], rows=self.rows[index])
+        origins = None if self.origins is None else self.origins[index]
+        return replace(self, cells=self.cells[index], rows=self.rows[index], origins=origins)
+
+    def holding(self, cells: Array, name: str | None = None) -> "Column":
+        """A column of other cells for the same rows."""
+        return Column(name or self.name, cells, self.rows, self.source)
 
     def place(self, position: int) -> str:
-        return f"{self.source}, row {self.rows[position]}, column {quoted(self.name)}"
+        name = self.name if self.origins is None else self.origins[position]
+        return f"{self.source}, row {self.rows[position]}, column {quoted(name)}"
+
+    def finding(self, position: int, problem: str) -> str:
+        """A sentence that starts with a cell's place and content."""
+        cell = self.cell(position)
+        return f"{self.place(position)}: {quoted(cell) if cell else 'an empty cell'} {problem}"
 
     def cell(self, position: int) -> str:
         return spell(self.cells[position])
@@ -90,27 +96,21 @@ class Column:
     def refuse(self, wrong: Array, problem: str) -> None:
         """Stop at the first wrong cell, if there is one."""
         if wrong.any():
-            self._fail(int(wrong.argmax()), problem)
+            raise InputError(self.finding(int(wrong.argmax()), problem))
 
-    def _fail(self, position: int, problem: str) -> NoReturn:
-        cell = self.cell(position)
-        raise InputError(f"{self.place(position)}: {quoted(cell) if cell else 'an empty cell'} {problem}")
-
-    def _refuse_unless_missing(self, wrong: Array, problem: str, otherwise: str = "") -> None:
+    def _refuse_unless_missing(self, wrong: Array, problem: str, options: ReadOptions, otherwise: str = "") -> None:
         if wrong.any():
-            position = int(wrong.argmax())
-            remedy = option("missing", self.cell(position)[:60])
-            self._fail(position, f"{problem}. Correct it or, if it means missing, give {remedy}.{otherwise}")
+            words = dict.fromkeys(spell(cell)[:60] for cell in self.cells[wrong][:_SAMPLE])
+            remedy = repeated_option("missing", [*list(words)[:_MOST_MISSING_WORDS], *options.missing])
+            self.refuse(wrong, f"{problem}. Correct it or, if it means missing, give {remedy}.{otherwise}")
+
+    def _refuse_failed_formulas(self, options: ReadOptions) -> None:
+        if (failed := self.among(FAILED_FORMULAS)).any():
+            self._refuse_unless_missing(failed & ~self.missing(options), "is a formula that failed", options)
 
     @cached_property
     def _coded(self) -> tuple[Array, Array]:
-        if self.cells.dtype != PACKED:
-            return factorize(self.cells)
-        # Packed digits differ in few bits, and collide in pandas's hash table unless they are stirred first.
-        codes, distinct = factorize(self.cells.view(np.uint64) * _STIR)
-        distinct = distinct * _UNSTIR
-        texts = b"\0".join(distinct.view(PACKED).tolist()).decode(errors="replace").split("\0")
-        return codes, np.array(texts[: len(distinct)], dtype=object)
+        return factorize(self.cells)
 
     def _spread(self, flags: Array) -> Array:
         """From a flag for each distinct cell to one for each row. Mostly none is set, which saves the work."""
@@ -138,7 +138,7 @@ class Column:
         codes, distinct = self._coded
         if distinct.dtype.kind in "iu":
             return codes, np.array(list(map(str, distinct.tolist())), dtype=object)
-        if self._is_digits or _are_tidy(distinct):
+        if _are_tidy(distinct):
             return codes, distinct
         labels = np.array([spell(value) for value in distinct.tolist()], dtype=object)
         merged, kept = factorize(np.array([fold(label) for label in labels], dtype=object))
@@ -148,20 +148,8 @@ class Column:
 
     def identifiers(self, what: str) -> tuple[Array, Array]:
         """The categories of a column in which every row must say which site, visit or animal it is about."""
-        problem = f"does not say which {what} this is. Fill it in on every row, or delete the row."
-        self.refuse(self.among(BLANKS), problem)
+        self.refuse(self.among(BLANKS | FAILED_FORMULAS), f"does not say which {what} this is. Fill it in.")
         return self.categories
-
-    @cached_property
-    def _is_digits(self) -> bool:
-        """A quick test that spares a large file's numeric ids the search for words and spellings."""
-        if self.cells.dtype != PACKED:
-            return False
-        letters = self.cells.view(np.uint8)
-        # The zeros that pad a cell wrap round to 255.
-        return bool(
-            self.cells.view(np.uint64).all() and letters.max() <= ord("9") and (letters - 1).min() >= ord("0") - 1
-        )
 
     @cached_property
     def _lowered(self) -> list[str]:
@@ -169,14 +157,14 @@ class Column:
 
     def among(self, words: frozenset[str]) -> Array:
         """Which cells are one of these lower-case words, none of which is a number."""
-        if self._is_digits or words.isdisjoint(self._lowered):
+        if words.isdisjoint(self._lowered):
             return np.zeros(len(self.cells), dtype=bool)
         found: Array = np.array([label in words for label in self._lowered])[self.categories[0]]
         return found
 
     def mentions(self, word: str) -> bool:
         """Whether any cell holds this lower-case word, which is far quicker to tell than which."""
-        return not self._is_digits and word in "\n".join(self._lowered)
+        return word in "\n".join(self._lowered)
 
     def matches(self, pattern: re.Pattern[str]) -> Array:
         codes, labels = self.categories
@@ -229,6 +217,51 @@ class Column:
         numbers: Array = np.where(kinds == NUMBER, np.fmax(first, second), np.nan)[self._coded[0]]
         return numbers
 
+    def rough_amounts(self) -> Array:
+        """The same, with times such as 1:30 as hours if the column is plainly an effort."""
+        if self.kind == TIME and is_effort((numbered(self.name) or [self.name])[0]):
+            return np.asarray(np.where(self._readings[0] == TIME, self._readings[1], np.nan)[self._coded[0]])
+        return self.rough_numbers()
+
+    def suits(self, holds: Holds) -> bool:
+        """Whether most of the filled cells are what a role holds. The others are then reported as slips."""
+        if holds is Holds.ANYTHING:
+            return True
+        # Ids are many and slow to read, and a sample shows whether they are measurements.
+        sample = self.take(np.arange(min(len(self.cells), _SAMPLE))) if holds is Holds.LABELS else self
+        filled = sample.kinds != MISSING
+        numbers = sample.rough_numbers()[filled]
+        if holds is Holds.LABELS:
+            return bool(2 * (numbers % 1 > 0).sum() <= len(numbers))
+        fitting = {Holds.NUMBERS: np.isfinite(numbers), Holds.COUNTS: numbers % 1 == 0}[holds]
+        return bool(2 * fitting.sum() >= len(numbers))
+
+    @property
+    def numbers_rows(self) -> bool:
+        """Whether the cells run 1, 2, 3, 4 or the like, for longer than counts do by chance."""
+        return len(self.cells) > 3 and bool((np.diff(self.rough_numbers()) == 1).all())
+
+    @property
+    def marks(self) -> Array:
+        """Which cells are words such as yes and no."""
+        return self.among(frozenset(MARKS))
+
+    @property
+    def ticked(self) -> Array:
+        """Which cells say 1, yes or the like."""
+        return np.asarray(self.among(frozenset(filter(MARKS.get, MARKS))) | (self.rough_numbers() == 1))
+
+    @cached_property
+    def is_flags(self) -> bool:
+        """Whether most filled cells say seen or not seen."""
+        flags = self.marks | np.isin(self.rough_numbers(), (0, 1))
+        return bool(flags.sum() > _LEAST_SHARE_OF_FLAGS * (~self.among(frozenset([""]))).sum())
+
+    @property
+    def level_count(self) -> int:
+        """How many different values the filled cells have."""
+        return sum(map(bool, self.categories[1]))
+
     def rough_days(self) -> Array:
         """Two rows: the dates read day first and month first, NaN where that is impossible."""
         return np.where(self._readings[0] == DATE, self._readings[1:], np.nan)[:, self._coded[0]]
@@ -237,7 +270,9 @@ class Column:
         """The cells as numbers of one kind, NaN where missing. Among `whole` numbers, 1.000 may be a thousand."""
         kinds, first, second = self._readings
         present = ~self.missing(options)
-        self._refuse_unless_missing(self._spread(kinds != kind) & present, f"is not a {_KINDS[kind]}", otherwise)
+        self._refuse_unless_missing(
+            self._spread(kinds != kind) & present, f"is not a {_KINDS[kind]}", options, otherwise
+        )
         values = np.where(np.isnan(first), second, first)
         if kind in _CONVENTIONS:
             values = self._choose(options, kind, values, present, whole)
@@ -273,8 +308,11 @@ class Column:
             cells = [MARKS.get(fold(spell(cell)), cell) for cell in distinct]
             return replace(self, cells=np.array(cells, dtype=object)[codes]).counts(options)
         values = self.numbers(options, whole=True)
-        self._refuse_unless_missing(values < 0, "is negative")
-        self._refuse_unless_missing(np.floor(values) < values, "is not a whole number")
+        self._refuse_unless_missing(values < 0, "is negative", options)
+        self.refuse(
+            np.floor(values) < values,
+            "is not a whole number. Counts and catches are whole animals, and not weights, rates or thousands.",
+        )
         self.refuse(values > limits.COUNT, f"is too large: the limit is {limits.COUNT:,}.")
         return values
 
@@ -291,8 +329,9 @@ class Column:
         if not ((numbers < -50) & ~coded & ~np.isin(numbers, _SHORT_CODES)).any():
             coded |= np.isin(numbers, _SHORT_CODES)
         placeholders = self._spread(coded) & ~self.missing(options)
-        self._refuse_unless_missing(placeholders, "looks like a code for a missing value")
+        self._refuse_unless_missing(placeholders, "looks like a code for a missing value", options)
         if as_text or self.declared_text or self.kind == TEXT:
+            self._refuse_failed_formulas(options)
             merged, labels = self.categories
             return np.where(self.missing(options), np.array(None), labels[merged])
         values = self.numbers(options, self.kind, f" If the column holds categories, give {option('text', self.name)}.")

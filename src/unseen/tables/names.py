@@ -3,57 +3,102 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from enum import Enum, auto
 from functools import lru_cache
 
 
-def _tiers(*tiers: str) -> tuple[frozenset[str], ...]:
-    return tuple(frozenset(tier.split()) for tier in tiers)
+class Holds(Enum):
+    """What the cells of a role's column are."""
+
+    ANYTHING = auto()
+    LABELS = auto()  # names or whole numbers, but not measurements
+    NUMBERS = auto()
+    COUNTS = auto()  # whole numbers
 
 
-# Spellings of each role, as `plain` leaves them. A later tier counts only if no column matches an earlier one.
+class Role:
+    """A part that a column can play. A layout declares its own, and `--columns.NAME` then chooses the column.
+
+    Parameters
+    ----------
+    name
+        The word for it in options and messages.
+    usual
+        Its usual column names, in lower case without punctuation, separated by spaces. Each further string counts
+        only if no column has a name from an earlier one.
+    holds
+        What most of its cells must be for a column to be taken by its name.
+
+    Examples
+    --------
+    >>> distance = Role("distance", "distance dist", "perpendicular", holds=Holds.NUMBERS)
+    >>> distance.tier("Dist. (m)"), distance.tier("perpendicular"), distance.tier("size")
+    (0, 1, None)
+    """
+
+    def __init__(self, name: str, *usual: str, holds: Holds = Holds.ANYTHING) -> None:
+        self.name, self.holds = name, holds
+        self.usual = tuple(frozenset(tier.split()) for tier in usual or [name])
+
+    def tier(self, column: str) -> int | None:
+        """Which group of usual names holds this column's name, if any does."""
+        name = plain(column)
+        spellings = {name} if name in _KNOWN else {name, _FILLER.sub("", name)}
+        return next((position for position, tier in enumerate(self.usual) if spellings & tier), None)
+
+    def resembles(self, column: str) -> bool:
+        """Whether a usual name is part of this column's name, as in "total_catch"."""
+        return any(len(word) > 2 and word in plain(column) for tier in self.usual for word in tier)
+
+
+# The roles that several layouts share, which can be asked for by name alone.
 ROLES = {
-    "site": _tiers(
-        "site sites",
-        "plot point station reach transect route quadrat unit",
-        "location locality pond lake stream section",
-        "id name sample",
-    ),
-    "visit": _tiers(
-        "visit occasion replicate rep pass",
-        "survey round period session run set night",
-        "date surveydate visitdate capturedate day",
-    ),
-    "count": _tiers(
-        "count counts y n number catch catches caught seen abundance individuals detected present presence"
-    ),
-    "year": _tiers("year yr"),
-    "species": _tiers("species spp sp taxon", "commonname scientificname"),
-    "detection": _tiers("detection detectionprobability detectability p"),
-    "effort": _tiers("effort"),
-    "caught": _tiers(
-        "caught catch captured captures totalcaught totalcatch totalcaptured examined samplesize", "unmarked"
-    ),
-    "recaptured": _tiers("recaptured recaptures recapture recaps recap withmarks markedinsample"),
-    "released": _tiers("released releases returned releasedalive retmarks"),
-    "deaths": _tiers("deaths dead died losses lost removed killed mortalities mortality morts"),
-    "serial": _tiers("serial serials", "number"),
-    "odd": _tiers("odd odds oddsocks single singles singletons unmatched"),
-    "pairs": _tiers("pairs pair matched"),
-    "history": _tiers("history histories ch capturehistory encounterhistory pattern"),
-    "frequency": _tiers("frequency freq count counts n number cases patients people persons animals individuals total"),
-    "animal": _tiers("animal individual tag pittag eartag band ring person patient case", "id", "name mark"),
+    role.name: role
+    for role in [
+        Role(
+            "site",
+            "site sites",
+            "plot point station reach transect route quadrat unit",
+            "location locality pond lake stream section",
+            "id name sample",
+            holds=Holds.LABELS,
+        ),
+        Role(
+            "visit",
+            "visit occasion replicate rep pass",
+            "survey round period session run set night",
+            "date surveydate visitdate capturedate day",
+        ),
+        Role(
+            "count", "count counts y n number catch catches caught seen abundance individuals detected present presence"
+        ),
+        Role("year", "year yr"),
+        Role("species", "species spp sp taxon", "commonname scientificname speciesname"),
+        Role("effort", "effort", holds=Holds.NUMBERS),
+        Role(
+            "frequency",
+            "frequency freq count counts n number cases patients people persons animals individuals total",
+            holds=Holds.COUNTS,
+        ),
+        Role("animal", "animal individual tag pittag eartag band ring person patient case", "id", "name mark"),
+    ]
 }
 # The stems of numbered columns that hold counts. The empty stem is that of "first, second" and "1, 2".
-COUNT_STEMS = frozenset().union(*ROLES["count"], *ROLES["visit"][:2], ["", "c", "p", "v", "det", "sample", "removal"])
+COUNT_STEMS = frozenset().union(
+    *ROLES["count"].usual, *ROLES["visit"].usual[:2], ["", "c", "p", "v", "det", "sample", "removal"]
+)
 
-DAY_NAMES = ROLES["visit"][2]
+DAY_NAMES = ROLES["visit"].usual[2]
 # What an animal is, as opposed to where or when it was sought.
 TRAITS = frozenset(["sex", "gender", "male", "female", "age", "adult", "juvenile", "stage"])
 # What may tell apart two sites with one id.
 REGIONS = ("season", "region", "area", "park", "block", "grid", "stratum", "river", "stream", "transect", "route")
-HEADING_ADVICE = "If it heads a section, put the sections' names in a column, and use `--by COLUMN`."
+# What people write for the species on a visit that found nothing.
+NOTHING = frozenset(["none", "nothing", "nil", "empty", "no fish", "no catch", "no birds", "no animals", "nfc"])
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+HEADING_ADVICE = "If it heads a section, put the sections' names in a column, and split by it."
 
-_KNOWN = frozenset().union(*(tier for tiers in ROLES.values() for tier in tiers))
+_KNOWN = frozenset().union(*(tier for role in ROLES.values() for tier in role.usual))
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _NUMBER = re.compile(
     rf"(\d{{1,9}})(?:st|nd|rd|th)?|(?<![a-z])({'|'.join(_ORDINALS)})(?![a-z])", re.IGNORECASE | re.ASCII
@@ -64,6 +109,10 @@ _EFFORT = re.compile(
     r"effort|duration|(?:second|minute|hour|night|day|trap|net|hook)s(?![a-z])|time(?![a-z])|^[ef]$"
     r"|(?<![a-z])(?:secs?|mins|hrs?|soak|tn|(?:pot|set|haul|tow|cast|angler|hunter|fisher|diver|searcher)s)(?![a-z])",
     re.IGNORECASE,
+)
+_PLAIN_EFFORT = re.compile(
+    r"\w*effort\w*|duration|(?:trap|net|camera|pot|person|search|soak|survey)(?:nights|days|hours|minutes|duration)"
+    r"|(?:soak|search)time"
 )
 _FILLER = re.compile(r"^(?:numberof|number|num|noof|no|n)|(?:id|name|code|number|num|no|nr)$")
 
@@ -91,9 +140,24 @@ def is_known(name: str) -> bool:
     return plain(name) in _KNOWN
 
 
-def plays(name: str, *roles: str) -> bool:
+def as_role(role: Role | str) -> Role:
+    """A role itself, or the shared role of this name."""
+    return ROLES[role] if isinstance(role, str) else role
+
+
+def plays(name: str, *roles: Role | str) -> bool:
     """Whether this is a usual name for any of the roles."""
-    return any(plain(name) in tier for role in roles for tier in ROLES[role])
+    return any(as_role(role).tier(name) is not None for role in roles)
+
+
+def is_year(number: float) -> bool:
+    """Whether a number could be a year of field work."""
+    return 1900 <= number <= 2100 and number % 1 == 0
+
+
+def is_effort(name: str) -> bool:
+    """Whether this can hardly be anything but an effort. `suggests_effort` is broader."""
+    return bool(_PLAIN_EFFORT.fullmatch(plain(name)))
 
 
 def suggests_effort(name: str) -> bool:

@@ -1,22 +1,27 @@
 """Named columns that remember where in the file each row stood."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
 
+from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import DATE
-from unseen.tables.column import Column, factorize, first_positions
-from unseen.tables.names import ROLES, TRAITS, fold, numbered, plain, plays, same_name
+from unseen.tables.cells import DATE, FAILED_FORMULAS
+from unseen.tables.codes import factorize, first_positions, members
+from unseen.tables.column import Column
+from unseen.tables.names import TRAITS, Role, as_role, fold, is_known, numbered, plain, plays, same_name
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.totals import last_is_sum
+from unseen.tables.sums import ends_in_sum
 
 # A column with more different values than this, unless they are dates, does not name occasions.
 _MOST_OCCASIONS = 400
+# A third pass may be the sum of the first two in a row or two, by chance.
+_LEAST_TELLING_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +30,17 @@ class Table:
     columns: tuple[Column, ...]
     # "bare" is a file with no header; like an array's, its columns are named by their position.
     form: Literal["named", "bare", "array", "mark"] = "named"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     # What a group knows of its file: the columns that add up a series in every row,
     sums: frozenset[str] | None = None
+    # the columns that have a number above 1 somewhere,
+    above_one: frozenset[str] = frozenset()
     # and each different cell in the columns that may name occasions, from all the species sought with it.
     occasions: tuple[Column, ...] = ()
     # The columns that it was split by.
     keys: tuple[str, ...] = ()
+    # Its raw records have been gathered into a row for each visit, which must not be done twice.
+    gathered: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -52,7 +61,7 @@ class Table:
         return replace(self, columns=tuple(column.take(index) for column in self.columns))
 
     def noting(self, note: str) -> "Table":
-        return replace(self, notes=(*self.notes, note))
+        return replace(self, notes=(*self.notes, Note(NoteKind.READING, note)))
 
     def column(self, name: str) -> Column:
         """The column of this name or, failing that, of this name apart from case and stray spaces."""
@@ -68,45 +77,62 @@ class Table:
         parts = [names] if same_name(names, self.names) else [part.strip() for part in names.split(",")]
         return [self.column(part) for part in parts]
 
-    def candidates(self, role: str, options: ReadOptions) -> list[Column]:
-        """The columns that could play a role: the one that the user named, or those with a usual name for it."""
+    def candidates(self, role: Role | str, options: ReadOptions) -> list[Column]:
+        """The columns that could play a role: the user's choice, or those whose name and values both suit it."""
+        role = as_role(role)
         if (name := options.named(role)) is not None:
             return [self.column(name)] if name else []
-        taken = {fold(name) for other in ROLES if (name := options.named(other))}
+        taken = {fold(name) for name in options.named_columns().values()}
         # Beside x, y is a coordinate.
         taken |= {"y"} if same_name("x", self.names) else set()
         free = [column for column in self.columns if fold(column.name) not in taken]
-        tiers = ([column for column in free if plain(column.name) in tier] for tier in ROLES[role])
-        return next(filter(None, tiers), [])
+        tiers = ([each for each in free if role.tier(each.name) == tier] for tier in range(len(role.usual)))
+        # Under the role's own name, unsuitable values are slips to report, and no reason to pass the column over.
+        suited = ([each for each in tier if plain(each.name) == role.name or each.suits(role.holds)] for tier in tiers)
+        return next(filter(None, suited), [])
 
-    def find(self, role: str, options: ReadOptions) -> Column | None:
+    def find(self, role: Role | str, options: ReadOptions) -> Column | None:
+        """The one column that plays a role, if there is any."""
         found = self.candidates(role, options)
         if len(found) > 1:
             raise self.undecided(role, [column.name for column in found])
         return found[0] if found else None
 
-    def require(self, role: str, options: ReadOptions) -> Column:
+    def require(self, role: Role | str, options: ReadOptions) -> Column:
+        """The one column that plays a role that must be filled."""
         if column := self.find(role, options):
             return column
-        raise self.lacks(role)
+        raise self.lacks(role, options)
 
-    def undecided(self, role: str, names: list[str]) -> InputError:
+    def undecided(self, role: Role | str, names: list[str]) -> InputError:
+        """The error for several columns that could play one role, of which the first is the likeliest."""
+        role = as_role(role)
         if len(set(names)) == 1:
             return InputError(f"{self.source} has {len(names)} columns named {quoted(names[0])}. Rename all but one.")
         return InputError(
-            f"{self.source}: any of {listed(names)} could be the {role} column. "
+            f"{self.source}: any of {listed(names)} could be the {role.name} column. "
             f"Say which with {option(role, names[0])}."
         )
 
-    def lacks(self, role: str) -> InputError:
+    def lacks(self, role: Role | str, options: ReadOptions | None = None) -> InputError:
+        """The error for a role that no column plays. It suggests only a column whose values could."""
+        role = as_role(role)
         if not self.has_header:
-            return InputError(f"{self.source} has no header. Add a first row that names the columns, one as {role!r}.")
-        return InputError(
-            f"{self.source} has no {role} column among {listed(self.names)}. Name it with {option(role, 'NAME')}, "
-            f"or, if those are not the column names, give their row with {option('header', 'ROW')}."
-            + " If each row is one animal, count them up first, to a row for each visit or pass."
-            * (role == "count")
-        )
+            return InputError(
+                f"{self.source} has no header. Add a first row that names the columns, one as {role.name!r}."
+            )
+        problem = f"{self.source} has no {role.name} column among {listed(self.names)}."
+        if spare := self.spare(role, options or ReadOptions()):
+            return InputError(f"{problem} If it is {quoted(spare[0].name)}, give {option(role, spare[0].name)}.")
+        return InputError(f"{problem} If those are not the column names, give their row with the `header` option.")
+
+    def spare(self, role: Role | str, options: ReadOptions) -> list[Column]:
+        """The columns whose values suit a role and whose names claim no other, the likeliest first."""
+        role = as_role(role)
+        taken = {fold(name) for name in options.named_columns().values()}
+        free = [each for each in self.columns if fold(each.name) not in taken and not is_known(each.name)]
+        suited = [each for each in free if each.name not in self.keys and each.suits(role.holds)]
+        return sorted(suited, key=lambda column: (not role.resembles(column.name), column.numbers_rows))
 
     @cached_property
     def stems(self) -> dict[str, list[tuple[int, Column]]]:
@@ -126,17 +152,26 @@ class Table:
             raise InputError(f"{self.source}: the columns {listed(twice)} repeat a number. Rename or delete one.")
         return dict(zip(numbers, columns, strict=True))
 
+    def last_is_sum(self, columns: list[Column]) -> bool:
+        """Whether the last of these columns adds up the others throughout the file."""
+        if self.sums is not None:
+            return columns[-1].name in self.sums
+        named_as_visit = self.has_header and numbered(columns[-1].name)
+        values = np.array([column.rough_numbers() for column in columns])
+        return self.form != "array" and ends_in_sum(values, _LEAST_TELLING_ROWS if named_as_visit else 1)
+
     def split(self, column: str) -> dict[str, "Table"]:
         """One table for each value of a column, or of several joined by commas, in order of first appearance."""
         keys = self.several(column)
         for key in keys:
-            key.refuse(key.among(frozenset([""])), "does not say which group this is. Fill it in, or delete the row.")
+            key.refuse(key.among(FAILED_FORMULAS | {""}), "does not say which group this is. Fill it in.")
         series = [[each for _, each in stem] for stem in self.stems.values() if len(stem) > 2]
         whole = replace(
             self,
             columns=tuple(replace(each, shared_clues=each.clues) for each in self.columns),
-            keys=tuple(key.name for key in keys),
-            sums=frozenset(columns[-1].name for columns in series if last_is_sum(self, columns)),
+            keys=tuple(dict.fromkeys([*self.keys, *(key.name for key in keys)])),
+            above_one=self.above_one | {each.name for each in self.columns if (each.rough_numbers() > 1).any()},
+            sums=frozenset(columns[-1].name for columns in series if self.last_is_sum(columns)),
         )
         # Species share their trapping nights, but sites and years each have their own.
         places = [key for key in keys if not (plays(key.name, "species") or plain(key.name) in TRAITS)]
@@ -153,16 +188,41 @@ class Table:
             for name, rows in zip(names, groups, strict=True)
         }
 
+    def group_values(self, by: str) -> dict[str, dict[str, str]]:
+        """For each group of `split`, by name, its value in each of the columns."""
+        keys = self.several(by)
+        rows = first_positions(self.codes(keys))
+        values = zip(*(joined_labels([key], rows) for key in keys), strict=True)
+        return {" / ".join(each): dict(zip((key.name for key in keys), each, strict=True)) for each in values}
+
     def with_other_species(self, visit: Column) -> Column:
         """A column of occasions, led by those of all the species that were sought together with this group."""
         for shared in self.occasions:
             if shared.name == visit.name:
                 sound = shared.take(shared.kinds == visit.kind)  # a slip in one group must not stop the others
-                return replace(visit, cells=np.append(sound.cells, visit.cells), rows=np.append(sound.rows, visit.rows))
+                return replace(
+                    visit,
+                    cells=np.append(sound.cells, visit.cells),
+                    rows=np.append(sound.rows, visit.rows),
+                    origins=None,
+                )
         return visit
 
     def codes(self, keys: list[Column]) -> Array:
         return reduce(combine, keys, np.zeros(len(self), dtype=int))
+
+    def telling_apart(self, codes: Array, among: Iterable[Column]) -> list[Column]:
+        """Those of the columns, in turn, that divide the rows further than `codes` and the earlier ones do."""
+        found = []
+        for column in among:
+            if (finer := combine(codes, column)).max() + 1 > len(np.unique(codes)):
+                codes = finer
+                found.append(column)
+        return found
+
+    def by_option(self, columns: Iterable[Column]) -> str:
+        """The option that splits the file by these columns, besides those that it is split by already."""
+        return option("by", ",".join([*self.keys, *(column.name for column in columns)]))
 
     def _occasions(self) -> tuple[Column, ...]:
         likely = [each for each in self.columns if each.kind == DATE or len(each.categories[1]) <= _MOST_OCCASIONS]
@@ -179,7 +239,3 @@ def joined_labels(columns: list[Column], rows: Array) -> tuple[str, ...]:
     """A name for each of these rows, such as "R01 / trout"."""
     pieces = [labels[codes[rows]].tolist() for codes, labels in (column.categories for column in columns)]
     return tuple(pieces[0] if len(pieces) == 1 else map(" / ".join, zip(*pieces, strict=True)))
-
-
-def members(codes: Array) -> list[Array]:
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -1,69 +1,20 @@
-"""From a path, standard input, a data frame or an array to a table."""
+"""Data frames and arrays."""
 
-import os
-import re
-import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.progress import working
 from unseen.tables import limits
 from unseen.tables.cells import spell
 from unseen.tables.column import Column
-from unseen.tables.delimited import read_delimited
-from unseen.tables.mark import read_mark
-from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
-from unseen.tables.workbook import SIGNATURES, read_workbook
-
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_MARK_OPENING = re.compile(r"\s*(?:/\*|[01.]{2,}(?:[ \t]+[-\d.]+)+[ \t]*;\s)")
 
 
-def read_table(source: object, options: ReadOptions | None = None, *, sheet_option: str = "sheet") -> Table:
-    """Read a file, "-" for standard input, a pandas or polars data frame, or a sites × visits array."""
-    if isinstance(source, Table):
-        return source
-    if isinstance(source, str | os.PathLike):
-        return _read_file(os.fspath(source), options or ReadOptions(), sheet_option)
-    if hasattr(type(source), "columns"):
-        return _read_frame(source)
-    return _read_array(source)
-
-
-@working("Reading")
-def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
-    from charset_normalizer import from_bytes
-
-    source = "standard input" if path == "-" else path
-    try:
-        if path == "-":
-            data = sys.stdin.buffer.read(limits.BYTES + 1)
-        else:
-            with Path(path).expanduser().open("rb") as file:
-                limits.check_size(source, os.fstat(file.fileno()).st_size, limits.BYTES, "bytes")
-                data = file.read(limits.BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror}. Check the file's name and folder.") from None
-    limits.check_size(source, len(data), limits.BYTES, "bytes")
-    if data.startswith(SIGNATURES):
-        return read_workbook(source, data, options, sheet_option)
-    # With no sample to speak of, the first valid encoding wins. A table has too few words to judge by their look.
-    decoded = from_bytes(data, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=_ENCODINGS).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(f"{source} is neither text nor a workbook. Save it as CSV in UTF-8, or as .xlsx.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    is_mark = path.lower().endswith(".inp") or _MARK_OPENING.match(text)
-    return (read_mark if is_mark else read_delimited)(source, text, options)
-
-
-def _read_frame(frame: Any) -> Table:
+def read_frame(frame: Any) -> Table:
+    """A pandas or polars frame. A named index, or one of text, is a column."""
     if hasattr(frame, "collect_schema") and not hasattr(frame, "get_columns"):
         frame = frame.collect()
     if hasattr(frame, "get_columns"):
@@ -71,7 +22,7 @@ def _read_frame(frame: Any) -> Table:
     elif hasattr(frame, "iloc"):
         named = [(_pandas_name(name), _pandas_cells(series)) for name, series in frame.items()]
         if [name for name, _ in named] == [str(position) for position in range(len(named))]:
-            return _read_array(frame.to_numpy())
+            return read_array(frame.to_numpy())
         index = frame.index
         levels = [name or ("id" if index.inferred_type == "string" else None) for name in index.names]
         named[:0] = [
@@ -93,6 +44,8 @@ def _pandas_name(name: object) -> str:
 
 
 def _pandas_cells(series: Any) -> Array:
+    if str(series.dtype).lower() in ("float32", "float[pyarrow]"):
+        return _scalars(series.to_numpy(dtype=np.float32, na_value=np.nan))
     numeric = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf"
     cells = np.array(series, dtype=None if numeric else object)
     if not numeric:
@@ -101,19 +54,28 @@ def _pandas_cells(series: Any) -> Array:
 
 
 def _polars_cells(series: Any) -> Array:
-    if series.dtype.is_float() or (series.dtype.is_integer() and not series.null_count()):
-        return np.array(series.to_numpy())
+    # NumPy has no type for integers of 128 bits.
+    fits_numpy = series.dtype.is_integer() and not str(series.dtype).endswith("128") and not series.null_count()
+    if series.dtype.is_float() or fits_numpy:
+        return _scalars(np.array(series.to_numpy()))
     return _scalars(np.fromiter(series.to_list(), dtype=object))
 
 
 def _scalars(cells: Array) -> Array:
     """Cells that hold lists, shapes and the like become text, so that an unused column cannot get in the way."""
+    if cells.dtype.kind == "f" and cells.dtype.itemsize < 8:
+        # The digits that were meant are the shortest that give the same value: -999.9, not -999.900024.
+        distinct, codes = np.unique(cells.astype(np.float32), return_inverse=True)
+        return np.asarray(distinct.astype(str).astype(float)[codes])
+    if cells.dtype.kind in "iuf":
+        return cells.astype(float if cells.dtype.kind == "f" else cells.dtype.newbyteorder("="), copy=False)
     if cells.dtype == object and any(kind.__hash__ is None for kind in set(map(type, cells))):
         return np.array([spell(cell) for cell in cells], dtype=object)
     return cells
 
 
-def _read_array(source: Any) -> Table:
+def read_array(source: Any) -> Table:
+    """A matrix or a list of rows, with None, NaN or a mask for a missed visit."""
     if isinstance(source, np.ma.MaskedArray):
         source = np.where(np.ma.getmaskarray(source), np.array(None), source.data)
     numeric = isinstance(source, np.ndarray) and source.dtype.kind in "iuf"

@@ -9,7 +9,7 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.column import Column
-from unseen.tables.options import ReadOptions, option
+from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
 
 _COMMENT = re.compile(r"/\*.*?(\*/|\Z)", re.DOTALL)
@@ -29,12 +29,14 @@ def read_mark(source: str, text: str, options: ReadOptions) -> Table:
         "frequency": fields[:, 1 : 1 + groups].ravel(),
         "group": np.tile(np.arange(1, groups + 1), len(lines)),
     }
+    for position, values in enumerate(fields[:, 1 + groups :].T, 1):
+        cells[f"covariate_{position}"] = np.repeat(values, groups)
     rows = np.repeat(lines, groups)
     table = Table(source, tuple(Column(name, values, rows, source) for name, values in cells.items()), "mark")
     if numbers > 1 and not options.groups:
         return table.noting(
             f"The numbers after each history were read as {plural(groups, 'group')} and "
-            f"{plural(numbers - groups, 'unused covariate')}. If that is wrong, give {option('groups', 'NUMBER')}."
+            f"{plural(numbers - groups, 'covariate')}. The `groups` option says otherwise."
         )
     return table
 

@@ -1,21 +1,19 @@
 """Which columns hold the counts, and in what order the visits come."""
 
 import re
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from unseen.core.wording import listed
 from unseen.errors import InputError
-from unseen.numerics.arrays import Array
-from unseen.tables.cells import DATE, NUMBER, TEXT, spell
-from unseen.tables.column import Column, alike, first_positions
-from unseen.tables.names import COUNT_STEMS, HEADING_ADVICE, is_known, numbered, plain, same_name
+from unseen.tables.cells import NUMBER, TEXT
+from unseen.tables.column import Column, alike
+from unseen.tables.guards.doubt import Doubt
+from unseen.tables.guards.records import no_counts
+from unseen.tables.guards.totals import should_drop, without_labelled_totals, without_sum_row
+from unseen.tables.names import COUNT_STEMS, is_known, is_year, numbered, plain, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
-from unseen.tables.totals import last_is_sum, should_drop, without_labelled_totals, without_sum_row
 
-_HAS_DIGIT = re.compile(r"\D*\d")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = re.compile(
     rf"(?:\d\d?(?:st|nd|rd|th)?\W*{_MONTH}|{_MONTH}\W*\d\d?(?:st|nd|rd|th)?)(?:\W+\d+)?|\d+([-/.])\d+\1\d+[ \d:]*",
@@ -49,7 +47,7 @@ def find_layout(table: Table, options: ReadOptions, labels: list[Column]) -> Lay
     last = f"{table.source}, column {layout.columns[-1].name!r}"
     if (
         layout.numbers
-        and last_is_sum(trimmed, layout.columns)
+        and trimmed.last_is_sum(layout.columns)
         and should_drop(f"{last} is the sum of the columns before it", options)
     ):
         return Layout(trimmed.noting(f"Left out as a total: {last}."), layout.columns[:-1], layout.numbers[:-1])
@@ -62,7 +60,7 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
     if not table.has_header:
         return _listed(table, list(table.columns))
     singles = table.candidates("count", options)
-    stems = [stem for stem in table.stems if _is_count_stem(stem) and _could_be_counts(table, stem)]
+    stems = [stem for stem in table.stems if is_count_stem(stem) and _could_be_counts(table, stem)]
     # Beside numbered counts, a column such as "n" is their summary, unless the rows are visits too.
     if stems and not table.candidates("visit", options):
         singles = [column for column in singles if plain(column.name) in ("count", "counts", "catch")]
@@ -81,14 +79,14 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
     names = [stem or ",".join(column.name for _, column in table.stems[stem]) for stem in stems]
     names += [column.name for column in singles]
     if len(names) != 1:
-        raise table.undecided("count", names) if names else table.lacks("count")
+        raise table.undecided("count", names) if names else no_counts(table, options)
     if not stems:
         return Layout(table, singles, None)
-    if all(1900 <= number <= 2100 for number, _ in table.stems[stems[0]]):
-        raise InputError(
+    if options.named("year") != "" and all(is_year(number) for number, _ in table.stems[stems[0]]):
+        raise Doubt(
             f"{table.source}: {listed(column.name for _, column in table.stems[stems[0]])} look like years, between "
-            "which a population changes. Give each year its own rows, with a column 'year', or, if the same animals "
-            f"were there throughout, give {option('count', names[0])}."
+            "which a population changes. `unseen sites` allows for that.",
+            {"the same animals were there throughout": option("year", "")},
         )
     layout = _series(table, stems[0])
     _refuse_stray_visit(layout, names[0])
@@ -110,7 +108,7 @@ def _refuse_stray_visit(layout: Layout, stem: str) -> None:
     names, following = [column.name for column in layout.columns], (layout.numbers or [0])[-1] + 1
     for column in layout.table.columns:
         other, number = numbered(_LAST.sub(str(following), column.name)) or ("", 0)
-        if column.name not in names and number == following and other and _is_count_stem(other):
+        if column.name not in names and number == following and other and is_count_stem(other):
             raise InputError(
                 f"{column.source}: if {column.name!r} holds counts too, give "
                 f"{option('count', ','.join([*names, column.name]))}. If not, give {option('count', stem)}."
@@ -122,7 +120,8 @@ def is_one_list(table: Table, options: ReadOptions) -> bool:
     return len(table.columns) == 1 and (table.names[0][:1].isalpha() or bool(options.header))
 
 
-def _is_count_stem(stem: str) -> bool:
+def is_count_stem(stem: str) -> bool:
+    """Whether numbered columns with this stem are named like counts."""
     return plain(stem) in COUNT_STEMS or all(plain(word) in COUNT_STEMS for word in stem.replace(" ", "_").split("_"))
 
 
@@ -132,7 +131,7 @@ def _could_be_counts(table: Table, stem: str) -> bool:
     if len(members) == 1 and members[0][0] != 1:
         return False
     kinds = {column.kind for _, column in members}
-    return NUMBER in kinds or (kinds == {TEXT} and _is_count_stem(stem))
+    return NUMBER in kinds or (kinds == {TEXT} and is_count_stem(stem))
 
 
 def _named_counts(table: Table, name: str) -> Layout:
@@ -156,71 +155,3 @@ def _listed(table: Table, columns: list[Column]) -> Layout:
     numbers = [parts[1] for column in columns if (parts := numbered(column.name))]
     in_order = len(set(numbers)) == len(columns) and numbers == sorted(numbers)
     return Layout(table, alike(columns), numbers if in_order else list(range(1, len(columns) + 1)))
-
-
-def refuse_headings(table: Table, labels: Column, uncounted: Array) -> None:
-    """A heading or footnote alone on its row would pass for a site or a visit that was missed."""
-    rows = [
-        row
-        for row in np.flatnonzero(uncounted).tolist()
-        if not any(column.cell(row) for column in table.columns if column is not labels)
-    ]
-    if not rows or len(rows) == len(table):
-        return
-    words = np.array([len(labels.cell(row).split()) for row in range(len(table))])
-    digits = labels.matches(_HAS_DIGIT)
-    unlike = (words > np.delete(words, rows).max(initial=1)) | (~digits & np.delete(digits, rows).all())
-    labels.refuse(
-        unlike & (labels.kinds == TEXT),
-        f"stands alone on its row. {HEADING_ADVICE} If it is a remark, delete it; if it was not surveyed, write NA "
-        "for its counts.",
-    )
-
-
-def visit_labels(column: Column) -> tuple[Array, Array]:
-    """The categories of a column of visits. Words among its numbers or dates are headings or summaries."""
-    categories = column.identifiers("visit")
-    if (words := column.kinds == TEXT).any() and not words.all():
-        column.refuse(
-            words & ((column.kind != TEXT) | ~column.matches(_HAS_DIGIT)),
-            f"is not a number or date like the other visits. Correct it, or delete a summary row. {HEADING_ADVICE}",
-        )
-    return categories
-
-
-def visit_order(column: Column, options: ReadOptions, needed: bool) -> tuple[Array, list[str], Array]:
-    """Each row's visit, counted from 0 in the order of time, with the visits' labels and their numbers or dates.
-
-    Labels that show no order keep that of the file, unless the order is `needed`.
-    """
-    codes, labels = visit_labels(column)
-    parts = [numbered(label) for label in labels]
-    if column.kind != TEXT:
-        # A visit's number is a label, which the `missing` option does not touch.
-        each_once = replace(column.take(first_positions(codes)), shared_clues=column.clues)
-        times = each_once.numbers(replace(options, missing=()), column.kind)
-        labels = np.array([spell(time) for time in times], dtype=object) if column.kind == NUMBER else labels
-    elif all(parts) and len({plain(part[0]) for part in parts if part}) == 1:
-        times = np.array([part[1] for part in parts if part], dtype=float)
-    elif needed and list(labels) != sorted(labels):
-        raise InputError(f"{column.place(0)}: the order of {listed(labels)} is not clear. Number them 1, 2, 3.")
-    else:
-        times = np.arange(1.0, len(labels) + 1)
-    times, first, rank = np.unique(times, return_index=True, return_inverse=True)
-    return rank[codes], list(labels[first]), times
-
-
-def check_passes(source: str, numbers: Array, kind: int = NUMBER) -> None:
-    """Every pass removes animals, so none can be left out."""
-    if kind != DATE and (len(gaps := np.flatnonzero(np.diff(numbers) != 1)) or 1 < numbers[0] < 10):
-        skipped = numbers[gaps[0]] + 1 if len(gaps) else 1
-        raise InputError(
-            f"{source} has no pass {skipped:g}. Give every pass, with 0 if it caught nothing, numbered 1, 2, 3."
-        )
-
-
-def first_repeat(keys: Array) -> tuple[int, int] | None:
-    """The positions of the first key that comes twice."""
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    again = np.flatnonzero(first[inverse] != np.arange(len(keys)))
-    return (int(first[inverse[again[0]]]), int(again[0])) if len(again) else None

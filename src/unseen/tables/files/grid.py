@@ -8,12 +8,12 @@ import numpy as np
 from unseen.core.wording import quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import PACKED, TEXT, read_cell, spell
+from unseen.tables.cells import TEXT, read_cell, spell
 from unseen.tables.column import Column
+from unseen.tables.guards.totals import without_footer
 from unseen.tables.names import HEADING_ADVICE, is_known, numbered, plays
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
-from unseen.tables.totals import without_footer
 
 # How many rows from the top decide the separator and the header.
 SAMPLE = 100
@@ -25,13 +25,11 @@ _NEAR_A_YEAR = 500
 _SECTIONS = ("site", "species", "year")
 
 
-def table_from_grid(
-    source: str, grid: list[Array], options: ReadOptions, separator: str | None = None, head: list[Array] | None = None
-) -> Table:
-    """`grid` holds the file's columns from its first row on. If its cells are packed, `head` has its top in full."""
+def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separator: str | None = None) -> Table:
+    """`grid` holds the file's columns from its first row on."""
 
     def cells_in(row: int) -> list[str]:
-        return [spell(cells[row]) for cells in (head if head and row < len(head[0]) else grid)]
+        return [spell(cells[row]) for cells in grid]
 
     filled = np.delete(np.arange(len(grid[0])), _empty_rows(grid)) if grid else np.arange(0)
     if not len(filled):
@@ -86,7 +84,7 @@ def _refuse_doubtful_start(table: Table) -> None:
 
 
 def _is_empty(cells: Array) -> Array:
-    return np.asarray(cells.view(np.uint64) == 0 if cells.dtype == PACKED else cells == "")
+    return np.asarray(cells == "")
 
 
 def _empty_rows(grid: list[Array]) -> Array:

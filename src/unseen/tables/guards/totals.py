@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +11,8 @@ from unseen.tables.cells import DATE, MISSING, read_cell
 from unseen.tables.column import Column
 from unseen.tables.names import numbered
 from unseen.tables.options import ReadOptions, option
-
-if TYPE_CHECKING:
-    from unseen.tables.table import Table
+from unseen.tables.sums import ends_in_sum
+from unseen.tables.table import Table
 
 _WORDS = (
     "total,totals,grand total,subtotal,sub-total,sub total,sum,summe,gesamt,overall,mean,average,avg,median,"
@@ -32,9 +30,6 @@ _STATISTICS: dict[str, Callable[[Array], float]] = {
     **dict.fromkeys(["sd", "std"], lambda values: float(np.std(values, ddof=1))),
 }
 _SHORT_LABELS = frozenset([*_STATISTICS, "se", "sem", "cv", "var", "range", "mode"])
-# Small numbers add up by chance, as in 1, 1, 2, and so may a third pass in a row or two.
-_LEAST_TELLING_SUM = 8
-_LEAST_TELLING_ROWS = 3
 
 
 def should_drop(what: str, options: ReadOptions) -> bool:
@@ -46,17 +41,7 @@ def should_drop(what: str, options: ReadOptions) -> bool:
     return options.totals == "drop"
 
 
-def ends_in_sum(values: Array, least_columns: int = 1) -> bool:
-    """Whether the last row of a matrix is the sum of the others, and hardly by chance."""
-    body, last = np.nan_to_num(values[:-1]), values[-1]
-    return bool(
-        np.nansum(last) >= _LEAST_TELLING_SUM
-        and (np.count_nonzero(body, axis=0) >= 2).sum() >= least_columns
-        and (body.sum(axis=0) == np.nan_to_num(last)).all()
-    )
-
-
-def without_footer(table: "Table", options: ReadOptions) -> "Table":
+def without_footer(table: Table, options: ReadOptions) -> Table:
     """Deal with the totals at the foot of a file, before they could be split off as a group of their own."""
     for column in table.columns:
         if _label(column, -1) in _LABELS | _SHORT_LABELS or _SUBTOTAL.match(column.cell(-1)):
@@ -66,7 +51,7 @@ def without_footer(table: "Table", options: ReadOptions) -> "Table":
     return table
 
 
-def without_labelled_totals(table: "Table", labels: Column, options: ReadOptions) -> "Table":
+def without_labelled_totals(table: Table, labels: Column, options: ReadOptions) -> Table:
     found = labels.among(_LABELS)
     if labels.mentions("total"):
         found |= labels.matches(_SUBTOTAL)
@@ -81,7 +66,7 @@ def _label(labels: Column, row: int) -> str:
     return re.sub(r"[.:]", "", labels.cell(row).lower())
 
 
-def _footer_start(table: "Table", labels: Column) -> int:
+def _footer_start(table: Table, labels: Column) -> int:
     """Where the summary rows at the foot begin. Each statistic comes once, which bounds the search."""
     foot: dict[str, int] = {}
     for row in reversed(range(1, len(table))):
@@ -94,14 +79,14 @@ def _footer_start(table: "Table", labels: Column) -> int:
     return min(sure, default=len(table))
 
 
-def _sums_up(table: "Table", label: str, row: int, end: int) -> bool:
+def _sums_up(table: Table, label: str, row: int, end: int) -> bool:
     """Whether each number in a row is, when rounded, the labelled statistic of the rows before `end`."""
     columns = [column.rough_numbers() for column in table.columns] if label in _STATISTICS else []
     pairs = [(values[row], values[:end][~np.isnan(values[:end])]) for values in columns if not np.isnan(values[row])]
     return bool(pairs) and all(len(body) > 1 and abs(_STATISTICS[label](body) - given) <= 0.5 for given, body in pairs)
 
 
-def without_sum_row(table: "Table", counts: list[Column], options: ReadOptions) -> "Table":
+def without_sum_row(table: Table, counts: list[Column], options: ReadOptions) -> Table:
     if (
         table.form != "array"
         and ends_in_sum(np.column_stack([column.rough_numbers() for column in counts]))
@@ -120,16 +105,7 @@ def _ends_in_next_visit(visit: Column) -> bool:
     return before is not None and last == (before[0], before[1] + 1)
 
 
-def last_is_sum(table: "Table", columns: list[Column]) -> bool:
-    """Whether the last of these columns adds up the others throughout the file."""
-    if table.sums is not None:
-        return columns[-1].name in table.sums
-    named_as_visit = table.has_header and numbered(columns[-1].name)
-    values = np.array([column.rough_numbers() for column in columns])
-    return table.form != "array" and ends_in_sum(values, _LEAST_TELLING_ROWS if named_as_visit else 1)
-
-
-def _without(table: "Table", totals: Array) -> "Table":
+def _without(table: Table, totals: Array) -> Table:
     if totals.all():
         raise InputError(f"{table.source} has nothing but totals. Give the rows that they add up.")
     rows = ", ".join(map(str, table.rows[totals][:10])) + (", ..." if totals.sum() > 10 else "")

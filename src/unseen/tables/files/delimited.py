@@ -2,27 +2,20 @@
 
 import csv
 import io
-import os
 import re
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import islice
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import PACKED, TEXT, read_cell
-from unseen.tables.grid import SAMPLE, table_from_grid
+from unseen.tables.cells import TEXT, read_cell
+from unseen.tables.files.grid import SAMPLE, table_from_grid
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
 _SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
-_LARGE = 10_000
-_PIECE = re.compile(rb".{1,2000000}[^\n]*\n?", re.DOTALL)
 
 
 def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
@@ -44,29 +37,21 @@ def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
     data = text.encode()
     height = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + (not text.endswith("\n"))
     limits.check_size(source, width * height, limits.CELLS, "cells")
-    parse = partial(_parse, source, separator)
-    if height > _LARGE:
-        head = parse([object] * width, data, _LARGE // 10)
-        if grid := _parse_packed(parse, data, head, height):
-            table = table_from_grid(source, grid, options, separator, head)
-            if not any(_is_cut_short(cells[table.rows[0] - 1 :]) for cells in grid):
-                return table
-    grid = parse([object] * width, data)
+    grid = _parse(source, separator, width, data)
     if len(grid[0]) < height:
         _refuse_swallowed_rows(source, grid, separator, width)
     return table_from_grid(source, grid, options, separator)
 
 
-def _parse(source: str, separator: str, types: list[DTypeLike], data: bytes, rows: int | None = None) -> list[Array]:
+def _parse(source: str, separator: str, width: int, data: bytes) -> list[Array]:
     import pandas as pd
 
     try:
         frame = pd.read_csv(
             # A first row of full width stops pandas from taking the width from a title.
-            io.BytesIO(separator.join("x" * len(types)).encode() + b"\n" + data),
+            io.BytesIO(separator.join("x" * width).encode() + b"\n" + data),
             sep=separator,
-            dtype=dict(enumerate(types)),
-            nrows=rows,
+            dtype=object,
             header=None,
             na_filter=False,
             skip_blank_lines=False,
@@ -75,24 +60,7 @@ def _parse(source: str, separator: str, types: list[DTypeLike], data: bytes, row
         )
     except pd.errors.ParserError as error:
         raise InputError(_explain(source, str(error))) from None
-    # pandas 2 hands packed cells back as objects.
-    return [np.asarray(frame[name].to_numpy()[1:], dtype=types[name]) for name in frame]
-
-
-def _parse_packed(parse: Callable[..., list[Array]], data: bytes, head: list[Array], height: int) -> list[Array] | None:
-    """A large file in pieces on all cores, with short cells as 8 bytes each. None unless every line is one row."""
-    types = [PACKED if all(len(cell.encode()) < 8 for cell in cells[SAMPLE:]) else object for cells in head]
-    try:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            pieces = list(pool.map(partial(parse, types), _PIECE.findall(data)))
-    except InputError:  # read whole, the file gives the right row number
-        return None
-    grid = list(map(np.concatenate, zip(*pieces, strict=True)))
-    return grid if len(grid[0]) == height else None
-
-
-def _is_cut_short(cells: Array) -> bool:
-    return bool(cells.dtype == PACKED and cells.view(np.uint8)[7::8].any())
+    return [frame[name].to_numpy()[1:] for name in frame]
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

@@ -13,7 +13,7 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import DATE, TEXT, read_cell
-from unseen.tables.grid import SAMPLE, table_from_grid
+from unseen.tables.files.grid import SAMPLE, table_from_grid
 from unseen.tables.names import plays, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table

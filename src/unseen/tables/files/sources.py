@@ -1,0 +1,105 @@
+"""From a path, standard input, a data frame or an array to a table."""
+
+import os
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.progress import working
+from unseen.tables import limits
+from unseen.tables.files.delimited import read_delimited
+from unseen.tables.files.frames import read_array, read_frame
+from unseen.tables.files.mark import read_mark
+from unseen.tables.files.workbook import SIGNATURES, read_workbook
+from unseen.tables.files.years import with_year
+from unseen.tables.names import same_name
+from unseen.tables.options import ReadOptions
+from unseen.tables.table import Table
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MARK_OPENING = re.compile(r"\s*(?:/\*|[01.]{2,}(?:[ \t]+[-\d.]+)+[ \t]*;\s)")
+
+
+def read_table(source: object, options: ReadOptions | None = None, *, sheet_option: str = "sheet") -> Table:
+    """Read named columns of cells, which become numbers, dates or text only when a layout asks.
+
+    Parameters
+    ----------
+    source
+        A path, "-" for standard input, a pandas or polars data frame, or a sites × visits array.
+    options
+        How to read it.
+    sheet_option
+        The option that a message names, if a workbook's sheet must be chosen.
+
+    Returns
+    -------
+    Table
+
+    Examples
+    --------
+    >>> read_table("examples/birds.csv").names[0]
+    'site'
+    """
+    options = options or ReadOptions()
+    if isinstance(source, Table):
+        table = source
+    elif isinstance(source, str | os.PathLike):
+        table = _read_path(os.fspath(source), options, sheet_option)
+    else:
+        table = read_frame(source) if hasattr(type(source), "columns") else read_array(source)
+    return with_year(table, options) if options.year_from else table
+
+
+def read_second_table(source: object, options: ReadOptions, sheet: str | None = None) -> Table:
+    """A table that goes with the main one, and shares its ways of writing cells but not its shape."""
+    own = replace(options, sheet=sheet, header=None, separator=None, year_from=None)
+    table = read_table(source, own, sheet_option="covariate_sheet")
+    return with_year(table, options) if options.year_from and same_name(options.year_from, table.names) else table
+
+
+def with_tables_read(options: ReadOptions) -> ReadOptions:
+    """The same options with each second file read, so that they can go to a process that cannot see the files."""
+    sheets = {"covariates": options.covariate_sheet, "visit_table": None, "deployments": None}
+    tables: dict[str, Any] = {
+        name: read_second_table(source, options, sheet)
+        for name, sheet in sheets.items()
+        if (source := getattr(options, name)) is not None
+    }
+    return replace(options, **tables)
+
+
+def _read_path(path: str, options: ReadOptions, sheet_option: str) -> Table:
+    return _read_file(path, options, sheet_option)
+
+
+@working("Reading")
+def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
+    from charset_normalizer import from_bytes
+
+    source = "standard input" if path == "-" else path
+    try:
+        if path == "-":
+            data = sys.stdin.buffer.read(limits.BYTES + 1)
+        else:
+            with Path(path).expanduser().open("rb") as file:
+                limits.check_size(source, os.fstat(file.fileno()).st_size, limits.BYTES, "bytes")
+                data = file.read(limits.BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {source}: {error.strerror}. Check the file's name and folder.") from None
+    limits.check_size(source, len(data), limits.BYTES, "bytes")
+    if data.startswith(SIGNATURES):
+        return read_workbook(source, data, options, sheet_option)
+    # With no sample to speak of, the first valid encoding wins. A table has too few words to judge by their look.
+    decoded = from_bytes(data, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=_ENCODINGS).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError(f"{source} is neither text nor a workbook. Save it as CSV in UTF-8, or as .xlsx.")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    is_mark = path.lower().endswith(".inp") or _MARK_OPENING.match(text)
+    return (read_mark if is_mark else read_delimited)(source, text, options)

@@ -1,0 +1,121 @@
+"""Columns beside capture histories that may or may not be occasions, lists or frequencies."""
+
+import numpy as np
+
+from unseen.core.wording import listed, quoted
+from unseen.numerics.arrays import Array
+from unseen.tables.cells import NUMBER
+from unseen.tables.column import Column
+from unseen.tables.guards.doubt import Doubt
+from unseen.tables.names import TRAITS, is_year, plain
+from unseen.tables.options import ReadOptions, argument, option
+from unseen.tables.table import Table
+
+# If a true list would have had this many to itself, it has none by chance only one time in seven.
+_TELLING_NUMBER_ALONE = 2
+# Any real table of frequencies has some rare history. Radio frequencies and years have no small values.
+_LARGEST_RAREST_FREQUENCY = 100
+
+
+def could_be_frequencies(table: Table, used: list[Column]) -> list[Column]:
+    """The other columns of whole numbers that are not flags, traits, years, constant or the rows' numbers."""
+
+    def could_be(column: Column) -> bool:
+        numbers = column.rough_numbers()
+        known = numbers[~np.isnan(numbers)]
+        # Only the frequency of those never seen may be left blank.
+        whole = len(numbers) - len(known) <= 1 and (known % 1 == 0).all() and (known >= 0).all()
+        regular = column.numbers_rows or (len(known) > 1 and np.ptp(known) == 0) or all(map(is_year, known))
+        return bool(whole and not regular and not column.is_flags)
+
+    taken = {column.name for column in used} | set(table.keys)
+    return [
+        column for column in table.columns if column.name not in taken and column.kind == NUMBER and could_be(column)
+    ]
+
+
+def unnamed_frequencies(table: Table, histories: list[str], used: list[Column], options: ReadOptions) -> Doubt | None:
+    """Where no history comes twice, a column of numbers probably says how many animals had each."""
+    if options.named("frequency") is not None or len(set(histories)) < len(histories):
+        return None
+    if not (names := [column.name for column in could_be_frequencies(table, used)]):
+        return None
+    readings = {f"{quoted(names[0])} does": option("frequency", names[0])}
+    if len(names) > 1:
+        together = {"they all do, and you want to add them up": option("frequency", ",".join(names))}
+        readings = together | readings if all(plain(name) in TRAITS for name in names) else readings | together
+    readings["each row is one individual"] = option("frequency", "")
+    return Doubt(f"{table.source}: {listed(names)} could say how many had each history.", readings)
+
+
+def unlikely_frequencies(
+    frequency: Column, histories: list[str], animal: Column | None, options: ReadOptions
+) -> Doubt | None:
+    """A column named like a frequency whose values number the rows, or describe single animals."""
+    numbers = abs(frequency.rough_numbers())
+    if options.named("frequency") is not None or not (numbers > 1).any():
+        return None
+    repeated = len(set(histories)) < len(histories)
+    all_large = np.nanmin(numbers) >= _LARGEST_RAREST_FREQUENCY
+    single = {"each row is one individual": option("frequency", "")}
+    many = {"it says how many had each history": option("frequency", frequency.name)}
+    where = f"{frequency.source}: {quoted(frequency.name)}"
+    if frequency.numbers_rows:
+        return Doubt(f"{where} seems to number the rows.", single | many)
+    if animal and (repeated or all_large or not animal.numbers_rows):
+        return Doubt(
+            f"{where} is above 1, though {quoted(animal.name)} seems to name individuals.",
+            single | many if repeated or all_large else many | single,
+        )
+    if repeated and all_large and plain(frequency.name).startswith("freq"):
+        return Doubt(f"{where} is large on every row, as a radio frequency is.", single | many)
+    return None
+
+
+def trait_among_lists(table: Table, columns: list[Column], seen: Array, numbers: Array) -> Doubt | None:
+    """Every true list has some individuals to itself. A trait is known only for those whom a list has found."""
+    times_seen, traits = seen.sum(axis=1), []
+    for column, on_it in zip(columns, seen.T, strict=True):
+        if len(columns) > 2 and not numbers[on_it & (times_seen == 1)].any():
+            once, twice = (float(numbers[times_seen - on_it == times].sum()) for times in (1, 2))
+            # Chao's lower bound on the number that the other columns miss.
+            missed = once**2 / (2 * (twice + 1)) * (len(columns) - 2) / (len(columns) - 1)
+            if missed * numbers[on_it].sum() >= _TELLING_NUMBER_ALONE * numbers.sum():
+                traits.append(column.name)
+    lists = [column.name for column in columns if column.name not in traits]
+    if not traits or len(lists) < 2:
+        return None
+    return Doubt(
+        f"{table.source}: nobody is in {listed(traits)} alone, which is unlike a list or an occasion.",
+        {
+            "that describes the individuals": option("count", ",".join(lists)),
+            "it is a list or occasion": option("count", ",".join(column.name for column in columns)),
+        },
+    )
+
+
+def unclear_occasions(table: Table, likely: list[Column], others: list[Column], spare: list[Column]) -> Doubt:
+    """Further columns could be occasions too, or (`spare`) the frequencies."""
+    names = [column.name for column in likely]
+    with_frequency = [argument("frequency", column.name) for column in spare[:1]]
+    readings = {f"they are {listed(names)}": option("count", ",".join(names))}
+    if spare:
+        readings[f"{quoted(spare[0].name)} also says how many had each history"] = option(
+            "count", ",".join(names), *with_frequency
+        )
+    if others:
+        everything = [column.name for column in table.columns if column in likely or column in others]
+        readings["they all are"] = option("count", ",".join(everything))
+    doubtful = dict.fromkeys(column.name for column in likely + others + spare)
+    return Doubt(f"{table.source}: it is not clear which of {listed(doubtful)} are the occasions or lists.", readings)
+
+
+def open_population(source: str, names: list[str], options: ReadOptions) -> Doubt | None:
+    """Occasions that lie a year or more apart."""
+    if options.named("year") == "":
+        return None
+    return Doubt(
+        f"{source}: the occasions {listed(names)} span years, between which animals come and go. `unseen open` "
+        "allows for that.",
+        {"the same ones were there throughout": option("year", "")},
+    )

@@ -1,0 +1,124 @@
+"""Seen or not seen: as strings such as 0110, or as a column of ticks for each occasion or list."""
+
+import re
+
+import numpy as np
+
+from unseen.core.wording import listed
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.tables.cells import NUMBER, TEXT
+from unseen.tables.column import Column
+from unseen.tables.guards.captures import could_be_frequencies, unclear_occasions
+from unseen.tables.layouts.counts import find_layout
+from unseen.tables.names import TRAITS, Role, numbered, plain
+from unseen.tables.options import ReadOptions, argument, option
+from unseen.tables.table import Table
+
+HISTORY = Role("history", "history histories ch capturehistory encounterhistory detectionhistory pattern")
+# Traits that are often coded 0 or 1, and would pass for another list.
+_TRAITS = TRAITS | {"dead", "died", "lost", "group", "treatment"}
+_AS_TEXT = "A spreadsheet drops the zeros from the front of 0011: format the column as text and enter them again."
+
+
+def is_strings(column: Column) -> bool:
+    """Whether any cell looks like a history."""
+    return bool(column.matches(re.compile(r"[01.]{2,}$")).any())
+
+
+def read_strings(column: Column) -> list[str]:
+    """Histories of one length, made of 0, 1 and a full stop for an occasion with no survey."""
+    column.refuse(~column.matches(re.compile(r"'?[01.][01. -]*$")), "is not a history of 0s and 1s, such as 0110.")
+    # The labels have lost any final full stop that told two histories apart.
+    histories = [column.cell(row).lstrip("'").replace(" ", "").replace("-", ".") for row in range(len(column.cells))]
+    lengths = np.array([len(history) for history in histories])
+    column.refuse(lengths < lengths.max(), f"is shorter than the {lengths.max()} occasions of others. {_AS_TEXT}")
+    if lengths.max() > 15:
+        numeric = np.array([not isinstance(cell, str) for cell in column.cells])
+        column.refuse(numeric, "is stored as a number, which keeps only 15 digits. Format the column as text.")
+    return histories
+
+
+def as_strings(seen: Array) -> list[str]:
+    """A history for each row of a matrix."""
+    digits = np.ascontiguousarray(seen, dtype=np.uint8) + np.uint8(ord("0"))
+    return [row.tobytes().decode() for row in digits]
+
+
+def as_matrix(histories: list[str]) -> Array:
+    """The letters of histories of one length, a row for each."""
+    return np.frombuffer("".join(histories).encode(), dtype="S1").reshape(len(histories), -1)
+
+
+def read_flags(columns: list[Column], options: ReadOptions) -> Array:
+    """Rows × columns, true where seen."""
+    problem = "is neither 0 nor 1. Write 1 for seen and 0 for not seen."
+    for column in columns:
+        column.refuse((column.kinds == TEXT) & ~column.marks, problem)
+    seen = np.column_stack([column.counts(options, marks=True) for column in columns])
+    # On a sheet of ticks, with no 0 anywhere, an empty cell means not seen.
+    ticks = not (seen == 0).any()
+    for column, values in zip(columns, seen.T, strict=True):
+        empty = column.among(frozenset([""])) & ticks
+        column.refuse(~(np.isin(values, (0, 1)) | empty), problem)
+    return np.asarray(seen == 1)
+
+
+def flag_columns(table: Table, others: list[Column]) -> list[Column]:
+    """The columns of 0s and 1s that are not named like traits."""
+    flags = [column for column in table.columns if column not in others and column.is_flags]
+    return [column for column in flags if plain(column.name) not in _TRAITS and column.name not in table.keys]
+
+
+def occasion_columns(table: Table, options: ReadOptions, others: list[Column]) -> list[Column]:
+    """The columns that are occasions or lists, given the `others` that have their roles already."""
+    if options.count:
+        return find_layout(table, ReadOptions(count=options.count, totals="keep", columns={"year": ""}), []).columns
+    if not table.has_header:
+        return list(table.columns)
+    flags = flag_columns(table, others)
+    stems = {
+        parts[0] for column in flags if (parts := numbered(column.name)) and len(table.stems.get(parts[0], [])) > 1
+    }
+    series = list(table.series(*stems).values()) if len(stems) == 1 else []
+    if series and set(flags) <= set(series):
+        return series
+    if len(flags) < 2:
+        raise _no_histories(table, options, others)
+    spare = [] if others or options.named("frequency") is not None else could_be_frequencies(table, flags)
+    spare = [column for column in spare if plain(column.name) not in _TRAITS]
+    # A list with many slips is no longer recognised as one.
+    slipped = [each for each in table.columns if each not in flags + others and _is_mostly_zeros_and_ones(each)]
+    if series or spare or slipped or (stems and not all(numbered(column.name) for column in flags)):
+        likely = series or flags
+        raise unclear_occasions(table, likely, [each for each in flags + slipped if each not in likely], spare)
+    return flags
+
+
+def _is_mostly_zeros_and_ones(column: Column) -> bool:
+    if column.kind != NUMBER or plain(column.name) in _TRAITS or column.is_flags or column.numbers_rows:
+        return False
+    numbers = column.rough_numbers()
+    return bool((numbers == 0).any() and 2 * np.isin(numbers, (0, 1)).sum() >= len(numbers))
+
+
+def _no_histories(table: Table, options: ReadOptions, others: list[Column]) -> InputError:
+    problem = f"{table.source}: no capture histories among {listed(table.names)}."
+    spare = table.spare(HISTORY, options)
+    if strings := [column for column in spare if column.matches(re.compile(r"'?[01]{2,}$")).all()]:
+        return InputError(
+            f"{problem} If {listed([strings[0].name])} holds them, give {option(HISTORY, strings[0].name)}."
+        )
+    # In a log, both the animals and the occasions come again, and the occasions are fewer.
+    recurring = sorted((each for each in spare if 1 < each.level_count < len(table)), key=lambda each: each.level_count)
+    animal = table.find("animal", options)
+    if recurring and animal in others:
+        return InputError(f"{problem} If each row is a capture, give {option('visit', recurring[0].name)}.")
+    if recurring and table.candidates("visit", options):
+        return InputError(f"{problem} If each row is a capture, give {option('animal', recurring[-1].name)}.")
+    if len(recurring) > 1:
+        both = option("animal", recurring[-1].name, argument("visit", recurring[0].name))
+        return InputError(f"{problem} If each row is a capture, give {both}.")
+    return InputError(
+        f"{problem} They can be a column 'history', a 0/1 column for each occasion, or columns 'animal' and 'occasion'."
+    )

@@ -1,0 +1,145 @@
+"""Surveys in other shapes, brought to a row for each site and year, or for each visit."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.numerics.arrays import Array
+from unseen.tables import limits
+from unseen.tables.cells import DATE, read_cell
+from unseen.tables.column import Column, alike
+from unseen.tables.guards.doubt import refuse
+from unseen.tables.guards.populations import mark_groups
+from unseen.tables.guards.totals import without_sum_row
+from unseen.tables.layouts import flags
+from unseen.tables.layouts.counts import find_layout, is_count_stem
+from unseen.tables.layouts.records import gather, with_ones
+from unseen.tables.layouts.sheet import complete_counts
+from unseen.tables.layouts.units import region_columns, site_columns
+from unseen.tables.layouts.visits import by_day
+from unseen.tables.names import YEAR, numbered, plain, plays, same_name
+from unseen.tables.options import ReadOptions
+from unseen.tables.table import Table
+
+
+def reshaped(table: Table, options: ReadOptions, by: list[str], marks: bool = False) -> Table:
+    """The table as `find_layout` expects it. Records of different groups `by` stay apart; `marks` allows yes and no."""
+    if table.gathered:
+        return table
+    table = _with_years_stacked(_with_histories_spread(table, options), options)
+    if not options.rows:
+        return table
+    if options.rows == "count":
+        if visit := table.find("visit", options):
+            table = by_day(table, visit, options)
+        table = with_ones(table, visit_keys(table, options), options)
+    layout = find_layout(table, options, site_columns(table, options))
+    keys = visit_keys(layout.table, options, wide=bool(layout.numbers))
+    keys += [column for name in by if (column := layout.table.column(name)) not in keys]
+    return gather(layout.table, keys, {each.name: each.counts(options, marks) for each in layout.columns}, options)
+
+
+def visit_keys(table: Table, options: ReadOptions, wide: bool = False) -> list[Column]:
+    """The columns that together say which visit to which site a row belongs to, with the visit's own last."""
+    sites = site_columns(table, options) or [table.require("site", options)]
+    regions = [] if options.site else table.telling_apart(table.codes(sites), region_columns(table))
+    visit = None if wide else table.find("visit", options)
+    return list(dict.fromkeys([*sites, *regions, *table.candidates("year", options), *filter(None, [visit])]))
+
+
+def _with_histories_spread(table: Table, options: ReadOptions) -> Table:
+    """Sites' histories such as 01.1, with or without frequencies, as a row for each site and a column for each visit."""
+    if options.count or table.form == "array":
+        return table
+    if table.has_header:
+        strings = table.find(flags.HISTORY, options)
+        if strings and options.named(flags.HISTORY) is None and not flags.is_strings(strings):
+            return table
+        frequency = table.find("frequency", options) if strings else None
+    else:
+        bare = len(table.columns) <= 2 and table.columns[0].matches(re.compile(r"0[01.]+$")).any()
+        strings, frequency = table.columns[0] if bare else None, (table.columns[1:] or [None])[0]
+    if not strings:
+        return table
+    refuse(mark_groups(table, options))
+    letters = flags.as_matrix(flags.read_strings(strings))
+    repeats = complete_counts(frequency, options) if frequency else [1] * len(table)
+    advice = "Check the frequencies."
+    limits.check_size(table.source, sum(repeats) * letters.shape[1], limits.SITE_VISITS, "sites × visits", advice)
+    limits.check_size(table.source, letters.shape[1], limits.COLUMNS, "visits", "Use longer occasions.")
+    if not sum(repeats):
+        raise InputError(f"{table.source} has no sites: every frequency is 0.")
+    origins = np.full(len(table), strings.name, dtype=object)
+    visits = [
+        replace(strings.holding(np.where(cells == b".", np.nan, cells == b"1"), f"y.{number}"), origins=origins)
+        for number, cells in enumerate(letters.T, 1)
+    ]
+    # One id cannot name all the sites that share a history.
+    spent = [strings, frequency, *(site_columns(table, options) if max(repeats) > 1 else [])]
+    others = [column for column in table.columns if column not in spent]
+    spread = replace(table, columns=(*others, *visits), form="named", sums=frozenset())
+    return spread.take(np.repeat(np.arange(len(table)), repeats))
+
+
+def _with_years_stacked(table: Table, options: ReadOptions) -> Table:
+    """Columns such as y2013.1, y2013.2, y2014.1, or y1999, y2000, as a row for each site and year."""
+    if options.named("year") is not None or table.candidates("year", options):
+        return table
+    families = _yearly_columns(table)
+    yearly = [column for family in families.values() for column in family.values()]
+    others = [column for column in table.columns if column not in yearly]
+    if not _hold_the_counts(list(families), others, options):
+        return table
+    if (trimmed := without_sum_row(table, yearly, options)) is not table:
+        return _with_years_stacked(trimmed, replace(options, totals="keep"))
+    years = sorted({year for family in families.values() for year in family})
+    size = len(table) * len(years) * (len(others) + len(families))
+    limits.check_size(table.source, size, limits.CELLS, "cells, with a row for each year")
+    if not site_columns(table, options) and not table.candidates("visit", options):
+        others.insert(0, table.columns[0].holding(np.arange(1, len(table) + 1), "site"))
+    rows = np.repeat(np.arange(len(table)), len(years))
+    year = table.columns[0].take(rows).holding(np.tile(years, len(table)), "year")
+    stacked = [_stacked(name, family, years, rows) for name, family in families.items()]
+    return replace(table, columns=(*(column.take(rows) for column in others), year, *stacked), sums=frozenset())
+
+
+def _yearly_columns(table: Table) -> dict[str, dict[int, Column]]:
+    """Columns by their names without the year, and then by year. Empty unless there are several years."""
+    families: dict[str, dict[int, Column]] = {}
+    for column in table.columns:
+        if (match := YEAR.search(column.name)) and read_cell(column.name)[0] != DATE:
+            before, after = column.name[: match.start()].strip(" ._-"), column.name[match.end() :].strip(" ._-")
+            name = ".".join(filter(None, [before or ("" if after[:1].isalpha() else "count"), after]))
+            if families.setdefault(name, {}).setdefault(int(match[0]), column) is not column:
+                return {}
+    years: dict[str, set[int]] = {}
+    for name, family in families.items():
+        years.setdefault(_stem(name), set()).update(family)
+    return {name: family for name, family in families.items() if len(years[_stem(name)]) > 1}
+
+
+def _stem(name: str) -> str:
+    return (numbered(name) or (name, 0))[0]
+
+
+def _hold_the_counts(names: list[str], others: list[Column], options: ReadOptions) -> bool:
+    """Whether the yearly columns are the counts, and not covariates such as cover2013 and cover2014."""
+    if options.count:
+        return any(same_name(options.count, [name, _stem(name)]) for name in names)
+    if any(is_count_stem(_stem(name)) for name in names):
+        return True
+    counts = [each for each in others if is_count_stem(_stem(each.name)) and plain(each.name) != "y"]
+    return bool(names) and all(plays(each.name, "visit") for each in counts)
+
+
+def _stacked(name: str, family: dict[int, Column], years: list[int], rows: Array) -> Column:
+    some = alike(list(family.values()))[0]
+    cells = np.full((len(some.cells), len(years)), None, dtype=object)
+    for position, year in enumerate(years):
+        if year in family:
+            cells[:, position] = family[year].cells
+    origins = np.array([family[year].name if year in family else name for year in years], dtype=object)
+    origins = np.tile(origins, len(some.cells))
+    return replace(some, name=name, cells=cells.ravel(), rows=some.rows[rows], origins=origins)
