@@ -87,7 +87,7 @@ def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
         if path == "-":
             data = sys.stdin.buffer.read(limits.BYTES + 1)
         else:
-            with Path(path).expanduser().open("rb") as file:
+            with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 (Path raises on ~$a.xlsx)
                 limits.check_size(source, os.fstat(file.fileno()).st_size, limits.BYTES, "bytes")
                 data = file.read(limits.BYTES + 1)
     except OSError as error:

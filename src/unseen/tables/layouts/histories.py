@@ -123,4 +123,5 @@ def _as_sheet(captures: Captures, options: ReadOptions, noun: str, pooled_roles:
         ordered=occasions.ordered,
         times=occasions.times,
         yearly=occasions.yearly,
+        dated=occasions.dated,
     )

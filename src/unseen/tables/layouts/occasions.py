@@ -24,6 +24,7 @@ class Occasions:
     times: tuple[float, ...] | None = None
     yearly: bool = False
     span_years: bool = False
+    dated: bool = False
 
 
 def unnamed(count: int) -> Occasions:
@@ -36,7 +37,7 @@ def timed(names: list[str], times: Array, dated: bool) -> Occasions:
     yearly = not dated and all(map(is_year, times))
     telling = dated or yearly or (np.diff(times) != 1).any()
     span_years = len(times) > 1 and (yearly or (dated and bool(np.ptp(times) >= SEASON_DAYS)))
-    return Occasions(tuple(names), True, tuple(times.tolist()) if telling else None, yearly, span_years)
+    return Occasions(tuple(names), True, tuple(times.tolist()) if telling else None, yearly, span_years, dated)
 
 
 def of_columns(columns: list[Column], options: ReadOptions) -> tuple[list[Column], Occasions]:

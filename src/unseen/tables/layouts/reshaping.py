@@ -50,7 +50,7 @@ def visit_keys(table: Table, options: ReadOptions, wide: bool = False) -> list[C
 
 
 def _with_histories_spread(table: Table, options: ReadOptions) -> Table:
-    """Sites' histories such as 01.1, with or without frequencies, as a row for each site and a column for each visit."""
+    """Sites' histories such as 01.1, with any frequencies, as a row for each site and a column for each visit."""
     if options.count or table.form == "array":
         return table
     if table.has_header:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unseen.core.wording import plural
+from unseen.core.wording import plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import NUMBER, TIME
@@ -183,7 +183,11 @@ def read_counts(table: Table, options: ReadOptions | None = None) -> Sheet:
     elif options.named("effort") is None:
         refuse(unequal_visits(table.source, {name: values[made] for name, values in efforts.items()}))
     size = f"{plural(int(repeats.sum()), 'visit')}, {repeats[~made].sum():,} missing"
-    return make_sheet(table, arguments, size, used)
+    cells = [
+        f"row {row}, column {quoted(each.name)}" for each in series.layout.columns for row in each.rows[series.order]
+    ]
+    places = np.array(cells, dtype=object).repeat(repeats)
+    return replace(make_sheet(table, arguments, size, used), places=tuple(places))
 
 
 def read_removals(table: Table, options: ReadOptions | None = None) -> Sheet:

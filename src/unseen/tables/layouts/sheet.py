@@ -30,8 +30,10 @@ class Sheet:
         Whether the occasions follow each other in time, as lists and observers do not.
     times
         The occasions' years, days since 1970 or own numbers, if the file gives them.
-    yearly
-        Whether `times` are years.
+    yearly, dated
+        Whether `times` are years, or days.
+    places
+        For repeated counts, the row and column of each.
     records, individuals
         For open histories, each record's history and signed frequency (negative if not released), and a table with
         a row for each record that holds the file's other columns.
@@ -50,6 +52,8 @@ class Sheet:
     ordered: bool = True
     times: tuple[float, ...] | None = None
     yearly: bool = False
+    dated: bool = False
+    places: tuple[str, ...] = field(default=(), repr=False)
     records: tuple[tuple[str, int], ...] = field(default=(), repr=False)
     individuals: Table | None = field(default=None, repr=False, compare=False)
 

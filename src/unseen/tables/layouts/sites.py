@@ -39,7 +39,6 @@ def read_survey(
     options: ReadOptions | None = None,
     recording: Recording = _COUNTS,
     keys: Iterable[str] = (),
-    design: str | None = None,
 ) -> Survey:
     """Read counts, removal passes or presences at many sites.
 
@@ -64,8 +63,6 @@ def read_survey(
     'the array: wide, 2 sites, 3 visits, 1 missing'
     """
     options = options or ReadOptions()
-    if design:
-        recording = Recording(design == "removal", design == "presence", named=True)
     options.allow(*_USED)
     layout = _find_counts(table, options, recording)
     table = layout.table
