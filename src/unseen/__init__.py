@@ -16,6 +16,7 @@ _HOMES = {
     "core.distribution": ["Distribution"],
     "core.quantity": ["Quantity"],
     "decisions.comparison": ["compare"],
+    "decisions.estimate_groups": ["estimate_groups"],
     "decisions.fit_groups": ["fit_groups"],
     "decisions.planning": ["plan"],
     "decisions.ranking": ["compare_sites"],
@@ -33,7 +34,6 @@ _HOMES = {
     "estimation": ["estimate"],
     "exact.posterior": ["Posterior"],
     "exact.protocols": ["Observation", "Prior"],
-    "groups": ["estimate_groups"],
     "models.distances": ["DistancesFit", "fit_distances"],
     "models.nmixture.fit": ["SitesFit"],
     "models.nmixture.model": ["fit_sites"],
@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from unseen.core.distribution import Distribution as Distribution
     from unseen.core.quantity import Quantity as Quantity
     from unseen.decisions.comparison import compare as compare
+    from unseen.decisions.estimate_groups import estimate_groups as estimate_groups
     from unseen.decisions.fit_groups import fit_groups as fit_groups
     from unseen.decisions.planning import plan as plan
     from unseen.decisions.ranking import compare_sites as compare_sites
@@ -75,7 +76,6 @@ if TYPE_CHECKING:
     from unseen.exact.posterior import Posterior as Posterior
     from unseen.exact.protocols import Observation as Observation
     from unseen.exact.protocols import Prior as Prior
-    from unseen.groups import estimate_groups as estimate_groups
     from unseen.models.distances import DistancesFit as DistancesFit
     from unseen.models.distances import fit_distances as fit_distances
     from unseen.models.nmixture.fit import SitesFit as SitesFit

@@ -7,14 +7,14 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from unseen.cli import decisions, designs, fits
+from unseen.cli import decisions, designs, models
 from unseen.cli.delivery import deliver
 from unseen.cli.options import Job
+from unseen.core.wording import printable
 from unseen.errors import InputError, UnseenError
-from unseen.present.summary import printable
 from unseen.version import __version__
 
-_COMMANDS: list[Any] = [*designs.COMMANDS, *fits.COMMANDS, decisions.compare, decisions.sensitivity, decisions.plan]
+_COMMANDS: list[Any] = [*designs.COMMANDS, *models.COMMANDS, decisions.compare, decisions.sensitivity, decisions.plan]
 
 app = App(
     name="unseen",

@@ -11,8 +11,8 @@ from cyclopts import Parameter
 import unseen
 from unseen.cli.options import Job, Several
 from unseen.core.wording import shown
+from unseen.decisions.answers import is_fit
 from unseen.errors import ImpossibleDataError, InputError, UnseenError
-from unseen.exact.posterior import Posterior
 from unseen.progress import track
 
 Command = Annotated[str, Parameter(allow_leading_hyphen=True)]
@@ -54,8 +54,6 @@ def compare(*command: Command, rival: Several = None) -> Around:
             return Job.by_group(replace(first.grouping, recipe=recipe), first.output, inputs)
 
         def compute() -> Any:
-            if first.grouped:
-                return _compare_groups({name: each.grouped or {} for name, each in jobs.items()})
             return _weigh({name: _attempt(jobs[name], name) for name in track(jobs, "Fitting each model")})
 
         return Job(compute, first.output, inputs)
@@ -76,14 +74,7 @@ def sensitivity(*command: Command, priors: Several = None) -> Around:
         Priors to try instead of the usual ones.
     """
 
-    def job(parse: Parse) -> Job:
-        inner = parse(command)
-        if inner.grouped and priors is None:
-            options: dict[str, Any] = inner.grouped | {"sensitivity": True}
-            return replace(inner, compute=lambda: unseen.fit_groups(**options))
-        return _then(inner, partial(unseen.sensitivity, priors=priors))
-
-    return Around(job)
+    return Around(lambda parse: _then(parse(command), partial(unseen.sensitivity, priors=priors)))
 
 
 def plan(
@@ -122,24 +113,17 @@ def _then(inner: Job, verb: Callable[..., Any]) -> Job:
 
 
 def _weigh(results: Mapping[str, Any]) -> Any:
-    if all(isinstance(result, Posterior | UnseenError) for result in results.values()):
+    if not any(map(is_fit, results.values())):
         return unseen.compare(results)
-    return unseen.compare_sites(results)
+    from unseen.decisions.ranking import rank_or_compare
 
-
-def _compare_groups(rivals: dict[str, dict[str, Any]]) -> Any:
-    first, *others = rivals.values()
-    if not others:
-        raise InputError("Give at least two models, as in --rival abundance=1 abundance=forest.")
-    differing = [key for key in first if any(other.get(key) != first[key] for other in others)]
-    own = {name: {key: rival.get(key) for key in differing} for name, rival in rivals.items()}
-    return unseen.fit_groups(**first, rivals=own)
+    return rank_or_compare(results)
 
 
 def _attempt(job: Job, rival: str = "") -> Any:
     """Impossible data are a result here: they give a rival the weight 0."""
     if job.summarise:
-        raise InputError("--per, --change and --predict go with `unseen sites` on its own. Leave them out here.")
+        raise InputError("--per, --change and --predict go with a fit on its own. Leave them out here.")
     try:
         return job.compute()
     except ImpossibleDataError as error:

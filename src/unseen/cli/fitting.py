@@ -8,14 +8,12 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import unseen
-from unseen.cli.options import USUAL_OUTPUT, By, Job, Output, Reading
+from unseen.cli.options import NO_GROUPS, USUAL_OUTPUT, Groups, Job, Output, Reading
+from unseen.cli.options import Units as Units
 from unseen.errors import InputError
 from unseen.tables import ReadOptions
 
 Formula = Annotated[str, Parameter(allow_leading_hyphen=True)]  # as in -1 + forest
-Units = Annotated[
-    dict[str, str] | None, Parameter(help="The unit of a column that does not say, as in --units.area ha.")
-]
 
 
 @Parameter(name="*")
@@ -39,8 +37,6 @@ class FitOptions:
         The least number of effective draws.
     seed
         The same seed gives the same output.
-    jobs
-        How many processes fit the groups, or -1 for all.
     """
 
     coefficient_prior: str | None = None
@@ -50,8 +46,7 @@ class FitOptions:
     extrapolate: Annotated[bool, Parameter(show_default=False)] = False
     draws: int | None = None
     seed: int = 0
-    jobs: int | None = None
-    by: By = None
+    groups: Groups = NO_GROUPS
     output: Output = USUAL_OUTPUT
     reading: Reading = None
 
@@ -61,10 +56,9 @@ USUAL_FIT = FitOptions()
 
 def fit_job(function: str, file: str, own: dict[str, Any], common: FitOptions, others: Sequence[Any] = ()) -> Job:
     """`function` names the public function, `own` holds its own options, and `others` its further files."""
-    if common.by and (common.per or common.predict):
+    groups = common.groups
+    if groups.by and (common.per or common.predict):
         raise InputError("--by gives one row per group, so it cannot go with --per or --predict.")
-    if common.jobs is not None and common.by is None:
-        raise InputError("--jobs shares out the groups of --by. Add --by, or leave it out.")
     if common.extrapolate and not common.predict:
         raise InputError("--extrapolate goes with --predict. Add that, or leave it out.")
 
@@ -73,10 +67,11 @@ def fit_job(function: str, file: str, own: dict[str, Any], common: FitOptions, o
     options |= {"level": output.level, "per": None if common.predict else common.per}
     files = (file, common.predict, *others, *(value for value in vars(read).values() if isinstance(value, Path)))
     inputs = tuple(path for path in files if path)
-    if common.by is not None:
-        options |= {"data": file, "by": common.by, "jobs": common.jobs, "sensitivity": output.report is not None}
-        options |= {"model": function}
-        return Job(lambda: unseen.fit_groups(**options), output, inputs, grouped=options)
+    if groups.by is not None:
+        from unseen.decisions.fit_groups import fit_grouping
+
+        grouping = fit_grouping(function, file, groups.by, options, jobs=groups.jobs, add_up=groups.sum)
+        return Job.by_group(grouping, output, inputs)
     summarise = (lambda fit: _summary(fit, common, read)) if common.predict or common.per or common.change else None
     return Job(lambda: getattr(unseen, function)(file, **options), output, inputs, summarise)
 

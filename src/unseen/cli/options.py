@@ -19,9 +19,8 @@ _GROUPS, _OUTPUT, _READING = (
 
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 Reading = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, show_default=False, consume_multiple=True)]
-By = Annotated[
-    str | None,
-    Parameter(group=_READING, help="One answer for each value of this column, or of several: a,b."),
+Units = Annotated[
+    dict[str, str] | None, Parameter(help="The unit of a column that does not say, as in --units.area ha.")
 ]
 
 
@@ -93,7 +92,6 @@ class Job:
     output: Output
     inputs: tuple[str | Path, ...] = ()
     summarise: Callable[[Any], Any] | None = None  # for a command that shows more than the result's own summary
-    grouped: dict[str, Any] | None = None  # the arguments of `fit_groups`, which compares and checks in its workers
     grouping: Grouping | None = None  # what `compute` runs, if the work is by group
 
     @classmethod

@@ -7,13 +7,13 @@ from typing import Any
 
 from cyclopts import Parameter
 
-from unseen.cli.options import NO_GROUPS, USUAL_OUTPUT, Groups, Job, Output, Reading, Several
+from unseen.cli.options import NO_GROUPS, USUAL_OUTPUT, Groups, Job, Output, Reading, Several, Units
 from unseen.core.validation import whole_number
 from unseen.core.wording import shown
+from unseen.decisions.estimate_groups import design_grouping
 from unseen.designs.design import Design
 from unseen.errors import InputError
 from unseen.estimation import estimate
-from unseen.groups import design_grouping
 from unseen.tables import ReadOptions
 
 TYPED = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|[01]+[:=].*|NA|nan|", re.IGNORECASE)
@@ -35,6 +35,7 @@ class Common:
 
     prior: str | None = None
     limits: Several = None
+    units: Units = None
     groups: Groups = NO_GROUPS
     output: Output = USUAL_OUTPUT
     reading: Reading = None
@@ -54,6 +55,8 @@ def population_job(
     if not data:
         raise InputError(f"Give the numbers, or a file, before the options. For an example: unseen {name} --help")
     reading, limits = common.reading or ReadOptions(), _limits(common.limits)
+    if common.units and not common.groups.by:
+        raise InputError("--units is for the density of each group. Add --by and a column, or leave it out.")
     if len(data) > 1 or TYPED.fullmatch(data[0]):
         if common.groups.by or reading != ReadOptions(missing=reading.missing):
             raise InputError("--by and the options on reading apply to a file, but numbers were given.")
@@ -62,7 +65,12 @@ def population_job(
         return Job(lambda: estimate(design(**typed, **given), prior=common.prior, limits=limits), common.output)
     options = {**vars(reading), **own}
     if (groups := common.groups).by is not None:
-        how: dict[str, Any] = {"jobs": groups.jobs, "add_up": groups.sum, "level": common.output.level}
+        how: dict[str, Any] = {
+            "jobs": groups.jobs,
+            "add_up": groups.sum,
+            "units": common.units,
+            "level": common.output.level,
+        }
         grouping = design_grouping(design, data[0], groups.by, common.prior, limits, options, **how)
         return Job.by_group(grouping, common.output, (data[0],))
     return Job(

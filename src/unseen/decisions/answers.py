@@ -1,15 +1,60 @@
 """What the verbs ask of any answer, be it a posterior, a fit or a choice among several of them."""
 
-from typing import Any
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeGuard
 
+from unseen.core.distribution import checked_level
 from unseen.core.exhibits import Row
+from unseen.core.notes import Note, NoteKind
+from unseen.errors import InputError
 from unseen.exact.posterior import Posterior
+
+if TYPE_CHECKING:
+    from unseen.regression.fit import Fit
+
+
+def is_fit(result: Any) -> "TypeGuard[Fit[Any]]":
+    """Until the fitted models have been loaded there is no fit, so asking never costs their import."""
+    module = sys.modules.get("unseen.regression.fit")
+    return module is not None and isinstance(result, module.Fit)
+
+
+def typed(result: Any) -> Any:
+    """The result itself, if this is the data frame made from one."""
+    module = sys.modules.get("unseen.decisions.frames")
+    return result.result if module is not None and isinstance(result, module.ResultFrame) else result
+
+
+def level_for(result: Any, level: float | None) -> float:
+    """A result that was worked out at a level of its own keeps it."""
+    own: float | None = getattr(result, "level", None)
+    if isinstance(own, float) and level not in (None, own):
+        raise InputError(f"This result was made at level {own}. For another, give `level` when you make it.")
+    return own if isinstance(own, float) else checked_level(0.95 if level is None else level)
+
+
+def kind_of(note: str) -> NoteKind:
+    """An observation of a user's own may give its notes as plain text."""
+    return note.kind if isinstance(note, Note) else NoteKind.MODEL
+
+
+def by_name(entries: Iterable[Any]) -> list[tuple[Any, Any]]:
+    """Things given one by one, with no name, or in mappings by name."""
+    return [pair for each in entries for pair in (each.items() if isinstance(each, Mapping) else [(None, each)])]
+
+
+def distinctly_named(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for place, (name, each) in enumerate(named, 1):
+        found[f"{name} ({place})" if name in found else name] = each
+    return found
 
 
 def brief(result: Any, level: float) -> dict[str, Any]:
     """The figures that stand for a result in a table of groups."""
     if not isinstance(result, Posterior):
-        return dict(result.brief(level))
+        return dict(result.brief() if is_fit(result) else result.brief(level))
     rates = list(result.detection.values())
     detection = round(rates[0].median(), 4) if len(rates) == 1 else None
     return {**result.summary(level), "at_least": result.known, "detection": detection}
@@ -18,4 +63,7 @@ def brief(result: Any, level: float) -> dict[str, Any]:
 def model_rows(result: Any, level: float) -> tuple[Row, ...]:
     """Each model that an answer averages over, with its weight and its own total."""
     models = result.models if len(result.models) > 1 else {}
-    return tuple({"model": name, "weight": weight, **total.summary(level)} for name, (weight, total) in models.items())
+    return tuple(
+        {"model": name, "weight": weight, **(result.answer_under(name) if is_fit(result) else total.summary(level))}
+        for name, (weight, total) in models.items()
+    )

@@ -7,32 +7,41 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from unseen.core.distribution import Distribution, Mixture
-from unseen.core.wording import percent
+from unseen.core.notes import Note, NoteKind
+from unseen.core.wording import percent, shown
+from unseen.decisions.answers import by_name, distinctly_named, is_fit, kind_of
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, InputError
 from unseen.estimation import estimate
 from unseen.exact.posterior import Posterior, RelativeEvidence
 from unseen.exact.protocols import Observation
 from unseen.priors.reading import as_prior
+from unseen.progress import working
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Candidate = Posterior | Observation | ImpossibleDataError
+_NOTED_WEIGHT = 0.025  # a model of less weight cannot move an end of the interval by itself
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison(Displayed):
-    """Each model's posterior and weight, and the answer averaged over them."""
+    """Each model's posterior or fit and its weight, and the answer averaged over them."""
 
-    posteriors: dict[str, Posterior]
+    posteriors: dict[str, Any]
     weights: dict[str, float]
     average: Distribution
     impossible: tuple[str, ...] = ()  # models that could not have given the data
+    level: float | None = None  # that of fits, which are made at one
 
     @property
     def best(self) -> str:
         return max(self.weights, key=self.weights.__getitem__)
+
+    @property
+    def leader(self) -> Any:
+        """The posterior or fit of the `best` model."""
+        return self.posteriors[self.best]
 
     @property
     def total(self) -> Distribution:
@@ -43,34 +52,32 @@ class Comparison(Displayed):
         return {name: (self.weights[name], each.total) for name, each in self.posteriors.items()}
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """The notes of the models that carry weight."""
-        models = {"The data are impossible, so the weight is 0.": list(self.impossible)} if self.impossible else {}
+        models: dict[Note, list[str]] = {}
+        if self.impossible:
+            models[Note(NoteKind.MODEL, "The data are impossible, so the weight is 0.")] = list(self.impossible)
         for name, posterior in self.posteriors.items():
-            for note in posterior.notes if self.weights[name] > 0.025 else ():
+            for note in posterior.notes if self.weights[name] > _NOTED_WEIGHT else ():
                 models.setdefault(note, []).append(name)
-        return tuple(f"{', '.join(names)}: {note}" for note, names in models.items())
+        return tuple(Note(kind_of(note), f"{', '.join(names)}: {note}") for note, names in models.items())
 
-    def rows(self, level: float = 0.95) -> list[dict[str, Any]]:
+    def rows(self, level: float | None = None) -> list[dict[str, Any]]:
+        """Each model's weight, its own median and interval, and its log evidence."""
+        level = level or self.level or 0.95
         return [
-            {
-                "model": name,
-                "weight": self.weights[name],
-                **each.summary(level),
-                "log_evidence": float(each.log_evidence),
-            }
+            {"model": name, "weight": self.weights[name], **each.total.summary(level)}
+            | {"log_evidence": float(each.log_evidence)}
             for name, each in self.posteriors.items()
         ]
 
     def brief(self, level: float = 0.95) -> dict[str, Any]:
-        return {
-            **self.average.summary(level),
-            "at_least": min(each.known for each in self.posteriors.values()),
-            "best": self.best,
-            "weight": self.weights[self.best],
-        }
+        """Its row in a table of groups."""
+        known = min(each.known for each in self.posteriors.values())
+        return {**self.average.summary(level), "at_least": known, "best": self.best, "weight": self.weights[self.best]}
 
-    def to_frame(self, level: float = 0.95) -> "pd.DataFrame":
+    def to_frame(self, level: float | None = None) -> "pd.DataFrame":
+        """The `rows` as a data frame."""
         import pandas as pd
 
         return pd.DataFrame(self.rows(level))
@@ -80,66 +87,100 @@ class Comparison(Displayed):
         return f"<Comparison: {weights}; averaged median {self.average.median()}>"
 
 
-def compare(
-    *candidates: Candidate | Mapping[str, Candidate], prior: Any = None, limits: Mapping[str, int] | None = None
-) -> Comparison:
-    """Weigh models that are equally probable beforehand.
+@working("Comparing")
+def compare(*candidates: Any, prior: Any = None, limits: Mapping[str, int] | None = None) -> Comparison:
+    """Weigh models of the same data by their evidence, and average their answers.
 
-    Give posteriors, or observations with one `prior` and `limits` for all; a mapping names them. `Histories` with no
-    model stands for the models that it averages.
+    Parameters
+    ----------
+    candidates
+        Posteriors, fits or observations, one by one or in a dictionary by name. They are equally probable beforehand.
+        One posterior or observation that averages over models stands for those, with the weights that it gives them.
+    prior, limits
+        For observations, as in `estimate`.
 
+    Returns
+    -------
+    Comparison
+        It has the `weights`, the `best` model's name, each model in `posteriors`, and their `average`.
+
+    Examples
+    --------
     >>> from unseen import Counts
     >>> compare({"shy": Counts([2, 1], 0.3), "bold": Counts([2, 1], 0.9)}, prior="binomial(5, 0.6)")
     <Comparison: shy 67.4%, bold 32.6%; averaged median 3>
     """
     prior = None if prior is None else as_prior(prior)
-    named = [pair for each in candidates for pair in (each.items() if isinstance(each, Mapping) else [(None, each)])]
-    results = [(name, _estimated(candidate, prior, limits)) for name, candidate in named]
-    if len(results) == 1 and isinstance(results[0][1], Posterior):
-        results = [*_rivals(results[0][1])]
+    results = [(name, _estimated(candidate, prior, limits)) for name, candidate in by_name(candidates)]
+    if len(results) == 1 and isinstance(results[0][1], Posterior) and results[0][1].models:
+        return _spelt_out(results[0][1])
     if len(results) < 2:
-        raise InputError("Give at least two models to compare, or histories with no `model`.")
-    posteriors: dict[str, Posterior] = {}
-    impossible = {}
-    for place, (name, result) in enumerate(results, 1):
-        if isinstance(result, Posterior):
-            label = str(name or _name(result))
-            posteriors[f"{label} ({place})" if label in posteriors else label] = result
-        else:
-            impossible[str(name or f"model {place}")] = result
-    if not posteriors:
+        raise InputError("Give at least two models to compare, or a design that weighs several, such as histories.")
+    impossible = {
+        str(name or f"model {place}"): result
+        for place, (name, result) in enumerate(results, 1)
+        if isinstance(result, ImpossibleDataError)
+    }
+    answers = distinctly_named(
+        (str(name or _name(result)), result) for name, result in results if not isinstance(result, ImpossibleDataError)
+    )
+    if not answers:
         raise next(iter(impossible.values()))
-    _check(list(posteriors.values()))
-    evidence = {name: posterior.log_evidence for name, posterior in posteriors.items()}
-    average = Mixture(list(posteriors.values()), list(evidence.values()))
+    first = next(iter(answers.values()))
+    if any(is_fit(answer) for answer in answers.values()):
+        check_fits(answers)
+    else:
+        _check_posteriors(list(answers.values()))
+    evidence = {name: answer.log_evidence for name, answer in answers.items()}
+    average = Mixture([answer.total for answer in answers.values()], list(evidence.values()))
     weights = {name: math.exp(value - average.log_weight) for name, value in evidence.items()}
-    return Comparison(posteriors, weights, average, tuple(impossible))
+    return Comparison(answers, weights, average, tuple(impossible), first.level if is_fit(first) else None)
 
 
-def _estimated(candidate: Candidate, prior: Any, limits: Mapping[str, int] | None) -> Posterior | ImpossibleDataError:
-    if isinstance(candidate, Posterior) and (prior is not None or limits):
-        raise InputError("A posterior has its own prior and limits. To give them here, pass observations.")
-    if isinstance(candidate, Posterior | ImpossibleDataError):
-        return candidate
-    try:
-        return estimate(candidate, prior=prior, limits=limits)
-    except ImpossibleDataError as error:
-        return error
+def _estimated(candidate: Any, prior: Any, limits: Mapping[str, int] | None) -> Any:
+    if isinstance(candidate, Observation):
+        try:
+            return estimate(candidate, prior=prior, limits=limits)
+        except ImpossibleDataError as error:
+            return error
+    if not (isinstance(candidate, Posterior | ImpossibleDataError) or is_fit(candidate)):
+        raise InputError(f"Give `compare` posteriors, fits or observations, not {shown(candidate)}.")
+    if prior is not None or limits:
+        raise InputError(
+            "A posterior or a fit has its own priors. To give `prior` or `limits` here, pass observations."
+        )
+    return candidate
 
 
-def _rivals(posterior: Posterior) -> list[tuple[str | None, Posterior]]:
-    return [
-        (name, Posterior(rival.prior, rival.observations, rival.limits))
-        for name, rival in posterior.model.rivals.items()
-    ]
+def _spelt_out(posterior: Posterior) -> Comparison:
+    weights = {name: weight for name, (weight, _) in posterior.models.items()}
+    rivals = {name: posterior.model.rivals[name] for name in weights}
+    posteriors = {name: Posterior(rival.prior, rival.observations, rival.limits) for name, rival in rivals.items()}
+    return Comparison(posteriors, weights, posterior.total)
 
 
-def _name(posterior: Posterior) -> str:
-    models = [model for each in posterior.observations if (model := getattr(each, "model", None))]
-    return ", ".join(models) or f"{'; '.join(map(str, posterior.model.observations))}; prior {posterior.prior}"
+def _name(answer: Any) -> str:
+    if is_fit(answer):
+        return answer.name
+    models = [model for each in answer.observations if (model := getattr(each, "model", None))]
+    return ", ".join(models) or f"{'; '.join(map(str, answer.model.observations))}; prior {answer.prior}"
 
 
-def _check(posteriors: list[Posterior]) -> None:
+def check_fits(fits: Mapping[str, Any]) -> None:
+    if not all(map(is_fit, fits.values())):
+        raise InputError("A fit and a posterior describe different data, so evidence cannot weigh them.")
+    (name, first), *others = fits.items()
+    for other_name, other in others:
+        if other.data != first.data:
+            raise InputError(
+                f"The fits {name!r} and {other_name!r} differ in design or do not use the same counts, so they cannot "
+                "be compared. If rows were dropped for missing covariates, leave them out of the data for both."
+            )
+        if other.noun != first.noun:
+            raise InputError(f"The fit {name!r} counts {first.noun}, but {other_name!r} counts {other.noun}.")
+
+
+def _check_posteriors(posteriors: list[Posterior]) -> None:
     first = posteriors[0]
     for other in posteriors[1:]:
         if _data(other) != _data(first):

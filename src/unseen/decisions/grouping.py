@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 from unseen import tables
 from unseen.core.distribution import Distribution, checked_level
 from unseen.core.exhibits import Row
+from unseen.core.extent import Extent
 from unseen.core.notes import Note, NoteKind
 from unseen.core.sums import sum_of
+from unseen.core.units import Measure
 from unseen.core.wording import plural, quoted
 from unseen.decisions.answers import brief, model_rows
+from unseen.decisions.densities import densities, group_extent
 from unseen.decisions.parallel import checked_jobs, in_parallel
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, InputError, UnseenError
@@ -96,9 +99,10 @@ class Grouping:
     jobs: int | None = None
     add_up: bool = False  # outputs lead with the sum
     call: str = ""  # the Python that gives the same again
+    units: Mapping[str, Measure] | None = None  # of the groups' areas and lengths; None if they have no densities
 
-    def also(self, extra: Callable[[Any], Any]) -> "Grouping":
-        return replace(self, recipe=replace(self.recipe, extras=(*self.recipe.extras, extra)))
+    def also(self, extra: Callable[[Any], Any], call: str = "") -> "Grouping":
+        return replace(self, recipe=replace(self.recipe, extras=(*self.recipe.extras, extra)), call=call)
 
     def run(self) -> "Estimates":
         checked_level(self.recipe.level)
@@ -108,6 +112,7 @@ class Grouping:
         recipe, first = replace(self.recipe, analyses=analyses), next(iter(analyses.values()))
         table = tables.read_table(self.source, first.reading)
         names, parts = first.split(table, self.by)
+        extent = None if self.units is None else group_extent(table, self.by, first.reading, self.units)
         outcomes: dict[str, Outcome] = {}
         example = None
 
@@ -119,7 +124,8 @@ class Grouping:
             if example is None and outcome.whole is not None:
                 example = name, outcome.whole
             outcomes[name] = replace(outcome, whole=None)
-        return Estimates(replace(self, recipe=recipe, source=table), outcomes, _group_values(table, self.by), example)
+        done = replace(self, recipe=recipe, source=table)
+        return Estimates(done, outcomes, _group_values(table, self.by), example, extent)
 
 
 def _with_files_read(analysis: Any) -> Any:
@@ -145,10 +151,17 @@ class Estimates(Displayed):
     outcomes: Mapping[str, Outcome]
     values: Mapping[str, Mapping[str, str]]  # each group's cell in each column that the table was split by
     example: tuple[str, Any] | None  # the first group that has an answer, with the whole of it
+    extent: Extent | None = None  # each group's area or length
 
     @property
     def by(self) -> str:
         return self.grouping.by
+
+    @property
+    def level(self) -> float | None:
+        """Fits are made at a level of their own, but posteriors can be shown at any."""
+        has_posteriors = any(isinstance(outcome.total, Posterior) for outcome in self.outcomes.values())
+        return None if has_posteriors else self.grouping.recipe.level
 
     @cached_property
     def results(self) -> dict[str, Distribution | UnseenError]:
@@ -193,25 +206,29 @@ class Estimates(Displayed):
 
     def rows(self, level: float | None = None) -> list[dict[str, Any]]:
         """A row for each group, with its `notes` as one text and its `error`."""
-        rows = []
-        for name, outcome in self.outcomes.items():
+        rows, sizes = [], self.extent.in_units_of() if self.extent else ()
+        for place, (name, outcome) in enumerate(self.outcomes.items()):
             row = {"group": name, **self.labels(name), **dict.fromkeys(self.columns), **outcome.row}
             if isinstance(outcome.total, Distribution) and level not in (None, self.grouping.recipe.level):
                 row |= outcome.total.summary(level)
+            if self.extent:
+                row |= densities(row, float(sizes[place]), self.extent.per)
             error = str(outcome.total) if isinstance(outcome.total, UnseenError) else None
             rows.append({**row, "notes": " ".join(outcome.notes), "error": error})
         return rows
 
-    def to_frame(self, level: float | None = None) -> "pd.DataFrame":
-        """The `rows` as a data frame."""
+    def to_frame(self, level: float | None = None, *, whole_numbers: Any = None) -> "pd.DataFrame":
+        """The `rows` as a data frame, with its whole numbers in the pandas type `whole_numbers` if that is given."""
         import pandas as pd
 
         rows = self.rows(level)
+        kinds = {name: {type(row[name]) for row in rows} for name in rows[0]}
         # A group with no answer would turn the others' whole numbers into floats.
-        whole = [name for name in rows[0] if {type(row[name]) for row in rows} == {int, type(None)}]
-        return pd.DataFrame(rows).assign(
-            **{name: pd.Series([row[name] for row in rows], dtype=object) for name in whole}
-        )
+        whole = [
+            name for name, found in kinds.items() if found == {int, type(None)} or (whole_numbers and found == {int})
+        ]
+        columns = {name: pd.Series([row[name] for row in rows], dtype=whole_numbers or object) for name in whole}
+        return pd.DataFrame(rows).assign(**columns)
 
     def __repr__(self) -> str:
         return f"<Estimates: {plural(len(self.outcomes), 'group')} by {self.by}>"

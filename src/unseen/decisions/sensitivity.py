@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, checked_level
-from unseen.core.wording import as_arguments
-from unseen.decisions.comparison import Comparison
+from unseen.core.distribution import Distribution
+from unseen.core.wording import as_arguments, shown
+from unseen.decisions.answers import is_fit, level_for, typed
 from unseen.decisions.grouping import Estimates
 from unseen.designs.design import Design
 from unseen.display import Displayed
@@ -93,23 +93,21 @@ def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: floa
     [('1/(N+1) (as given)', 33), ('flat', 42)]
     """
     priors = [priors] if isinstance(priors, str | Prior | dict) else priors
+    result = typed(result)
     if isinstance(result, Estimates):
-        own = result.grouping.recipe.level
-        grouping = result.grouping.also(partial(sensitivity, priors=priors, level=own if level is None else level))
-        return replace(grouping, call=f"unseen.sensitivity({grouping.call}{as_arguments(priors=priors)})").run()
-    if isinstance(result, Comparison):
-        result = result.posteriors[result.best]
-    level = checked_level(getattr(result, "level", 0.95) if level is None else level)
+        grouping, call = result.grouping, f"unseen.sensitivity({result.grouping.call}{as_arguments(priors=priors)})"
+        return grouping.also(partial(sensitivity, priors=priors, level=level or grouping.recipe.level), call).run()
+    result = getattr(result, "leader", result)  # of a comparison or a ranking
+    level, departures = level_for(result, level), {}
     if isinstance(result, Posterior):
-        totals, departures = _under_priors(result, priors), _under_departures(result) if priors is None else {}
+        departures = _under_departures(result) if priors is None else {}
+        totals = _under_priors(result, priors) | departures
+    elif not is_fit(result):
+        raise InputError(f"Give `sensitivity` a posterior, a fit, a comparison or groups, not {shown(result)}.")
+    elif priors is not None:
+        raise InputError("`priors` are priors on one population's total. For a fit, give `coefficient_prior` to it.")
     else:
-        if not hasattr(result, "sensitivity") or priors is not None:
-            raise InputError("`sensitivity` takes the result of `estimate` or, without `priors`, of `fit_sites`.")
-        table = result.sensitivity().astype(object)
-        rows = table.where(table.notna(), None).reset_index().to_dict("records")
-        unsound = [row | {"problem": "no sound answer" if row["median"] is None else None} for row in rows]
-        return Sensitivity(result, result.level, tuple(unsound), (), "")
-    totals |= departures
+        totals = {"as fitted": lambda: result.total, **result.alternatives()}
     rows = [{"prior": name, **_answer(totals[name], level)} for name in track(totals, "Trying alternatives")]
     return Sensitivity(result, level, tuple(rows), tuple(departures), as_arguments(priors=priors, level=level))
 

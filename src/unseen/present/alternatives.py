@@ -1,7 +1,7 @@
 """The tables of a sensitivity analysis, which every report has."""
 
+from unseen.core.exhibits import Row
 from unseen.decisions.sensitivity import Sensitivity
-from unseen.present.summary import Row
 
 
 def sensitivity_rows(sensitivity: Sensitivity) -> tuple[list[Row], list[Row]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from unseen.errors import InputError
 
@@ -17,9 +17,6 @@ WIDTH, HEIGHT = 6.5, 3.6  # inches: the text width of a printed page
 class Canvas:
     figure: "Figure"
     given: Sequence["Axes"] = ()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.figure, name)
 
     def panels(self, count: int = 1, *, columns: int = 1, height: float = HEIGHT) -> list["Axes"]:
         """Axes in reading order. One that the user gave is divided up if several are needed."""

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unseen.core.distribution import Distribution
+from unseen.core.exhibits import Row
+from unseen.core.wording import figure, level_words, printable, with_interval
 from unseen.present.bins import Bins, visible
 from unseen.present.canvas import Canvas
-from unseen.present.summary import Row, figure, level_words, printable, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

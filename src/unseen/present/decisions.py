@@ -1,16 +1,19 @@
 """The summaries of a comparison, a sensitivity analysis, and a plan."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from unseen.core.wording import percent, plural
+from unseen.core.exhibits import Row
+from unseen.core.wording import figure, level_words, percent, plural
+from unseen.decisions.answers import is_fit
 from unseen.decisions.comparison import Comparison
 from unseen.decisions.planning import Plan
 from unseen.decisions.sensitivity import Sensitivity
 from unseen.present import charts, population, population_charts
 from unseen.present.alternatives import sensitivity_rows, sensitivity_tables
-from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record
+from unseen.present.summary import Chart, Summary, headline, total_record
 
 
 def interval_chart(
@@ -20,22 +23,17 @@ def interval_chart(
     return Chart(title, alt, lambda canvas: charts.intervals(canvas, rows(), name, level, quantity))
 
 
-def comparison_summary(comparison: Comparison, level: float) -> Summary:
-    rows, average = comparison.rows(level), comparison.average
-    best = comparison.best
-    leader = comparison.posteriors[best]
-    plotted = [{**row, "model": f"{row['model'][:32]} ({row['weight']:.0%})"} for row in rows]
+def comparison_summary(comparison: Comparison, leader: Summary) -> Summary:
+    """The inputs shown are those of the best supported model, whose own summary is `leader`."""
+    level, average, best = leader.level, comparison.average, comparison.best
+    rows = comparison.rows(level)
+    plotted = [{**row, "model": f"{row['model']} ({row['weight']:.0%})"} for row in rows]
     plotted.append({"model": "Averaged", **average.summary(level)})
-    calls = ", ".join(f"{name!r}: {population.code(each)}" for name, each in comparison.posteriors.items())
-    sentence = headline(average, level, f"{population.noun(leader)}, averaged over {len(rows)} models")
-    inputs = [population.inputs(each) for each in comparison.posteriors.values()]
-    facts = {
-        name if all(each.get(name) == words for each in inputs) else f"{name}, for the best": words
-        for name, words in population.inputs(leader).items()
-    }
+    noun = comparison.leader.noun if is_fit(comparison.leader) else population.noun(comparison.leader)
+    sentence = headline(average, level, f"{noun}, averaged over {len(rows)} models")
     return Summary(
         sentence,
-        {"Best supported": f"{best} ({percent(comparison.weights[best])})", **facts},
+        of_one(leader.facts, "the best"),
         comparison.notes,
         {"Models, weighted by their evidence": rows},
         {"total": total_record(average, level), "models": rows},
@@ -43,13 +41,26 @@ def comparison_summary(comparison: Comparison, level: float) -> Summary:
         {"models": interval_chart("Each model", lambda: plotted, "model", level)},
         average,
         lambda: (
-            f"{len(rows)} models, equally probable beforehand, were averaged by their evidence. {sentence}. "
-            f"The best supported was as follows. {population.methods(leader, level)}"
+            f"{len(rows)} models were averaged by their evidence. {sentence}. "
+            f"The best supported was as follows. {leader.methods()}"
         ),
-        lambda: f"unseen.compare({{{calls}}})",
-        population.posterior_summary(leader, level).appendix if len(leader.unknowns) == 1 else dict,
+        lambda: f"unseen.compare({named_calls(comparison.posteriors)})",
+        leader.appendix,
+        findings={"Best supported": f"{best} ({percent(comparison.weights[best])})"},
+        assumptions=leader.assumptions,
+        background=of_one(leader.background, "the best"),
         level=level,
     )
+
+
+def of_one(facts: Mapping[str, str], which: str) -> dict[str, str]:
+    """The facts of one model or group that stands for several. A name already says whose, if the one was several."""
+    return {f"{name.partition(', for ')[0]}, for {which}": words for name, words in facts.items()}
+
+
+def named_calls(answers: Mapping[str, Any]) -> str:
+    calls = (f"{name!r}: {each.call if is_fit(each) else population.code(each)}" for name, each in answers.items())
+    return "{" + ", ".join(calls) + "}"
 
 
 def sensitivity_summary(sensitivity: Sensitivity, base: Summary) -> Summary:

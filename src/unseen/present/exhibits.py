@@ -8,10 +8,10 @@ import numpy as np
 
 from unseen.core.exhibits import Graph, Intervals, Map, Series
 from unseen.core.heat import HeatMap
+from unseen.core.wording import figure
 from unseen.present.canvas import HEIGHT, Canvas
 from unseen.present.charts import COLOURS, DASHES, MARKERS, ORANGE, PALE, count_axis, intervals, label, legend, title
 from unseen.present.maps import draw_map
-from unseen.present.summary import figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

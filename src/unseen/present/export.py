@@ -7,8 +7,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from unseen.core.exhibits import records
 from unseen.errors import InputError
-from unseen.present.summary import Summary, records
+from unseen.present.summary import Summary
 from unseen.version import __version__
 
 _EXCEL_ROWS = 2**20 - 1

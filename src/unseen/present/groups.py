@@ -3,25 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from unseen.core.exhibits import Row
 from unseen.core.notes import Note
-from unseen.core.wording import plural
+from unseen.core.wording import level_words, plural
 from unseen.decisions.grouping import Estimates
 from unseen.decisions.sensitivity import RANGE_COLUMNS, sensitivity
 from unseen.errors import UnseenError
 from unseen.present import charts
-from unseen.present.decisions import interval_chart
-from unseen.present.summary import Chart, Row, Summary, headline, level_words, total_record
+from unseen.present.decisions import interval_chart, of_one
+from unseen.present.summary import Chart, Summary, headline, total_record
 from unseen.version import __version__
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MOST_NAMED = 8  # groups in front of one note
 _MOST_NOTES = 12  # beyond this, notes of one kind share a line
 _MOST_MODEL_ROWS = 40  # a longer table of each group's models is left to the report
-_ONLY_IN_FILES = ("notes", "error", "mean", "sd")
+_ONLY_IN_FILES = ("notes", "error", "mean", "sd", "density_unit")
 _INDEPENDENT = "The groups are independent, and nobody is counted in two of them."
 
 
@@ -50,6 +48,7 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
         },
         code=lambda: estimates.grouping.call,
         appendix=lambda: {**(weighed if len(model_rows) > _MOST_MODEL_ROWS else {}), **_sensitivity(estimates)},
+        findings={"Density": estimates.extent.per} if estimates.extent else {},
         level=level,
     )
     if estimates.example:
@@ -57,8 +56,8 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
         first = summarise(whole)
         summary = replace(
             summary,
-            facts={f"{key}, for {name}": words for key, words in first.facts.items()},
-            background={f"{key}, for {name}": words for key, words in first.background.items()},
+            facts=of_one(first.facts, name),
+            background=of_one(first.background, name),
             assumptions=first.assumptions,
             methods=lambda: (
                 f"We estimated the total separately for each of {plural(answered, 'group')} (by {by}) with unseen "
@@ -128,17 +127,3 @@ def _line(notes: Sequence[tuple[str, str]]) -> str:
 def _few(names: Sequence[str]) -> str:
     more = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def groups_summary(
-    rows: Sequence[Row], name: str, by: str, level: float, frame: Callable[[], "pd.DataFrame"]
-) -> Summary:
-    return Summary(
-        f"Totals by {by}, with {level_words(level)} intervals",
-        {},
-        [f"{row[name]}: {row['error'] or row['notes']}" for row in rows if row["error"] or row["notes"]],
-        {f"By {by}": [{key: cell for key, cell in row.items() if key not in _ONLY_IN_FILES} for row in rows]},
-        {"by": by, "level": level, "groups": [{"group": row[name], **row} for row in rows]},
-        frame,
-        {"groups": interval_chart(f"By {by}", lambda: rows, name, level)},
-    )

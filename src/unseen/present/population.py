@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from unseen.core.wording import as_arguments
+from unseen.core.exhibits import Row
+from unseen.core.wording import as_arguments, figure, level_words, with_interval
 from unseen.decisions.answers import model_rows
 from unseen.decisions.sensitivity import sensitivity
 from unseen.designs.design import Design
@@ -15,7 +16,7 @@ from unseen.exact.protocols import TOTAL, Observation
 from unseen.present import population_charts
 from unseen.present.alternatives import sensitivity_tables
 from unseen.present.details import with_details
-from unseen.present.summary import Chart, Row, Summary, figure, headline, level_words, total_record, with_interval
+from unseen.present.summary import Chart, Summary, headline, total_record
 from unseen.priors.beta import Beta
 from unseen.version import __version__
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from unseen.core.wording import level_words
 from unseen.decisions.planning import Plan
 from unseen.errors import ImproperPosteriorError
 from unseen.exact.posterior import Posterior
@@ -27,7 +28,6 @@ from unseen.present.charts import (
     title,
     total_chart,
 )
-from unseen.present.summary import level_words
 from unseen.progress import track
 
 if TYPE_CHECKING:

@@ -9,11 +9,12 @@ from typing import Any
 
 import jinja2
 
+from unseen.core.wording import printable
 from unseen.present.files import REPORT_FORMATS, checked_path, write_whole
 from unseen.present.folders import code_without_folders, command_without_folders
 from unseen.present.plots import plot, rendered
 from unseen.present.results import summarise
-from unseen.present.summary import Summary, columns, printable
+from unseen.present.summary import Summary, columns
 from unseen.progress import track, working
 from unseen.version import __version__
 

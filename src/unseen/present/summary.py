@@ -1,21 +1,16 @@
 """The one record that every output renders, and how its numbers and words are written."""
 
-import math
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from unseen.core.distribution import Distribution
-from unseen.core.exhibits import Row as Row
-from unseen.core.wording import percent
+from unseen.core.exhibits import Row
+from unseen.core.wording import figure, level_words, percent
 from unseen.present.canvas import Canvas
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# Control and direction characters in users' text could rewrite a terminal or break a file.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -58,27 +53,6 @@ def headline(total: Distribution, level: float, noun: str) -> str:
     return f"Probably {figure(median)} {noun}; {level_words(level)} between {figure(low)} and {figure(high)}"
 
 
-def with_interval(row: Row) -> str:
-    return f"{figure(row['median'])} ({figure(row['low'])} to {figure(row['high'])})"
-
-
-def level_words(level: float) -> str:
-    return f"{100 * level:.10g}%"
-
-
-def figure(value: Any) -> str:
-    """A table's cell or a sentence's number: whole numbers in full, others to three digits, nothing for nothing."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if not isinstance(value, int | float):
-        return printable(str(value))
-    if abs(value) >= 1e15 or (isinstance(value, float) and abs(value) < 100):
-        return f"{value:.3g}"
-    return f"{value:,.1f}".removesuffix(".0") if abs(value) < 1e4 else f"{value:,.0f}"
-
-
 @dataclass(frozen=True)
 class ShownColumn:
     title: str
@@ -105,14 +79,3 @@ def _cell(name: str, value: Any) -> str:
 
 def _first(rows: Sequence[Row], name: str) -> Any:
     return next((row[name] for row in rows if row[name] is not None), None)
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
-
-
-def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
-    """A data frame's rows, its index included, as plain values with None for what is missing."""
-    flat = frame.reset_index() if any(frame.index.names) else frame
-    rows: list[dict[str, Any]] = flat.astype(object).where(flat.notna(), None).to_dict("records")
-    return rows

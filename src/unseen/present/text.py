@@ -4,8 +4,10 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from unseen.core.distribution import Distribution
+from unseen.core.exhibits import Row
+from unseen.core.wording import figure, printable
 from unseen.present.bins import Bins, visible
-from unseen.present.summary import Row, Summary, columns, figure, printable
+from unseen.present.summary import Summary, columns
 
 _WIDTH = 100
 _BARS = 12

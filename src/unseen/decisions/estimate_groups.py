@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from unseen import tables
+from unseen.core.extent import EXTENT_ROLES
+from unseen.core.units import checked_units
 from unseen.core.validation import flag
 from unseen.core.wording import as_arguments, shown
 from unseen.decisions.grouping import Estimates, Grouping, Recipe
@@ -43,6 +45,7 @@ def estimate_groups(
     limits: Mapping[str, int] | None = None,
     jobs: int | None = None,
     sum: bool = False,
+    units: Mapping[str, str] | None = None,
     **options: Any,
 ) -> Estimates:
     """Estimate each group in a file or data frame on its own. One that fails loses no other.
@@ -61,6 +64,9 @@ def estimate_groups(
         The number of processes, or -1 for all. By default all are used once the groups prove slow.
     sum
         Make plots and reports lead with the sum over the groups. The result has it as `total` in any case.
+    units
+        The unit of a column `area`, `length` or `width` whose header gives none, as in {"area": "m2"}. With such a
+        column, each group has a density too.
     options
         Those of `design.read`.
 
@@ -78,7 +84,8 @@ def estimate_groups(
     >>> reaches.results["upper"].median(), reaches.total.median()
     (96, 199)
     """
-    return design_grouping(design, source, by, prior, limits, options, jobs=jobs, add_up=flag(sum, "sum")).run()
+    add_up = flag(sum, "sum")
+    return design_grouping(design, source, by, prior, limits, options, jobs=jobs, add_up=add_up, units=units).run()
 
 
 def design_grouping(
@@ -91,12 +98,17 @@ def design_grouping(
     *,
     jobs: int | None,
     add_up: bool,
+    units: Mapping[str, str] | None,
     level: float = 0.95,
 ) -> Grouping:
     if not (isinstance(design, type) and issubclass(design, Design)):
         raise InputError(f"Give the design as a class, such as unseen.Removals, not {shown(design)}.")
     by, start = tables.column_names(by), estimate(prior=prior, limits=limits)
     analysis = DesignAnalysis(design, *split_options(options), start.given_prior, start.limits)
-    arguments = as_arguments(source=source, by=by, prior=prior, limits=limits, sum=add_up or None, **options)
+    arguments = as_arguments(
+        source=source, by=by, prior=prior, limits=limits, sum=add_up or None, units=units, **options
+    )
     call = f"unseen.estimate_groups(unseen.{design.__name__}{arguments})"
-    return Grouping(Recipe({"": analysis}, level), source, by, jobs, add_up, call)
+    return Grouping(
+        Recipe({"": analysis}, level), source, by, jobs, add_up, call, checked_units(units, list(EXTENT_ROLES))
+    )
