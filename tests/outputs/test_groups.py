@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from unseen import Counts, Histories, InputError, Removals, estimate, estimate_groups, sensitivity
+from unseen import Counts, Histories, InputError, Removals, Serials, estimate, estimate_groups, sensitivity
 from unseen.core.notes import NoteKind
 from unseen.decisions import parallel
 
@@ -57,6 +57,19 @@ def test_several_columns_stay_columns(command):
     assert table[["reach", "stage", "high (group)"]].iloc[2].tolist() == ["c", "adult", "z"]
     assert table["high"][0] == 155
     assert out.split("By reach,stage,high\n")[1].split()[:2] == ["reach", "stage"]
+
+
+def test_each_group_has_a_density_where_it_has_an_area(command):
+    REACHES.assign(**{"length (m)": [50, 100, 80], "width": 4}).to_csv("reaches.csv", index=False)
+    first = command("removals reaches.csv --by reach --json").json()["groups"][0]
+    assert (first["density"], first["density_unit"]) == (96 / 0.5, "per 100 m")
+    first = command("removals reaches.csv --by reach --units.width m --json").json()["groups"][0]
+    assert (first["density"], first["density_high"], first["density_unit"]) == (96 / 2, 155 / 2, "per 100 m²")
+
+
+def test_the_length_of_each_fish_is_not_that_of_its_reach():
+    tanks = pd.DataFrame({"reach": ["a", "a", "b"], "serial": [3, 9, 4], "length": [11, 14, 9]})
+    assert "density" not in estimate_groups(Serials, tanks, by="reach").rows()[0]
 
 
 def test_each_group_lists_its_models(command, folder):

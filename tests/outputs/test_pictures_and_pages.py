@@ -47,6 +47,8 @@ RESULTS = {
     "estimates": lambda: unseen.estimate_groups(Removals, EXAMPLES / "electrofishing.csv", by="reach"),
     "fit": birds,
     "fits by group": lambda: unseen.fit_groups(EXAMPLES / "birds_long.csv", "species", family="poisson"),
+    "fits weighed": lambda: unseen.compare(birds(), birds("1")),
+    "sum": lambda: unseen.estimate_groups(Removals, EXAMPLES / "electrofishing.csv", by="reach", sum=True),
     "fits compared": lambda: unseen.compare_sites(birds(), birds("1")),
 }
 

@@ -18,8 +18,10 @@ from unseen import (
     compare,
     estimate,
     estimate_groups,
+    fit_sites,
     plan,
     sensitivity,
+    simulate_sites,
 )
 from unseen.decisions import outcomes
 
@@ -154,6 +156,29 @@ def test_empty_passes_show_absence():
 def test_sensitivity_varies_an_unknown_detection():
     rows = {row["prior"]: row["high"] for row in sensitivity(estimate(Counts([15, 20, 21]))).rows}
     assert rows["detection beta(2, 2)"] == estimate(Counts([15, 20, 21], "beta(2, 2)")).interval()[1]
+
+
+def test_sensitivity_breaks_what_the_data_cannot_test():
+    class Trusting(Counts):
+        departures = {"detection is really 0.1": Counts([2], 0.1)}  # noqa: RUF012
+
+    found = sensitivity(estimate(Trusting([2], 0.3)))
+    assert found.departures == ("detection is really 0.1",)
+    assert found.rows[-1]["high"] == found.brief()["highest_top"] == estimate(Counts([2], 0.1)).interval()[1]
+    assert not sensitivity(estimate(Trusting([2], 0.3)), ["flat"]).departures
+
+
+def test_compare_weighs_fits_by_their_evidence():
+    counts = simulate_sites(30, 3, 4, 0.6, seed=3)
+    fits = {family: fit_sites(counts, family=family) for family in ("poisson", "negbinomial", "zip")}
+    found, evidence = compare(fits), np.exp([fit.log_evidence for fit in fits.values()])
+    assert list(found.weights.values()) == pytest.approx(evidence / evidence.sum())
+    assert found.average.mean() == pytest.approx(sum(found.weights[name] * fits[name].total.mean() for name in fits))
+    assert [row["median"] for row in sensitivity(found).rows] == list(fits[found.best].sensitivity()["median"])
+    with pytest.raises(InputError, match="same counts"):
+        compare(fits["zip"], fit_sites(counts[:20], family="poisson"))
+    with pytest.raises(InputError, match="different data"):
+        compare(fits["zip"], Counts([2], 0.3))
 
 
 def test_an_impossible_rival_has_no_weight():

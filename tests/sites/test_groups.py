@@ -1,11 +1,13 @@
 """One fit for each group."""
 
+import pickle
+
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
-from unseen import compare_sites, fit_groups, fit_sites, simulate_sites
+from unseen import compare_sites, fit_groups, fit_occupancy, fit_sites, plot, simulate_sites
 from unseen.errors import InputError
 
 SETTINGS = {"family": "poisson", "draws": 500}
@@ -78,3 +80,39 @@ def test_sensitivity_by_group_is_that_of_each_fit(table):
     assert result.loc["rail", "lowest_median"] == alone["median"].min()
     assert result.loc["rail", "highest_top"] == alone["high"].max()
     assert pd.isna(result.loc["coot", "highest_top"])
+
+
+def test_the_sum_over_fits_is_the_total_of_the_frame(table):
+    result = pickle.loads(pickle.dumps(fit_groups(table[table["species"] != "coot"], "species", **SETTINGS)))
+    assert result.total.mean() == pytest.approx(result["mean"].sum())
+    assert result.total.std() == pytest.approx(np.hypot(*result["sd"]))
+
+
+def test_a_part_of_the_frame_is_a_plain_one(table):
+    result = fit_groups(table, "species", **SETTINGS)
+    assert [text.get_text() for text in plot(result).axes[0].get_yticklabels()] == ["teal", "coot", "rail"]
+    part = result[["median", "low", "high"]]
+    assert type(part) is pd.DataFrame
+    with pytest.raises(InputError, match="Give the whole result"):
+        plot(part)
+
+
+def test_any_model_can_be_fitted_by_several_columns(table):
+    teal = table[table["species"] == "teal"]
+    both = pd.concat([teal.assign(age="young"), teal.assign(age="old")])
+    result = fit_groups(both, ["species", "age"], model=fit_occupancy, detection_varies="no")
+    assert result[["species", "age"]].to_numpy().tolist() == [["teal", "young"], ["teal", "old"]]
+    assert result["mean"].iloc[1] == fit_occupancy(teal, detection_varies="no").total.mean()
+
+
+def test_covariates_are_read_once_from_the_present_folder(table, tmp_path, monkeypatch):
+    def means(folder, power, jobs):
+        (tmp_path / folder).mkdir()
+        monkeypatch.chdir(tmp_path / folder)
+        pd.DataFrame({"site": table["site"].unique(), "x": np.arange(20) ** power}).to_csv("sites.csv", index=False)
+        return (
+            fit_groups(table, "species", "x", covariates="sites.csv", jobs=jobs, **SETTINGS)["mean"].dropna().tolist()
+        )
+
+    earlier, later = means("earlier", 1, jobs=2), means("later", 3, jobs=2)
+    assert earlier != later == means("alone", 3, jobs=1)

@@ -14,7 +14,9 @@ from unseen.core.wording import printable
 from unseen.errors import InputError, UnseenError
 from unseen.version import __version__
 
-_COMMANDS: list[Any] = [*designs.COMMANDS, *models.COMMANDS, decisions.compare, decisions.sensitivity, decisions.plan]
+_VERBS = {verb.__name__: verb for verb in (decisions.compare, decisions.sensitivity, decisions.plan)}
+_COMMANDS: list[Any] = [*designs.COMMANDS, *models.COMMANDS, *_VERBS.values()]
+_TAKE_SEVERAL = ("--missing", "--text", "--skip-rows")
 
 app = App(
     name="unseen",
@@ -32,7 +34,7 @@ def run(tokens: Sequence[str]) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
 
     def parse(some: Sequence[str]) -> Any:
-        command, bound, _ = app.parse_args(some, print_error=False, exit_on_error=False)
+        command, bound, _ = app.parse_args(_one_value_each(some), print_error=False, exit_on_error=False)
         if command in designs.COMMANDS:
             _check_together(bound.args, tokens)
         return command(*bound.args, **bound.kwargs)
@@ -52,6 +54,20 @@ def run(tokens: Sequence[str]) -> int:
         print(f"unseen: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, CycloptsError) else 1
     return 0
+
+
+def _one_value_each(words: Sequence[str]) -> list[str]:
+    """`--missing X ?` stands for the option twice. If options come before the data, the second word may be those."""
+    if len(words) < 2 or words[0] in _VERBS or words[1].startswith("--"):
+        return list(words)
+    spelt, option = list[str](), ""
+    for word in words:
+        if word.startswith("--"):
+            option = word
+        elif option in _TAKE_SEVERAL and spelt[-1] != option:
+            spelt.append(option)
+        spelt.append(word)
+    return spelt
 
 
 def _check_together(data: Sequence[str], tokens: Sequence[str]) -> None:

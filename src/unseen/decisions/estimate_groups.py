@@ -82,7 +82,7 @@ def estimate_groups(
     >>> catches = pd.DataFrame({"reach": ["upper", "lower"], "pass1": [38, 61], "pass2": [26, 24], "pass3": [12, 9]})
     >>> reaches = estimate_groups(unseen.Removals, catches, by="reach")
     >>> reaches.results["upper"].median(), reaches.total.median()
-    (96, 199)
+    (96, 197)
     """
     add_up = flag(sum, "sum")
     return design_grouping(design, source, by, prior, limits, options, jobs=jobs, add_up=add_up, units=units).run()

@@ -108,7 +108,7 @@ class Grouping:
         checked_level(self.recipe.level)
         jobs = checked_jobs(self.jobs)
         # Every file is read here and once, since another process may have another folder, or another machine.
-        analyses = {name: _with_files_read(analysis) for name, analysis in self.recipe.analyses.items()}
+        analyses = {name: _with_tables_read(analysis) for name, analysis in self.recipe.analyses.items()}
         recipe, first = replace(self.recipe, analyses=analyses), next(iter(analyses.values()))
         table = tables.read_table(self.source, first.reading)
         names, parts = first.split(table, self.by)
@@ -125,22 +125,21 @@ class Grouping:
                 example = name, outcome.whole
             outcomes[name] = replace(outcome, whole=None)
         done = replace(self, recipe=recipe, source=table)
-        return Estimates(done, outcomes, _group_values(table, self.by), example, extent)
+        return Estimates(done, outcomes, _group_values(table, self.by, names), example, extent)
 
 
-def _with_files_read(analysis: Any) -> Any:
-    reading = analysis.reading
-    if reading.covariates is None:
-        return analysis
-    its_own = replace(reading, sheet=reading.covariate_sheet, header=None, separator=None)
-    covariates = tables.read_table(reading.covariates, its_own, sheet_option="covariate_sheet")
-    return replace(analysis, reading=replace(reading, covariates=covariates))
+def _with_tables_read(analysis: Any) -> Any:
+    return replace(analysis, reading=tables.with_tables_read(analysis.reading))
 
 
-def _group_values(table: "tables.Table", by: str) -> dict[str, dict[str, str]]:
-    keys = table.several(by)
-    rows = set(zip(*(labels[codes].tolist() for codes, labels in (key.categories for key in keys)), strict=True))
-    return {" / ".join(row): {key.name: cell for key, cell in zip(keys, row, strict=True)} for row in rows}
+def _group_values(table: "tables.Table", by: str, names: list[str]) -> dict[str, dict[str, str]]:
+    """The names say it all, even of a year that is in no column, unless a cell or a header holds their separator."""
+    columns, cells = [column.strip() for column in by.split(",")], {name: name.split(" / ") for name in names}
+    if len(columns) == 1:
+        return {name: {by: name} for name in names}
+    if any(len(each) != len(columns) for each in cells.values()):
+        return table.group_values(by)
+    return {name: dict(zip(columns, each, strict=True)) for name, each in cells.items()}
 
 
 @dataclass(frozen=True, repr=False)

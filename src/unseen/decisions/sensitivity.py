@@ -90,7 +90,7 @@ def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: floa
     >>> import unseen
     >>> tanks = unseen.estimate(unseen.Serials([2, 6, 7, 14]))
     >>> [(row["prior"], row["high"]) for row in sensitivity(tanks, ["flat"]).rows]
-    [('1/(N+1) (as given)', 33), ('flat', 42)]
+    [('1/(N+1) (as given)', 32), ('flat', 42)]
     """
     priors = [priors] if isinstance(priors, str | Prior | dict) else priors
     result = typed(result)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 _QUOTED = re.compile(r"""(['"])((?:(?!\1)[^\\]|\\.)*)\1""")
+_PATH_START = re.compile(r"(?<!\S)\S\S")
+_PATH_END = re.compile(r"(\.[A-Za-z]{2,4}(?![\w/\\])|: )")  # a file's suffix, or what follows a folder of files
 
 
 def command_without_folders(words: Sequence[str]) -> str:
@@ -19,6 +21,18 @@ def command_without_folders(words: Sequence[str]) -> str:
 
 def code_without_folders(code: str) -> str:
     return _QUOTED.sub(lambda match: match[1] + _name(match[2]) + match[1], code)
+
+
+def text_without_folders(text: str) -> str:
+    return "".join(map(_last_path_named, _PATH_END.split(text)))
+
+
+def _last_path_named(phrase: str) -> str:
+    """A folder's name may hold spaces, so the path is the longest run of words at the end that is one."""
+    for start in (match.start() for match in _PATH_START.finditer(phrase)):
+        if (name := _name(phrase[start:])) != phrase[start:]:
+            return phrase[:start] + name
+    return phrase
 
 
 def _name(text: str) -> str:

@@ -11,7 +11,7 @@ import jinja2
 
 from unseen.core.wording import printable
 from unseen.present.files import REPORT_FORMATS, checked_path, write_whole
-from unseen.present.folders import code_without_folders, command_without_folders
+from unseen.present.folders import code_without_folders, command_without_folders, text_without_folders
 from unseen.present.plots import plot, rendered
 from unseen.present.results import summarise
 from unseen.present.summary import Summary, columns
@@ -81,5 +81,5 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    templates.filters["columns"] = columns
+    templates.filters |= {"columns": columns, "without_folders": text_without_folders}
     return templates
