@@ -8,6 +8,7 @@ import numpy as np
 
 from unseen.core.wording import plural, shown
 from unseen.errors import InputError
+from unseen.numerics.arrays import Array
 
 LARGEST = 10**15  # whole numbers are still exact as floats here
 MOST_VALUES = 10**7
@@ -92,3 +93,14 @@ def choose(option: str, name: object, choices: Mapping[str, Choice]) -> Choice:
     if not isinstance(name, str) or name not in choices:
         raise InputError(f"The `{option}` option is {shown(name)}. Use one of {', '.join(choices)}.")
     return choices[name]
+
+
+def one_or_each(name: str, values: Any, shape: tuple[int, ...], most: int, forms: str) -> Array:
+    """Numbers from 0 to `most`, spread to this shape. `forms` says which other shapes will do."""
+    try:
+        spread = np.broadcast_to(np.asarray(values, dtype=float), shape)
+    except (TypeError, ValueError):
+        raise InputError(f"The {name} must be one number, or {forms}.") from None
+    if not ((spread >= 0) & (spread <= most)).all():
+        raise InputError(f"The {name} must be from 0 to {most:,} everywhere.")
+    return spread

@@ -114,6 +114,8 @@ class _Parser:
             if not self.skip(","):
                 break
         self.expect(")")
+        if arguments and arguments[0].kind == "text":  # as in log('trap nights'), where a shell would run backticks
+            arguments[0] = Node("name", arguments[0].value, arguments[0].value)
         return Node("call", function, self._since(start), tuple(arguments), keywords)
 
     def _peek(self, ahead: int = 0) -> str:

@@ -21,10 +21,11 @@ from unseen.regression.parameters import DETECTION, Parameter, Values
 from unseen.regression.predictor import Predictor, build_predictor, known_predictor
 from unseen.regression.protocol import Batch, Discrepancies, FittedModel
 from unseen.regression.sites.checks import site_discrepancies
-from unseen.regression.sites.records import build_records, refuse_unused_effort
+from unseen.regression.sites.records import build_records, unused_effort
 from unseen.regression.totals import numbered_groups
 from unseen.regression.years import YEAR
 from unseen.tables import ReadOptions, Recording, Survey, Table, read_survey, split_survey
+from unseen.tables.guards.doubt import refuse
 
 DETECTION_PER_VISIT = Parameter(DETECTION, "logit", "Detection probability", level_sd=1.5, slopes_sd=2.0)
 
@@ -59,7 +60,7 @@ class SiteModel(FittedModel):
             survey, counts, settings.of_sites, settings.of_visits, settings.drop_missing
         )
         self.observed, self.ids, self.description = records.counts, records.ids, survey.description
-        self.notes = (*(Note(NoteKind.READING, note) for note in survey.notes), *records.notes)
+        self.notes = (*survey.notes, *records.notes)
         made = records.counts[records.visits > 0]
         self.data = (settings.recording.presence, settings.recording.removes, np.nan_to_num(made, nan=-1).tobytes())
         self.is_index = bool(records.panel and records.visits.max() == 1)
@@ -96,9 +97,8 @@ class SiteModel(FittedModel):
     @classmethod
     def read(cls, table: Table, reading: ReadOptions, settings: Any) -> Self:
         survey = read_survey(table, reading, settings.recording)
-        effort = reading.named("effort")
-        if effort or (effort is None and settings.recording.removes):
-            refuse_unused_effort(survey, settings.of_visits, effort)
+        if survey.effort is None:
+            refuse(unused_effort(survey, settings.of_visits, reading.named("effort"), settings.recording.removes))
         return cls(survey, settings)
 
     @classmethod

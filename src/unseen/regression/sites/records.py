@@ -15,7 +15,9 @@ from unseen.numerics.arrays import Array
 from unseen.regression.years import Panel
 from unseen.tables import Survey
 from unseen.tables.cells import NUMBER, TIME
-from unseen.tables.names import fold, numbered, plays, suggests_effort
+from unseen.tables.guards.doubt import Doubt
+from unseen.tables.names import fold, is_effort, numbered, plays, suggests_effort
+from unseen.tables.options import option
 
 LARGEST_COUNT = 10**6
 MOST_VISITS = 1000
@@ -161,21 +163,29 @@ def _drop_gaps(
     return np.flatnonzero(~lost), tuple(Note(NoteKind.READING, note) for note in notes)
 
 
-def refuse_unused_effort(survey: Survey, detection: Formula, named: str | None) -> None:
-    """A short last pass looks like a fall in the catches, and so lowers the total."""
-    efforts = [named] if named else [name for name in survey.names if suggests_effort(name) and not numbered(name)]
-    used = set(map(fold, detection.names))
+def unused_effort(survey: Survey, detection: Formula, named: str | None, removes: bool) -> Doubt | None:
+    """Unequal effort passes for unequal abundance. A short last pass looks like a fall in the catches."""
+    likely = suggests_effort if removes else is_effort
+    efforts = [name for name in survey.names if likely(name) and not numbered(name)] if named is None else [named]
+    used, made = set(map(fold, detection.names)), np.isfinite(survey.counts)
     # Once an offset allows for the effort, the same in other units needs no place in the formula.
     allowed_for = any(suggests_effort(name) for node in detection.offsets for name in node.names)
-    for name in efforts:
+    for name in filter(None, efforts):
         if fold(name) in used or (allowed_for and not named and not plays(name, "effort")):
             continue
         kinds = {column.kind for column in survey.columns(name)}
-        is_amount = kinds == {NUMBER} or (kinds == {TIME} and plays(name, "effort"))
-        if named or (is_amount and survey.covariate(name).ndim == 2):
-            written = name if name.isidentifier() else f"`{name}`"
-            raise InputError(
-                f"{quoted(name)} {'is the effort, but is not used' if named else 'differs between passes'}. Allow for "
-                f"it with the `detection` option (--detection='offset(log({written}))'), or leave it out with "
-                '`--columns.effort=""`.'
+        if not named and kinds != {NUMBER} and not (kinds == {TIME} and plays(name, "effort")):
+            continue
+        values = np.where(made, _visit_covariate(survey, name), np.nan)
+        spans = np.fmax.reduce(values, axis=1 if removes else None) - np.fmin.reduce(
+            values, axis=1 if removes else None
+        )
+        if named or np.any(spans > 0):
+            term = f"offset(log({name if name.isidentifier() else repr(name)}))"
+            formula = term if detection.text.strip(" ~") == "1" else f"{detection.text} + {term}"
+            problem = (
+                "is the effort, but is not used" if named else f"differs between {'passes' if removes else 'visits'}"
             )
+            readings = {"it is the effort": option("detection", formula), "it does not matter": option("effort", "")}
+            return Doubt(f"{quoted(name)} {problem}.", readings)
+    return None
