@@ -7,6 +7,7 @@ CELLS = 50_000_000
 COLUMNS = 5_000
 VISITS = 1_000_000
 SITE_VISITS = 20_000_000
+CAMERA_OCCASIONS = 5_000_000
 # Past this, floating point no longer holds every whole number.
 COUNT = 2**53 - 1
 

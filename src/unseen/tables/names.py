@@ -179,6 +179,12 @@ def numbered(name: str) -> tuple[str, int] | None:
     return "_".join(filter(None, [before, after])), number
 
 
+def is_column_name(cell: str) -> bool:
+    """Whether a cell is a usual name for a column, or the first of a series of those."""
+    stem, number = numbered(cell) or (cell, 1)
+    return is_known(stem) and number == 1 and not cell.endswith(":")
+
+
 def same_name(wanted: str, names: Iterable[str]) -> list[str]:
     """The names that match exactly or, failing that, apart from case and stray spaces."""
     names = list(names)

@@ -41,6 +41,10 @@ class Table:
     keys: tuple[str, ...] = ()
     # Its raw records have been gathered into a row for each visit, which must not be done twice.
     gathered: bool = False
+    # The table of deployments that came in one package with these camera records.
+    deployments: "Table | None" = None
+    # The column that says how much of a whole occasion each row stands for, where the layout worked that out.
+    shares: str | None = None
 
     def __len__(self) -> int:
         return len(self.rows)

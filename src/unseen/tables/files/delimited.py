@@ -12,6 +12,7 @@ from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import TEXT, read_cell
 from unseen.tables.files.grid import SAMPLE, table_from_grid
+from unseen.tables.files.headers import aligned_header
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
@@ -30,6 +31,8 @@ def read_delimited(source: str, text: str, options: ReadOptions) -> Table:
         )
     try:
         separator = _SEPARATORS[options.separator] if options.separator else _find_separator(lines)
+        if options.header is None and (change := aligned_header(lines, _split(lines, separator), separator)):
+            text, lines = text.replace(*change, 1), [change[1] if line == change[0] else line for line in lines]
         width = max(map(len, _split(lines, separator)))
     except csv.Error:
         raise InputError(f"{source} has a cell too long for a table. Check that its quotes are closed.") from None

@@ -10,18 +10,16 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import TEXT, read_cell, spell
 from unseen.tables.column import Column
+from unseen.tables.guards.doubt import refuse
+from unseen.tables.guards.headings import doubtful_start, row_of_units
 from unseen.tables.guards.totals import without_footer
-from unseen.tables.names import HEADING_ADVICE, is_known, numbered, plays
-from unseen.tables.options import ReadOptions, option
+from unseen.tables.names import HEADING_ADVICE, YEAR, is_column_name, numbered, plays
+from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
 
 # How many rows from the top decide the separator and the header.
 SAMPLE = 100
 _REMARK = re.compile(r"#(?!\d)|\*|[^:]*[^\W\d]:\s|(?:\S+\s+){5}|\W{3,}\w*$")
-# Digits with one stray letter, or with the letters that look like 1 and 0.
-_MISTYPED = re.compile(r"[\dlIoO]+|[^\W\d]\d+|\d+[^\W\d]\d*")
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_NEAR_A_YEAR = 500
 _SECTIONS = ("site", "species", "year")
 
 
@@ -32,6 +30,7 @@ def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separa
         return [spell(cells[row]) for cells in grid]
 
     filled = np.delete(np.arange(len(grid[0])), _empty_rows(grid)) if grid else np.arange(0)
+    filled = filled[~np.isin(filled + 1, options.skip_rows)] if options.skip_rows else filled
     if not len(filled):
         raise InputError(f"{source} is empty.")
     if options.header is None:
@@ -61,26 +60,9 @@ def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separa
     if top and options.header is None:
         table = table.noting(f"Skipped as a title: everything above row {filled[top] + 1} of {source}.")
     if options.header is None and not options.count:
-        _refuse_doubtful_start(table)
+        refuse(doubtful_start(table))
+    refuse(row_of_units(table, options))
     return without_footer(_without_remarks(table), options)
-
-
-def _refuse_doubtful_start(table: Table) -> None:
-    """In a plain list of numbers, the first may be a title, and a title may be the first, mistyped."""
-    first, row = table.columns[0], table.rows[0]
-    if table.has_header:
-        if len(table.columns) == 1 and _MISTYPED.fullmatch(first.name) and not _is_column_name(first.name):
-            raise InputError(
-                f"{table.source}: {quoted(first.name)} could be a mistyped number or the column's name. "
-                f"Correct it or, if it is the name, give its row with {option('header', row - 1)}."
-            )
-    elif 1 in (len(table), len(table.columns)) and _YEAR.fullmatch(first.cell(0)):
-        others = np.concatenate([column.rough_numbers() for column in table.columns])[1:]
-        if len(others) and not (others >= _NEAR_A_YEAR).any():
-            raise InputError(
-                f"{table.source}, row {row}: {first.cell(0)} could be a year or one of the numbers. "
-                f"Delete it or, if it is one of the numbers, give {option('header', 0)}."
-            )
 
 
 def _is_empty(cells: Array) -> Array:
@@ -100,10 +82,10 @@ def _find_top(rows: list[list[str]]) -> tuple[int, bool]:
     usual = max(widths, key=lambda width: (widths[width], width), default=1)
     words = [sum(read_cell(cell)[0] == TEXT for cell in row) for row in rows]
     wordy = [count == len(row) for count, row in zip(words, rows, strict=True)] + [False, False]
-    known = [sum(map(_is_column_name, row)) for row in rows] + [0]
+    known = [sum(map(is_column_name, row)) for row in rows] + [0]
     for top, row in enumerate(rows):
         below = rows[top + 1] if top + 1 < len(rows) else []
-        if len(row) == 1 and _YEAR.fullmatch(row[0]) and (known[top + 1] or len(below) > 1):
+        if len(row) == 1 and YEAR.fullmatch(row[0]) and (known[top + 1] or len(below) > 1):
             continue
         if not words[top] or (below and not wordy[top] and _follow_on(row[0], below[0])):
             return top, False
@@ -128,18 +110,13 @@ def _follow_on(label: str, next_label: str) -> bool:
     return first is not None and second is not None and first[0] == second[0] != ""
 
 
-def _is_column_name(cell: str) -> bool:
-    stem, number = numbered(cell) or (cell, 1)
-    return is_known(stem) and number == 1 and not cell.endswith(":")
-
-
 def _refuse_overflow(unnamed: list[Column]) -> None:
     """A stray comma pushes the rest of its row to the right, under the wrong names."""
     for column in unnamed:
         column.refuse(
             ~_is_empty(column.cells),
             "lies beyond the last named column. If a cell in this row holds a comma or a space, as in 1,5, put it in "
-            f"quotes; otherwise name the column, or give the right row of names with {option('header', 'ROW')}.",
+            "quotes; otherwise name the column, or give the right row of names with the `header` option.",
         )
 
 
@@ -154,7 +131,7 @@ def _without_remarks(table: Table) -> Table:
     last_data = np.delete(np.arange(len(table)), remarks)[-1]
     headings = [row for row in remarks if row < last_data and plays(first.cell(row).split(":")[0], *_SECTIONS)]
     if headings and headings != [0]:
-        first.refuse(np.arange(len(table)) == headings[0], f"stands alone on its row. {HEADING_ADVICE} Or delete it.")
+        first.refuse(np.arange(len(table)) == headings[0], f"stands alone on its row. {HEADING_ADVICE}")
     more = f" and {len(remarks) - 1:,} more" if len(remarks) > 1 else ""
     note = f"Skipped as a remark: {table.source}, row {table.rows[remarks[0]]}, {quoted(first.cell(remarks[0]))}{more}."
     return table.take(np.delete(np.arange(len(table)), remarks)).noting(note)

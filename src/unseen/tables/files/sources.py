@@ -14,7 +14,9 @@ from unseen.progress import working
 from unseen.tables import limits
 from unseen.tables.files.delimited import read_delimited
 from unseen.tables.files.frames import read_array, read_frame
+from unseen.tables.files.headers import with_repeats_numbered
 from unseen.tables.files.mark import read_mark
+from unseen.tables.files.package import package_files
 from unseen.tables.files.workbook import SIGNATURES, read_workbook
 from unseen.tables.files.years import with_year
 from unseen.tables.names import same_name
@@ -50,15 +52,15 @@ def read_table(source: object, options: ReadOptions | None = None, *, sheet_opti
     if isinstance(source, Table):
         table = source
     elif isinstance(source, str | os.PathLike):
-        table = _read_path(os.fspath(source), options, sheet_option)
+        table = with_repeats_numbered(_read_path(os.fspath(source), options, sheet_option))
     else:
-        table = read_frame(source) if hasattr(type(source), "columns") else read_array(source)
+        table = with_repeats_numbered(read_frame(source)) if hasattr(type(source), "columns") else read_array(source)
     return with_year(table, options) if options.year_from else table
 
 
 def read_second_table(source: object, options: ReadOptions, sheet: str | None = None) -> Table:
     """A table that goes with the main one, and shares its ways of writing cells but not its shape."""
-    own = replace(options, sheet=sheet, header=None, separator=None, year_from=None)
+    own = replace(options, sheet=sheet, header=None, separator=None, skip_rows=(), year_from=None)
     table = read_table(source, own, sheet_option="covariate_sheet")
     return with_year(table, options) if options.year_from and same_name(options.year_from, table.names) else table
 
@@ -75,7 +77,11 @@ def with_tables_read(options: ReadOptions) -> ReadOptions:
 
 
 def _read_path(path: str, options: ReadOptions, sheet_option: str) -> Table:
-    return _read_file(path, options, sheet_option)
+    """A file, or a Camtrap DP package given by its folder or its datapackage.json."""
+    if not (package := package_files(path)):
+        return _read_file(path, options, sheet_option)
+    observations, deployments = (_read_file(file, options, sheet_option) for file in package)
+    return replace(observations, deployments=deployments)
 
 
 @working("Reading")
@@ -83,15 +89,21 @@ def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
     from charset_normalizer import from_bytes
 
     source = "standard input" if path == "-" else path
+    if Path(path).name.startswith("~$"):
+        raise InputError(f"{source} is the lock that Excel keeps on an open workbook. Use {Path(path).name[2:]}.")
+    if path == "-" and (sys.stdin is None or sys.stdin.closed):
+        raise InputError("Cannot read standard input: it is closed.")
     try:
         if path == "-":
             data = sys.stdin.buffer.read(limits.BYTES + 1)
         else:
-            with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 (Path raises on ~$a.xlsx)
+            with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 (Path raises on ~nobody)
                 limits.check_size(source, os.fstat(file.fileno()).st_size, limits.BYTES, "bytes")
                 data = file.read(limits.BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror}. Check the file's name and folder.") from None
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot read {source}: {getattr(error, 'strerror', error)}. Check the file's name and folder."
+        ) from None
     limits.check_size(source, len(data), limits.BYTES, "bytes")
     if data.startswith(SIGNATURES):
         return read_workbook(source, data, options, sheet_option)

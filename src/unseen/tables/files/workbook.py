@@ -1,7 +1,6 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
 import zlib
 from contextlib import suppress
@@ -13,13 +12,13 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import DATE, TEXT, read_cell
+from unseen.tables.files.archives import STRAY, check_unpacked_size, has_uncalculated_formulas
 from unseen.tables.files.grid import SAMPLE, table_from_grid
 from unseen.tables.names import plays, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_STRAY = "Delete any stray cell far from the table."
 
 
 def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: str) -> Table:
@@ -27,6 +26,7 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
         CalamineError,
         CalamineWorkbook,
         CellError,
+        MergedCellsNotLoaded,
         MergedCellsNotSupported,
         SheetTypeEnum,
         SheetVisibleEnum,
@@ -34,15 +34,20 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
 
     try:
         if data.startswith(SIGNATURES[0]):
-            _check_unpacked_size(source, data)
+            check_unpacked_size(source, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if options.sheet is None:
             wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
         elif not (names := same_name(options.sheet, book.sheet_names)):
             raise InputError(f"{source} has no sheet {quoted(options.sheet)}, only {listed(book.sheet_names)}.")
-        sheets = [sheet for name in names if (sheet := book.get_sheet_by_name(name, load_merged_cells=True)).height]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        try:
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
+        except MergedCellsNotSupported:
+            sheets = [book.get_sheet_by_name(name) for name in names]
+        sheets = [sheet for sheet in sheets if sheet.height]
+        stale = len(sheets) == 1 and data.startswith(SIGNATURES[0]) and has_uncalculated_formulas(data, sheets[0].name)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError) as error:
         raise InputError(
             f"{source} cannot be opened as a workbook ({error}). Save it again as .xlsx, with no password, or as CSV."
         ) from None
@@ -51,10 +56,14 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
     if len(sheets) > 1:
         names = [sheet.name for sheet in sheets]
         raise InputError(f"{source} has data in sheets {listed(names)}. Choose with {option(sheet_option, names[0])}.")
+    if stale:
+        raise InputError(
+            f"{source} has formulas that were never calculated. Open it in a spreadsheet, recalculate it and save it."
+        )
     sheet = sheets[0]
     height, width = (last + 1 for last in sheet.end or (0, 0))
-    limits.check_size(source, width, limits.COLUMNS, "columns", _STRAY)
-    limits.check_size(source, height * width, limits.CELLS, "cells", _STRAY)
+    limits.check_size(source, width, limits.COLUMNS, "columns", STRAY)
+    limits.check_size(source, height * width, limits.CELLS, "cells", STRAY)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A failed formula reads as its message, such as #REF!, and so cannot pass for a missed visit.
     grid = [
@@ -67,7 +76,7 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
         )
         for cells in zip(*rows, strict=True)
     ]
-    with suppress(MergedCellsNotSupported):
+    with suppress(MergedCellsNotSupported, MergedCellsNotLoaded):
         _fill_merged(grid, sheet.merged_cell_ranges)
     return table_from_grid(source if len(book.sheet_names) == 1 else f"{source} [{sheet.name}]", grid, options)
 
@@ -81,22 +90,3 @@ def _fill_merged(grid: list[Array], ranges: list[tuple[tuple[int, int], tuple[in
                 plays(name, "site", "species", "year", "visit") for name in names
             ):
                 cells[top : bottom + 1] = cells[top]
-
-
-def _check_unpacked_size(source: str, data: bytes) -> None:
-    """The workbook library sets aside memory for the whole rectangle around a sheet's cells, so measure it first."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_size(source, sum(part.file_size for part in archive.infolist()), limits.BYTES, "bytes, unpacked")
-        for name in archive.namelist():
-            if "worksheets/" in name and name.endswith(".xml"):
-                sheet = archive.read(name)
-                # Cells that hold only formatting close themselves with "/>", and take no memory.
-                filled = rb'"(?: \w+="\w*")*>'
-                letters = set(re.findall(rb' r="([A-Z]{2,3})\d+' + filled, sheet))
-                width = max((_column_number(each) for each in letters), default=26)
-                rows = re.findall(rb' r="[A-Z]{1,3}(\d{4,10})' + filled, sheet)
-                limits.check_size(source, width * max(map(int, rows), default=999), limits.CELLS, "cells", _STRAY)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))

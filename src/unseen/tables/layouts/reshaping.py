@@ -14,6 +14,8 @@ from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.populations import mark_groups
 from unseen.tables.guards.totals import without_sum_row
 from unseen.tables.layouts import flags
+from unseen.tables.layouts.camera_survey import camera_survey
+from unseen.tables.layouts.cameras import has_cameras
 from unseen.tables.layouts.counts import find_layout, is_count_stem
 from unseen.tables.layouts.records import gather, with_ones
 from unseen.tables.layouts.sheet import complete_counts
@@ -28,6 +30,8 @@ def reshaped(table: Table, options: ReadOptions, by: list[str], marks: bool = Fa
     """The table as `find_layout` expects it. Records of different groups `by` stay apart; `marks` allows yes and no."""
     if table.gathered:
         return table
+    if has_cameras(table, options):
+        return camera_survey(table, options, by)
     table = _with_years_stacked(_with_histories_spread(table, options), options)
     if not options.rows:
         return table
@@ -37,7 +41,8 @@ def reshaped(table: Table, options: ReadOptions, by: list[str], marks: bool = Fa
         table = with_ones(table, visit_keys(table, options), options)
     layout = find_layout(table, options, site_columns(table, options))
     keys = visit_keys(layout.table, options, wide=bool(layout.numbers))
-    keys += [column for name in by if (column := layout.table.column(name)) not in keys]
+    apart = [layout.table.column(name) for name in by] + layout.table.candidates("species", options)
+    keys = list(dict.fromkeys(keys + apart))
     return gather(layout.table, keys, {each.name: each.counts(options, marks) for each in layout.columns}, options)
 
 

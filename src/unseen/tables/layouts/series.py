@@ -121,7 +121,7 @@ def _read_series(table: Table, options: ReadOptions, in_order: bool) -> _Series:
     visit = table.find("visit", options)
     refuse(long_season(table, visit, options))
     if (labels := table.columns[0]) is not layout.columns[0]:
-        refuse(lone_heading(table, labels, layout.columns[0].missing(options)))
+        refuse(lone_heading(table, labels, layout.columns[0].missing(options), options))
     if visit is None:
         return _Series(layout, np.arange(len(table)), options)
     one_row_a_visit(table, visit, layout.columns)

@@ -60,10 +60,8 @@ def chosen_species(table: Table, options: ReadOptions) -> Table:
 
 
 def _groups(table: Table, by: str, options: ReadOptions) -> tuple[list[str], Callable[[str], Table | InputError]]:
+    table = reshaped(table, options, [by] if same_name(by, table.names) else [part.strip() for part in by.split(",")])
     species = [column.name for column in table.candidates("species", options)]
-    apart = [part.strip() for part in by.split(",")] if not same_name(by, table.names) else [by]
-    # The year may not be a column until the table is reshaped.
-    table = reshaped(table, options, [name for name in apart if same_name(name, table.names)] + species)
     table = _with_empty_visits_named(table, by, options)
     groups, keys = table.split(by), table.several(by)
     kinds = [key for key in keys if key.name in species or plain(key.name) in TRAITS]

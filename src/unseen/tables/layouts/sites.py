@@ -17,6 +17,7 @@ from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.effort import idle_visits, seen_without_effort
 from unseen.tables.guards.headings import lone_heading
 from unseen.tables.guards.populations import distant_visits, several_populations
+from unseen.tables.layouts.cameras import CAMERA_OPTIONS
 from unseen.tables.layouts.counts import Layout, find_layout
 from unseen.tables.layouts.covariates import add_joined, own_covariates
 from unseen.tables.layouts.recording import Recording
@@ -63,7 +64,7 @@ def read_survey(
     'the array: wide, 2 sites, 3 visits, 1 missing'
     """
     options = options or ReadOptions()
-    options.allow(*_USED)
+    options.allow(*_USED, *CAMERA_OPTIONS)
     layout = _find_counts(table, options, recording)
     table = layout.table
     visit = None if layout.numbers else _visit_column(table, options, recording)
@@ -73,10 +74,12 @@ def read_survey(
     if visit:
         index = np.full((len(index), len(labels)), -1)
         index[units.codes, order] = np.arange(len(table))
+        # A camera that was off saw nothing, whatever an absent row means elsewhere.
+        options = replace(options, absent="missing") if table.shares else options
         refuse(only_sightings(table, values, int((index < 0).sum()), options))
         values = np.append(values, 0 if options.absent == "zero" else np.nan)[index]
     elif units.parts:
-        refuse(lone_heading(table, units.parts[0], np.isnan(values).all(axis=1)))
+        refuse(lone_heading(table, units.parts[0], np.isnan(values).all(axis=1), options))
     if recording == _COUNTS:
         name = visit.name if visit else (numbered(layout.columns[0].name) or (layout.columns[0].name, 0))[0]
         refuse(only_presences(table, layout.columns, values, options) or removal_passes(table, name, values, options))
@@ -87,9 +90,10 @@ def read_survey(
     covariates = own_covariates(layout, index, units.parts, visit)
     joined = [] if options.covariates is None else [add_joined(covariates, layout, units, options)]
     notes = tuple(note for each in [table, *joined] for note in each.notes)
+    effort = np.append(table.column(table.shares).numbers(options), 0)[index] if table.shares else None
     cells = Cells(list(layout.columns), index)
     survey = Survey(
-        units.ids, tuple(labels), values, "", notes, *units.over_years(table), None, cells, covariates, options
+        units.ids, tuple(labels), values, "", notes, *units.over_years(table), effort, cells, covariates, options
     )
     survey = _without_idle_visits(survey, options)
     survey.counts.flags.writeable = False
@@ -98,11 +102,11 @@ def read_survey(
 
 def _find_counts(table: Table, options: ReadOptions, recording: Recording) -> Layout:
     """The count columns of one species, in a table with a row for each site or visit."""
-    if options.species is not None:
+    table = reshaped(table, options, [], marks=recording.presence)
+    if options.species is not None and not table.shares:
         table = chosen_species(table, options)
     elif not set(table.candidates("species", options)) & set(site_columns(table, options)):
         refuse(several_populations(table, options, "species"))
-    table = reshaped(table, options, [], marks=recording.presence)
     if table.form == "bare" and options.header is None:
         problem = f"{table.source} has no header, such as site,y.1,y.2."
         if all(column.kind == NUMBER for column in table.columns):
