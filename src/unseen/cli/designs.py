@@ -9,6 +9,7 @@ from unseen.cli.population import TYPED, USUAL, Common, population_job, typed_de
 from unseen.core.validation import whole_number
 from unseen.designs.counts import Counts
 from unseen.designs.histories import Histories
+from unseen.designs.lists import Lists
 from unseen.designs.recaptures import Recaptures
 from unseen.designs.removals import Removals
 from unseen.designs.serials import Serials
@@ -131,7 +132,7 @@ def serials(*serials: str, replace: bool = False, common: Common = USUAL) -> Job
 
 
 def histories(*histories: str, model: str | None = None, detection: Several = None, common: Common = USUAL) -> Job:
-    """Capture histories, or overlapping lists.
+    """Capture histories: who was caught on which occasion.
 
     Example: unseen histories 110:12 011:9 101:7 100:31 010:28 001:25 111:4
 
@@ -140,23 +141,40 @@ def histories(*histories: str, model: str | None = None, detection: Several = No
     histories
         Each history with its frequency after a colon, or a file.
     model
-        M0, Mt, Mb, Mh or, for 3 to 5 lists, dependent. By default the first four are averaged.
+        M0, Mt, Mb, Mh, Mtb, Mth, Mbh or Mtbh; or, for 3 to 5 lists, dependent. By default the eight are averaged.
     detection
         A known rate, one per occasion, or a prior such as "beta(2, 5)".
     """
-
-    def tallied(typed: list[str | None]) -> dict[str, Any]:
-        frequencies: Counter[str] = Counter()
-        for word in typed:
-            history, *frequency = re.split("[:=]", word or "NA", maxsplit=1)
-            frequencies[history] += whole_number(
-                frequency[0] if frequency else 1, f"The frequency of history {history}"
-            )
-        return {"histories": frequencies}
-
-    return population_job(
-        Histories, histories, tallied, {"model": model, "detection": typed_detection(detection)}, common
-    )
+    own = {"model": model, "detection": typed_detection(detection)}
+    return population_job(Histories, histories, _typed_histories, own, common)
 
 
-COMMANDS: list[Any] = [counts, socks, recaptures, removals, serials, histories]
+def lists(*histories: str, model: str | None = None, common: Common = USUAL) -> Job:
+    """Overlapping lists, or several observers: how many are on none.
+
+    Example: unseen lists 100:69 010:55 001:63 110:21 101:17 011:18 111:28
+
+    Parameters
+    ----------
+    histories
+        Each combination of lists with its frequency after a colon, or a file.
+    model
+        independent, uneven, linked or "linked uneven"; or, for 3 to 5 lists, dependent. By default the four are averaged.
+    """
+    return population_job(Lists, histories, _typed_histories, {"model": model}, common)
+
+
+def _typed_histories(typed: list[str | None]) -> dict[str, Any]:
+    return {"histories": _tallied(typed, "history")}
+
+
+def _tallied(typed: list[str | None], noun: str) -> Counter[str]:
+    """Words such as 110:12. One with no colon counts once."""
+    frequencies: Counter[str] = Counter()
+    for word in typed:
+        value, *frequency = re.split("[:=]", word or "NA", maxsplit=1)
+        frequencies[value] += whole_number(frequency[0] if frequency else 1, f"The frequency of {noun} {value}")
+    return frequencies
+
+
+COMMANDS: list[Any] = [counts, socks, recaptures, removals, serials, histories, lists]

@@ -12,10 +12,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from unseen.core.distribution import Distribution
 from unseen.designs.rules import BATCHES, Rule, grid_rule, random_rule
 from unseen.exact.protocols import Observation
+from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.numerics.splines import Spline, between_rows
@@ -28,12 +30,14 @@ _FAR_KNOTS = np.array([5.0, 7.0, 9.5, 12.0])  # in logs of the number seen; by t
 _DEPTH = 14.0  # further below its top than this, the log likelihood need only be rough
 _FLATTEST = 0.3  # every coordinate's prior alone bends the density about this much
 _RECENTRINGS = 2
+_DRAWS = 1000  # enough for a rate's interval to two digits
 
 
 class Joint(Smooth):
     """Prior × likelihood. A point is log(1 + total − `low`), and then parameters with a prior spread near 1."""
 
     low: float
+    tail: float  # the power with which the likelihood ends up falling
     size: int  # of a point
     loose = 0  # the last so many parameters may be left loose by the data, while the others follow them on a curve
     sampled = False  # too many parameters for a grid
@@ -57,18 +61,11 @@ class Integrated(Observation):
     """A `Joint` with its parameters integrated out. Nothing is computed until it is needed."""
 
     def __init__(self, joint: Joint) -> None:
-        self.joint, self.low = joint, joint.low
+        self.joint, self.low, self.tail = joint, joint.low, joint.tail
 
     def log_likelihood(self, total: Array) -> Array:
         places, last = np.log1p(total - self.low), self._curve.knots[-1]
         return self._curve.spline(np.minimum(places, last)) - self.tail * np.maximum(places - last, 0)
-
-    @cached_property
-    def tail(self) -> float:  # type: ignore[override]
-        """Rounded down, to err toward a heavy tail. The prior on detection alone makes it at least 1."""
-        ends = self._curve.knots[-2:]
-        slope = np.diff(self._curve.spline(ends))[0] / np.diff(ends)[0]
-        return max(1, math.floor(0.1 - slope))
 
     @property
     def landmarks(self) -> Iterable[float]:
@@ -78,9 +75,11 @@ class Integrated(Observation):
         """The most probable point at each total."""
         return between_rows(np.log1p(total - self.low), self._curve.knots, self._curve.peaks.points)
 
-    def draws(self, totals: Array) -> Array:
-        """For each total, a point drawn given it: one from the nearest knot, moved along with the peak."""
+    def draws(self, total: Distribution) -> Array:
+        """Equally weighted points, with these totals. Each is one from the nearest knot, moved along with the peak."""
         curve, random = self._curve, np.random.default_rng(0)
+        values, masses = total.atoms()
+        totals = values[resample(masses, _DRAWS, random)]
         places, knots = np.log1p(totals - self.low), curve.knots[curve.near]
         nearest = np.abs(places[:, None] - knots).argmin(axis=1)
         points = self.peak_at(totals) - curve.peaks.points[curve.near][nearest]
@@ -110,6 +109,11 @@ class Integrated(Observation):
         errors = np.zeros((len(points), BATCHES)) + joint.sampled * (batches - integrals[:, None])
         spline = Spline(knots, heights + np.interp(knots, knots[near], integrals - heights[near]))
         return _Curve(knots, peaks, spline, near, points, log_weights, errors)
+
+
+def rate_of(draws: Array) -> Rate:
+    logits = np.sort(logit(np.clip(draws, 1e-300, 1 - 1e-16)))
+    return Rate(float(draws.mean()), logits, (np.arange(len(draws)) + 0.5) / len(draws))
 
 
 def sampling_error(total: Distribution, models: Iterable[tuple[Observation, Array]]) -> float:

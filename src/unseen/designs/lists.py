@@ -1,113 +1,222 @@
-"""Overlapping lists that may depend on each other: the average over decomposable graphs (Madigan and York, 1997)."""
+"""Overlapping lists, or observers who search the same ground: multiple systems estimation."""
 
-from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import combinations
+from typing import Any, ClassVar
 
 import numpy as np
 
+from unseen.core import validation as check
 from unseen.core.distribution import Distribution
-from unseen.core.wording import percent
+from unseen.core.exhibits import Details, Row
+from unseen.core.notes import Note
+from unseen.core.wording import percent, plural
+from unseen.designs.captures.checks import Tally, misfit_notes
+from unseen.designs.captures.design import CaptureDesign, CaptureModel
+from unseen.designs.captures.expected import Expected
+from unseen.designs.captures.graphs import DependentLists, draw_lists
+from unseen.designs.captures.logit import LISTS, Terms
+from unseen.designs.captures.sampled import Sampled
+from unseen.designs.captures.simulation import logit_captures, tallied, textbook_captures
+from unseen.designs.captures.table import CaptureTable, checked_histories, reordered
+from unseen.designs.captures.textbook import Textbook
+from unseen.designs.design import Seed
+from unseen.errors import InputError
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
-from unseen.numerics.arrays import Array
-from unseen.numerics.factorials import log_falling, log_rising
-from unseen.numerics.logspace import in_blocks, log_sum
 from unseen.priors.beta import Beta
 
-Links = tuple[tuple[int, int], ...]
+MOST_LISTS = 12
+_MOST_LINKS_SHOWN = 6
+_DEPARTURES = {"shape": "individuals differ", "links": "lists are linked"}
 
-# Spread evenly over the cells. Each list then counts as half a recapture, so more would pull sparse lists' totals down.
-_PRIOR_CASES = 1.0
 
+class Lists(CaptureDesign):
+    """Each of N individuals is on some of the lists, or on none. The lists have no order.
 
-class DependentLists(Observation):
-    """N!/(N−n)! times the probability of every case's history, with the cell probabilities integrated out.
+    Lists differ in size. Individuals may be uneven, so that some are easier for every list to find, and two lists may
+    be linked, as when one refers cases to the other.
 
-    A graph links the lists that depend on each other. Every decomposable graph is equally probable beforehand, except
-    the complete one, under which the data say nothing about N. A set of lists is written as a bit mask.
+    Parameters
+    ----------
+    histories
+        How many are on each combination of 2 to 12 lists, as {"101": 17}, or a list with one entry per individual.
+    model
+        "independent", "uneven", "linked" or "linked uneven". Left out, all four are averaged by their evidence, with
+        several shapes of unevenness. For 3 to 5 lists, "dependent" averages over decomposable graphs instead.
+    names
+        A name for each list.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> cases = Lists({"100": 69, "010": 55, "001": 63, "110": 21, "101": 17, "011": 18, "111": 28}, "independent")
+    >>> unseen.estimate(cases).interval()
+    (351, 435)
     """
 
-    def __init__(self, histories: Array, frequencies: Array, weight: float = _PRIOR_CASES) -> None:
-        lists = histories.shape[1]
-        self.low, self._weight = frequencies.sum(), weight
-        self._on_list = frequencies @ histories
-        self._links, self._powers = _graphs(lists)
-        cells = histories @ (1 << np.arange(lists))
-        margins = [np.bincount(cells & subset, frequencies, 1 << lists)[1:] for subset in range(1, 1 << lists)]
-        self._shares = np.array([weight / 2 ** subset.bit_count() for subset in range(1, 1 << lists)])
-        self._listed = np.sum(margins, axis=1)  # cases on at least one list of each set
-        self._constants = log_rising(self._shares[:, None], np.array(margins)).sum(axis=1)
-        self._constants += log_rising(self._shares, weight - self._shares)
-        self._steps = self._listed + weight - self._shares
-        self.tail = float((self._powers @ self._steps).min() - self.low)
+    layout = "read_lists"
+    column = "list"
+    if_improper = "The lists overlap too little to rule out a huge population."
+    families: ClassVar = {
+        "independent": Terms(LISTS),
+        "uneven": Terms(LISTS, shape="any"),
+        "linked": Terms(LISTS, links=True),
+        "linked uneven": Terms(LISTS, links=True, shape="any"),
+    }
 
-    def log_likelihood(self, total: Array) -> Array:
-        average = in_blocks(lambda some: log_sum(self._log_graphs(some), -1), total, cost=len(self._links) // 8)
-        return np.asarray(average - np.log(len(self._links)))
+    def __init__(self, histories: Any, model: str | None = None, *, names: Any = None) -> None:
+        self.histories = checked_histories(histories, "Lists")
+        self.names, self.model = self._checked_names(names), self._model_called(model)
+        given = CaptureTable(self.histories, {})
+        self.lists, self.seen = given.columns, int(given.seen)
+        if not 2 <= self.lists <= MOST_LISTS:
+            cure = "With one, `unseen kinds` can use how often each case is on it." if self.lists == 1 else "Merge the smallest."
+            raise InputError(f"Give 2 to {MOST_LISTS} lists, not {self.lists}. {cure}")
+        if self.model == "dependent" and not 3 <= self.lists <= 5:
+            raise InputError(f"The dependent model takes 3 to 5 lists, but there are {self.lists}.")
+        if self.lists == 2 and self.model not in (None, "independent"):
+            raise InputError(
+                f"Two lists cannot identify the model {self.model}. Leave out `model`; `sensitivity` then shows what "
+                "dependence between them would do."
+            )
+        self.model = "independent" if self.lists == 2 else self.model
+        # Seeded sampling would otherwise let the order of the columns change the last digits.
+        self._order = given.canonical_order()
+        self._table = CaptureTable(reordered(self.histories, self._order), {})
+        self.marked, self.gone = self.seen, 0
 
-    def _log_graphs(self, total: Array) -> Array:
-        margins = self._constants - log_rising(total[:, None] - self._listed + self._shares, self._steps)
-        return np.asarray(margins @ self._powers.T + log_falling(total, self.low)[:, None])
+    @property
+    def _labels(self) -> Sequence[str]:
+        given = super()._labels
+        return [given[column] for column in self._order]
 
-    @cached_property
-    def landmarks(self) -> list[float]:
-        """Where each graph's likelihood peaks, so that a narrow peak is not overlooked beside a broad one."""
-        step = max(0.002, 2 / np.sqrt(self.low))
-        totals = self.low + np.expm1(np.arange(0, 2 * np.log(self.low + 1) + 1, step))
-        best = in_blocks(lambda some: self._log_graphs(some).max(axis=1), totals, cost=len(self._links) // 8)
-        return list(totals[1:-1][(best[1:-1] > best[:-2]) & (best[1:-1] >= best[2:])])
+    def _rivals(self) -> Sequence[str]:
+        if self.model is None:
+            return self._with_shapes(self.families)
+        return self._with_shapes([self.model]) if self.model in self.families and self.families[self.model].shape else []
 
-    def rates(self, total: Distribution) -> Mapping[str, Rate]:
-        prior = Beta(self._weight / 2, self._weight / 2)
-        return {
-            f"detection by list {place}": prior.posterior(cases, np.polynomial.Polynomial([-cases, 1]), total)
-            for place, cases in enumerate(self._on_list, 1)
-        }
+    def _single(self) -> CaptureModel:
+        if self.model == "dependent":
+            return DependentLists(self._table, self._labels)
+        return Textbook(self._table, "Mt", None) if self.model == "independent" else self._sampled(Beta())
 
-    def notes(self, total: Distribution) -> Iterator[str]:
-        totals, masses = total.atoms()
-        logs = self._log_graphs(totals)
-        weights = masses @ np.exp(logs - log_sum(logs, -1)[:, None])
-        links = ", ".join(f"{one + 1}–{other + 1}" for one, other in self._links[weights.argmax()])
-        yield (
-            f"The likeliest graph ({percent(weights.max())}) links {'lists ' + links if links else 'no lists'}. "
-            "The answer assumes that some two lists are independent given the others, which no data can confirm."
+    @property
+    def method(self) -> str:  # type: ignore[override]
+        start = "The overlaps between the lists were modelled as multinomial"
+        if self.model == "dependent":
+            return f"{start}, averaged over decomposable graphical models of dependence between them."
+        if self.model == "independent":
+            return f"{start}, with the lists independent and a rate for each."
+        under = "averaged by their evidence over the models" if self.models else "under the model"
+        return (
+            f"{start}, with a logit for each list, {under} {'; '.join(self.models or [str(self.model)])}. Uneven means "
+            "a random effect for each individual, and linked a log-linear term for each pair of lists."
         )
 
+    @cached_property
+    def variants(self) -> Mapping[str, Observation]:
+        return self._other_priors(separate_rates=self.model == "independent")
 
-@cache
-def _graphs(lists: int) -> tuple[list[Links], Array]:
-    """Each decomposable graph but the complete one, and the power of each margin in its likelihood."""
-    pairs = list(combinations(range(lists), 2))
-    candidates = [links for size in range(len(pairs)) for links in combinations(pairs, size)]
-    graphs = {links: powers for links in candidates if (powers := _factorise(links, lists)) is not None}
-    return list(graphs), np.array(list(graphs.values()), dtype=float)[:, 1:]
+    def rates(self, total: Distribution) -> Mapping[str, Rate]:
+        """None: each list's completeness is among the details."""
+        return {}
 
+    @property
+    def _pairs(self) -> list[str]:
+        return [f"{one} and {other}" for one, other in combinations(self._labels, 2)]
 
-def _factorise(links: Links, lists: int) -> list[int] | None:
-    """Peel off lists whose neighbours are all linked: each contributes P(it and its neighbours) / P(its neighbours)."""
-    powers, left = [0] * (1 << lists), set(range(lists))
-    while left:
-        for peeled in left:
-            neighbours = [other for other in sorted(left) if (min(peeled, other), max(peeled, other)) in links]
-            if all(pair in links for pair in combinations(neighbours, 2)):
-                break
-        else:
-            return None
-        mask = sum(1 << other for other in neighbours)
-        powers[mask | 1 << peeled] += 1
-        powers[mask] -= 1
-        left.remove(peeled)
-    return powers
+    def _tallies(self, observed: Expected, expected: Expected) -> list[Tally]:
+        pairs = np.triu_indices(self.lists, 1)
+        return [
+            Tally.by_times("Number of lists", "on {} of the lists", observed.by_times, expected.by_times),
+            Tally("Pair of lists", "on both {}", self._pairs, observed.overlaps[pairs], expected.overlaps[pairs]),
+        ]
 
+    def notes(self, total: Distribution) -> Iterator[Note]:
+        if self.model == "dependent":
+            yield from super().notes(total)
+        if self._can_check:
+            yield from misfit_notes(self._tallies(*self._checked(total)), self._advice)
 
-def draw_lists(total: int, lists: int, random: np.random.Generator) -> Array:
-    """Who is on which list, under one graph and its cell probabilities drawn from the prior."""
-    powers = random.choice(_graphs(lists)[1])
-    # The margins of one Dirichlet table, multiplied up along the graph, have the hyper-Dirichlet law.
-    cells = np.arange(1 << lists)
-    table = np.maximum(random.dirichlet(np.full(len(cells), _PRIOR_CASES / len(cells))), 1e-300)
-    logs = powers @ [np.log(np.bincount(cells & subset, table)[cells & subset]) for subset in cells[1:]]
-    drawn = random.choice(cells, total, p=np.exp(logs - log_sum(logs)))
-    return np.asarray(drawn[:, None] >> np.arange(lists) & 1 == 1)
+    def details(self, total: Distribution, level: float) -> Details:
+        details, answer = self._details(total, _DEPARTURES), total.summary(level)
+
+        def completeness(cases: float) -> dict[str, float]:
+            ends = {"median": "median", "low": "high", "high": "low"}
+            return {end: cases / max(answer[opposite], 1) for end, opposite in ends.items()}
+
+        unlisted, complete = {end: n - self.seen for end, n in answer.items()}, completeness(self.seen)
+        findings = {
+            "Never seen": "{median:,} ({low:,} to {high:,}) are unlisted".format(**unlisted) + f", beside the {self.seen:,} listed",
+            "Completeness": "{} ({} to {}) are on at least one list".format(*map(percent, complete.values())),
+        }
+        sizes = sorted(zip(self._order, self._labels, self._table.catches, strict=True))
+        each = [{"list": name, "cases": int(n), **completeness(n)} for _, name, n in sizes]
+        links = self._links(total, level)
+        tables: dict[str, Sequence[Row]] = {"Each list, and the share of the total that it holds": each}
+        if links:
+            strongest = ", the strongest" if len(links) > _MOST_LINKS_SHOWN else ""
+            tables[f"Links, as odds ratios{strongest}"] = links[:_MOST_LINKS_SHOWN]
+        return replace(
+            details,
+            findings=findings | dict(details.findings),
+            tables=tables | dict(details.tables),
+            appendix=partial(dict, details.appendix(), **({"All links": links} if len(links) > _MOST_LINKS_SHOWN else {})),
+            record={"unlisted": unlisted, "completeness": complete, "lists": each, "links": links, **details.record},
+        )
+
+    def _links(self, total: Distribution, level: float) -> list[Row]:
+        """The odds ratio between each two lists for one individual, over the models that have links; strongest first."""
+        linked = [
+            (share.weight, model.links(share.total))
+            for share, model in self._shares(total).values()
+            if isinstance(model, Sampled) and model.joint.terms.links
+        ]
+        if not linked:
+            return []
+        weights = np.concatenate([np.full(draws.shape[1], weight) for weight, draws in linked])
+        levels = [0.5, (1 - level) / 2, (1 + level) / 2]
+        logs = np.quantile(np.hstack([draws for _, draws in linked]), levels, 1, weights=weights, method="inverted_cdf")
+        return [
+            {"link": self._pairs[at], **dict(zip(("median", "low", "high"), np.exp(logs[:, at]).tolist(), strict=True))}
+            for at in np.argsort(-np.abs(logs[0]))
+        ]
+
+    @classmethod
+    def simulate(cls, total: int, *, lists: int, model: str | None = None, seed: Seed = None) -> "Lists":
+        """Lists from a known total, with their rates and links drawn from the prior.
+
+        Parameters
+        ----------
+        total, lists
+            The number of individuals, and of lists.
+        model
+            As for `Lists`. Where it stands for several, one is drawn.
+        seed
+            For the same lists every time.
+
+        Returns
+        -------
+        Lists
+
+        Examples
+        --------
+        >>> Lists.simulate(500, lists=3, seed=1).seen <= 500
+        True
+        """
+        lists = check.whole_number(lists, "The number of lists", least=2, most=MOST_LISTS)
+        plan, random = cls({"1" * lists: 0}, model), check.generator(seed)
+        total = check.whole_number(total, "The total", most=10**8 // lists)
+        drawn = str(random.choice(list(plan.models), p=list(plan.model_priors.values())) if plan.models else plan.model)
+        if drawn == "dependent":
+            return cls(tallied(draw_lists(total, lists, random)), model)
+        if drawn == "independent":
+            return cls(tallied(textbook_captures(total, lists, "Mt", None, random)), model)
+        return cls(tallied(logit_captures(total, lists, plan._terms(drawn), Beta(), random)), model)
+
+    def __str__(self) -> str:
+        model = f"model {self.model}" if self.model else f"averaged over {len(self.models)} models"
+        return f"{self.seen:,} on {plural(self.lists, 'list')}; {model}"

@@ -11,8 +11,8 @@ from scipy.special import ndtri
 from unseen.numerics.arrays import Array
 from unseen.numerics.integration import nodes
 
-BATCHES = 4  # independent parts of a random rule, whose spread gives the sampling error
-_GROUPS = 12  # in a batch
+BATCHES = 8  # independent parts of a random rule, whose spread gives the sampling error
+_GROUPS = 8  # in a batch
 
 
 class Rule(NamedTuple):

@@ -76,6 +76,7 @@ class LogitCaptures(NeverSeen):
     def __init__(self, table: CaptureTable, terms: Terms, level: Beta) -> None:
         super().__init__(table.seen, table.log_orders)
         self.table, self.terms, self._level = table, terms, level
+        self.tail = table.recaptures.sum() + level.a
         self._records = Linked(table) if terms.links else Sequential(table, terms.response)
         self._contrasts = _contrasts(table.columns) if terms.columns else np.empty((table.columns, 0))
         overlaps = table.overlaps[np.triu_indices(table.columns, 1)] if terms.links else np.empty(0)
