@@ -44,7 +44,7 @@ class Expectation:
 
 
 def after_visits(
-    posterior: Posterior, detection: float | Beta, visits: int, level: float, random: np.random.Generator
+    posterior: Posterior, detection: float | Beta | None, visits: int, level: float, random: np.random.Generator
 ) -> Iterator[Expectation]:
     """The expected width after each of 1..visits more counts."""
     low, high = posterior.quantiles(np.array([1e-11, 1 - 1e-11]))
@@ -58,12 +58,12 @@ def after_visits(
     alike = [
         each for each in posterior.model.observations if isinstance(each, Counts) and each.pool_key == nothing.pool_key
     ]
-    rates = nothing.pool(alike).draw_rates(totals, random) if isinstance(detection, Beta) else detection
+    rates = nothing.pool(alike).draw_rates(totals, visits, random) if nothing.prior else detection
     counts = random.binomial(totals, rates, (visits, len(totals))).T
     for done in range(1, visits + 1):
-        yield _Future(posterior, partial(Counts, detection=detection), level, ordered=False).expect(
-            counts[:, :done], visits
-        )
+        future = _Future(posterior, partial(Counts, detection=detection), level, ordered=False)
+        # Under varying detection the chances of the outcomes have too few digits to show that all have been found.
+        yield (future.simulated if detection is None else future.expect)(counts[:, :done], visits)
 
 
 def after_passes(

@@ -19,7 +19,7 @@ from unseen.display import Displayed
 from unseen.errors import InputError
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Observation
-from unseen.priors.beta import Beta, as_detection
+from unseen.priors.beta import as_detection
 from unseen.progress import track
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ def _plan_visits(posterior: Posterior, visits: int, detection: Any, level: float
     rate = last.detection if detection is None and last else as_detection(detection, "visit")
     if isinstance(rate, tuple) and len(set(rate) - {None}) == 1:
         rate = next(each for each in rate if each is not None)
-    if not isinstance(rate, float | Beta):
+    if isinstance(rate, tuple) or (rate is None and last is None):
         raise InputError(f"The planned visits need one detection, such as 0.3. {_CHOICES}")
     fallible = last and isinstance(rate, float)
     empty = Counts([0], rate, *((last.floor, last.misreport, last.max_report) if last and fallible else ()))

@@ -76,10 +76,13 @@ class Integrated(Observation):
         return between_rows(np.log1p(total - self.low), self._curve.knots, self._curve.peaks.points)
 
     def draws(self, total: Distribution) -> Array:
-        """Equally weighted points, with these totals. Each is one from the nearest knot, moved along with the peak."""
-        curve, random = self._curve, np.random.default_rng(0)
-        values, masses = total.atoms()
-        totals = values[resample(masses, _DRAWS, random)]
+        """Equally weighted points, whose totals have this distribution."""
+        (totals, masses), random = total.atoms(), np.random.default_rng(0)
+        return self.draws_at(totals[resample(masses, _DRAWS, random)], random)
+
+    def draws_at(self, totals: Array, random: np.random.Generator) -> Array:
+        """For each total, a point drawn given it: one from the nearest knot, moved along with the peak."""
+        curve = self._curve
         places, knots = np.log1p(totals - self.low), curve.knots[curve.near]
         nearest = np.abs(places[:, None] - knots).argmin(axis=1)
         points = self.peak_at(totals) - curve.peaks.points[curve.near][nearest]

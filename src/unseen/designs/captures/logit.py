@@ -35,7 +35,7 @@ class Spread(NamedTuple):
 
 # Their 95% ranges are 0.08 to 1.9, 0.2 to 3.2, 0.12 to 1.6 and 0.22 to 2.9. None reaches 0, which has its own model.
 OCCASIONS, LISTS, LINKS, INDIVIDUALS = Spread(0.4, 0.8), Spread(0.8, 0.7), Spread(0.45, 0.65), Spread(0.8, 0.65)
-_RESPONSE = 1.0  # a standard deviation: capture rarely changes the odds more than sevenfold
+_RESPONSE = 0.7  # a standard deviation: capture rarely changes the odds more than fourfold
 
 
 @dataclass(frozen=True)
