@@ -9,6 +9,7 @@ from unseen.cli.population import TYPED, USUAL, Common, population_job, typed_de
 from unseen.core.validation import whole_number
 from unseen.designs.counts import Counts
 from unseen.designs.histories import Histories
+from unseen.designs.kinds import Kinds
 from unseen.designs.lists import Lists
 from unseen.designs.recaptures import Recaptures
 from unseen.designs.removals import Removals
@@ -164,6 +165,27 @@ def lists(*histories: str, model: str | None = None, common: Common = USUAL) -> 
     return population_job(Lists, histories, _typed_histories, {"model": model}, common)
 
 
+def kinds(*frequencies: str, model: str | None = None, samples: str | None = None, common: Common = USUAL) -> Job:
+    """How many kinds there are, such as species, from how often each was seen.
+
+    Example: unseen kinds 1:40 2:22 3:11 4:7 5:3 8:1
+
+    Parameters
+    ----------
+    frequencies
+        Each count with, after a colon, the number of kinds that had it; or the count of each kind; or a file.
+    model
+        equal, gamma, lognormal or two-class. By default all four are averaged.
+    samples
+        The number of samples, if a count is the number of samples in which a kind was present.
+    """
+
+    def tallied(typed: list[str | None]) -> dict[str, Any]:
+        return {"frequencies": _tallied([word for word in typed if word != "0"], "count")}
+
+    return population_job(Kinds, frequencies, tallied, {"model": model, "samples": samples}, common)
+
+
 def _typed_histories(typed: list[str | None]) -> dict[str, Any]:
     return {"histories": _tallied(typed, "history")}
 
@@ -177,4 +199,4 @@ def _tallied(typed: list[str | None], noun: str) -> Counter[str]:
     return frequencies
 
 
-COMMANDS: list[Any] = [counts, socks, recaptures, removals, serials, histories, lists]
+COMMANDS: list[Any] = [counts, socks, recaptures, removals, serials, histories, lists, kinds]

@@ -1,5 +1,6 @@
 """What the built-in designs share: reading a file, and being built from other observations."""
 
+import copy
 import inspect
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -45,6 +46,13 @@ class Design(Observation):
         ]
         design.sheet, design.remarks = sheet, (*sheet.notes, *overruled)
         return design
+
+    def changed(self, **changes: Any) -> Self:
+        """The same data with other settings, and none of the results that were worked out for these."""
+        other = copy.copy(self)
+        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+        other.__dict__ = {name: value for name, value in vars(self).items() if name not in cached} | changes
+        return other
 
     def under(self, prior: Beta) -> Observation | None:
         """The same data with this prior on detection, if that is one unknown rate."""

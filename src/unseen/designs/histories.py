@@ -10,12 +10,14 @@ from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details
 from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import plural
-from unseen.designs.captures.checks import Closure, Tally, misfit_notes
+from unseen.designs.captures.closure import Closure
+from unseen.designs.checks import Tally, misfit_notes
 from unseen.designs.captures.design import CaptureDesign, CaptureModel
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists, draw_lists
 from unseen.designs.captures.logit import OCCASIONS, Terms
 from unseen.designs.captures.sampled import Sampled
+from unseen.designs.captures.shapes import SHAPES
 from unseen.designs.captures.simulation import logit_captures, tallied, textbook_captures
 from unseen.designs.captures.table import MOST_OCCASIONS, CaptureTable, checked_histories, checked_losses
 from unseen.designs.captures.textbook import Textbook
@@ -26,6 +28,9 @@ from unseen.exact.protocols import Observation
 from unseen.priors.beta import Beta, as_detection
 
 _TEXTBOOK = ("M0", "Mt", "Mb", "Mh")
+# Beforehand, the departures are independent, and occasions are as likely to differ as not. A response is a little less
+# likely: the data seldom tell it from occasion effects, so its probability mostly sets the width of every interval.
+_INDIVIDUALS_DIFFER, _RESPONDS = 0.5, 0.4
 _DEPARTURES = {"columns": "occasions differ", "shape": "individuals differ", "response": "capture changes behaviour"}
 
 
@@ -149,6 +154,15 @@ class Histories(CaptureDesign):
         is_family = self.model in self.families and self.families[self.model].shape and not self._is_textbook
         return self._with_shapes([self.model]) if is_family else []
 
+    @property
+    def model_priors(self) -> Mapping[str, float]:
+        def prior(terms: Terms) -> float:
+            shape = _INDIVIDUALS_DIFFER / len(SHAPES) if terms.shape else 1 - _INDIVIDUALS_DIFFER
+            return shape * (_RESPONDS if terms.response else 1 - _RESPONDS)
+
+        priors = {name: prior(self._terms(name)) for name in self.models}
+        return {name: each / sum(priors.values()) for name, each in priors.items()}
+
     def _single(self) -> CaptureModel:
         if self.model == "dependent":
             return DependentLists(self._table, self._labels)
@@ -170,7 +184,7 @@ class Histories(CaptureDesign):
         if self._is_known:
             return {}
         if self.detection and not (self.detection == Beta() and self.model in ("M0", "Mb")):
-            return {"the default prior on detection": self._like(detection=None)}
+            return {"the default prior on detection": self.changed(detection=None)}
         return self._other_priors(separate_rates=self.model == "Mt")
 
     @property
@@ -178,7 +192,7 @@ class Histories(CaptureDesign):
         return super()._rests_on_independence and not self._is_known
 
     def under(self, prior: Beta) -> "Histories | None":
-        return self._like(detection=prior) if self.model in ("M0", "Mb") and not self._is_known else None
+        return self.changed(detection=prior) if self.model in ("M0", "Mb") and not self._is_known else None
 
     def _tallies(self, observed: Expected, expected: Expected) -> list[Tally]:
         catches = (each.overlaps.diagonal() for each in (observed, expected))

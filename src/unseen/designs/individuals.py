@@ -8,12 +8,31 @@ where the expectation is over the prior of the parameters θ. `Integrated` works
 """
 
 from abc import abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
 from unseen.designs.integrated import Joint
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling
+
+
+class Spread(NamedTuple):
+    """A log-normal prior on the standard deviation of some effects."""
+
+    median: float
+    log_sd: float
+
+    def at(self, standard: Array) -> Array:
+        return np.asarray(self.median * np.exp(self.log_sd * np.clip(standard, -25, 25)))
+
+    def rescaled(self, who: str) -> dict[str, "Spread"]:
+        """The priors that `sensitivity` tries, by name."""
+        factors = {"half": 0.5, "twice": 2}
+        return {
+            f"{who} expected to differ {words} as much": Spread(factor * self.median, self.log_sd)
+            for words, factor in factors.items()
+        }
 
 
 class NeverSeen(Joint):

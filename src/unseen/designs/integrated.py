@@ -27,10 +27,12 @@ from unseen.sampling.weights import normalise, resample
 
 _KNOT_SPACING = 0.7  # about a doubling of the number unseen
 _FAR_KNOTS = np.array([5.0, 7.0, 9.5, 12.0])  # in logs of the number seen; by the last, the likelihood is a power
+_FARTHEST = 20.0  # unless it is still high there, and knots go on to this
 _DEPTH = 14.0  # further below its top than this, the log likelihood need only be rough
 _FLATTEST = 0.3  # every coordinate's prior alone bends the density about this much
+_MOST_STEPS = 100  # large samples make narrow, curved ridges, which are slow to climb
 _RECENTRINGS = 2
-_DRAWS = 1000  # enough for a rate's interval to two digits
+DRAWS = 1000  # enough for a rate's interval to two digits
 
 
 class Joint(Smooth):
@@ -41,6 +43,7 @@ class Joint(Smooth):
     size: int  # of a point
     loose = 0  # the last so many parameters may be left loose by the data, while the others follow them on a curve
     sampled = False  # too many parameters for a grid
+    nudge = 1e-4  # for the Hessian; exact gradients bear a shorter one
 
     @abstractmethod
     def start(self, beyond: Array) -> Array:
@@ -75,10 +78,10 @@ class Integrated(Observation):
         """The most probable point at each total."""
         return between_rows(np.log1p(total - self.low), self._curve.knots, self._curve.peaks.points)
 
-    def draws(self, total: Distribution) -> Array:
+    def draws(self, total: Distribution, count: int = DRAWS) -> Array:
         """Equally weighted points, whose totals have this distribution."""
         (totals, masses), random = total.atoms(), np.random.default_rng(0)
-        return self.draws_at(totals[resample(masses, _DRAWS, random)], random)
+        return self.draws_at(totals[resample(masses, count, random)], random)
 
     def draws_at(self, totals: Array, random: np.random.Generator) -> Array:
         """For each total, a point drawn given it: one from the nearest knot, moved along with the peak."""
@@ -104,7 +107,7 @@ class Integrated(Observation):
         knots, heights = peaks.points[:, 0], _laplace(peaks)
         # Under the default prior, heights are masses per unit of the knots' scale but for this factor.
         masses = heights + knots - np.logaddexp(math.log(self.low + 1), knots)
-        near = (masses > masses.max() - _DEPTH) | (not joint.sampled)
+        near = (masses > masses.max() - _DEPTH) | (heights > heights.max() - _DEPTH * (1 if joint.sampled else 2))
         rule = (random_rule if joint.sampled else grid_rule)(joint.size - 1 - joint.loose, joint.loose)
         points, log_weights = _weighted_points(joint, Peaks(*(part[near] for part in peaks)), rule)
         integrals = log_sum(log_weights, 1)
@@ -143,17 +146,20 @@ def _refined_peaks(joint: Joint) -> Peaks:
         depths = heights.max() - np.maximum(heights[1:], heights[:-1])
         rough = (Spline(knots, heights).errors() > tolerance * (1 + depths)) & (depths < 2 * _DEPTH)
         middles = np.round(np.expm1((knots[1:] + knots[:-1])[rough] / 2))
+        if heights[-1] > heights.max() - _DEPTH and joint.tail > 1 and knots[-1] < scale + _FARTHEST:
+            middles = np.append(middles, np.round(np.expm1(knots[-1] + np.array([3, 6]))))
         middles = np.log1p(np.setdiff1d(middles, np.round(np.expm1(knots))))
         if not len(middles):
             break
         starts = between_rows(middles, knots, peaks.points)
+        starts[:, 0] = middles
         order = np.argsort(np.append(knots, middles))
         peaks = Peaks(*(np.concatenate(parts)[order] for parts in zip(peaks, _climbed(joint, starts), strict=True)))
     return peaks
 
 
 def _climbed(joint: Joint, starts: Array) -> Peaks:
-    return climb(joint, starts, held=0, tolerance=0.003, flattest=_FLATTEST)
+    return climb(joint, starts, held=[0], tolerance=0.003, flattest=_FLATTEST, nudge=joint.nudge, most_steps=_MOST_STEPS)
 
 
 def _laplace(peaks: Peaks) -> Array:

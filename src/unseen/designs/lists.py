@@ -13,7 +13,7 @@ from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details, Row
 from unseen.core.notes import Note
 from unseen.core.wording import percent, plural
-from unseen.designs.captures.checks import Tally, misfit_notes
+from unseen.designs.checks import Tally, misfit_notes
 from unseen.designs.captures.design import CaptureDesign, CaptureModel
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists, draw_lists

@@ -13,6 +13,8 @@ from unseen.numerics.integration import nodes
 
 BATCHES = 8  # independent parts of a random rule, whose spread gives the sampling error
 _GROUPS = 8  # in a batch
+# The spacing of a grid, and its steps to either side. A second loose coordinate multiplies the cost, and gets fewer.
+_FIRM_GRID, _LOOSE_GRIDS = (1.0, 5), [(1.0, 0), (0.6, 9), (0.8, 5)]
 
 
 class Rule(NamedTuple):
@@ -26,7 +28,7 @@ class Rule(NamedTuple):
 @cache
 def grid_rule(firm: int, loose: int) -> Rule:
     """A product of trapezoid rules, for up to three coordinates."""
-    (outer, outer_weights), (inner, inner_weights) = _grid(loose, 0.75), _grid(firm, 1.0)
+    (outer, outer_weights), (inner, inner_weights) = _grid(loose, *_LOOSE_GRIDS[loose]), _grid(firm, *_FIRM_GRID)
     return Rule(outer, np.broadcast_to(inner, (len(outer), *inner.shape)), outer_weights[:, None] + inner_weights)
 
 
@@ -45,8 +47,8 @@ def random_rule(firm: int, loose: int) -> Rule:
     return Rule(loose_points.reshape(groups, loose), firm_points.reshape(groups, -1, firm), log_weights)
 
 
-def _grid(dimension: int, spacing: float) -> tuple[Array, Array]:
-    points, log_weights = nodes(np.zeros(()), np.ones(()), spacing, reach=6 * spacing)
+def _grid(dimension: int, spacing: float, steps: int) -> tuple[Array, Array]:
+    points, log_weights = nodes(np.zeros(()), np.ones(()), spacing, reach=steps * spacing)
     cells = np.array(list(product(range(len(points)), repeat=dimension)), dtype=np.intp)
     return points[cells], log_weights[cells].sum(axis=1)
 

@@ -1,6 +1,5 @@
 """What `Histories` and `Lists` share: named models of one table, their average, and the check of their fit."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +13,7 @@ from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details, Exhibit, Graph
 from unseen.core.wording import percent, shown
 from unseen.designs.averaging import Averaged, Share
-from unseen.designs.captures.checks import Tally, fit_record
+from unseen.designs.checks import Tally, fit_record
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists
 from unseen.designs.captures.logit import INDIVIDUALS, LogitCaptures, Terms
@@ -86,16 +85,9 @@ class CaptureDesign(Product, Design):
         given = self.names or (self.sheet.occasions if self.sheet else None)
         return given or [f"{self.column} {place}" for place in range(1, self._table.columns + 1)]
 
-    def _like(self, **changes: Any) -> Self:
-        """The same data with other settings, and none of the results that were worked out for these."""
-        other = copy.copy(self)
-        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
-        other.__dict__ = {name: value for name, value in vars(self).items() if name not in cached} | changes
-        return other
-
     @cached_property
     def models(self) -> Mapping[str, Self]:
-        return {name: self._like(model=name) for name in self._rivals()}
+        return {name: self.changed(model=name) for name in self._rivals()}
 
     @cached_property
     def parts(self) -> Sequence[Any]:
@@ -140,13 +132,8 @@ class CaptureDesign(Product, Design):
         if self._rests_on_independence:
             released = table.catches - [table.losses[0], 0]
             return {} if table.gone.any() else with_odds_ratios(self, released, table.recaptures[1], self.column)
-        factors = {"half": 0.5, "twice": 2} if self._has_shapes else {}
-        return {
-            f"individuals expected to differ {words} as much": self._like(
-                _individuals=INDIVIDUALS._replace(median=factor * INDIVIDUALS.median)
-            )
-            for words, factor in factors.items()
-        }
+        spreads = INDIVIDUALS.rescaled("individuals") if self._has_shapes else {}
+        return {name: self.changed(_individuals=spread) for name, spread in spreads.items()}
 
     def _shares(self, total: Distribution) -> dict[str, tuple[Share, CaptureModel]]:
         if not self.models:

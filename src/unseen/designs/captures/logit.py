@@ -14,23 +14,13 @@ from scipy.special import betaln, expit
 from unseen.designs.captures.records import Linked, Logits, Sequential
 from unseen.designs.captures.shapes import SHAPES, Effects, alike
 from unseen.designs.captures.table import CaptureTable
-from unseen.designs.individuals import NeverSeen
+from unseen.designs.individuals import NeverSeen, Spread
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, softplus
 from unseen.priors.beta import Beta
 from unseen.sampling.density import usable
 
 _FARTHEST = 40.0  # a logit beyond this is as good as infinite, and its exponential is still safe to multiply
-
-
-class Spread(NamedTuple):
-    """A log-normal prior on the standard deviation of some effects."""
-
-    median: float
-    log_sd: float
-
-    def at(self, standard: Array) -> Array:
-        return np.asarray(self.median * np.exp(self.log_sd * np.clip(standard, -12, 12)))
 
 
 # Their 95% ranges are 0.08 to 1.9, 0.2 to 3.2, 0.12 to 1.6 and 0.22 to 2.9. None reaches 0, which has its own model.
@@ -71,7 +61,7 @@ class _Shrunk(NamedTuple):
 class LogitCaptures(NeverSeen):
     """A point is the total; the level; the column effects; the links; their spreads; the response; and the shape."""
 
-    sampled = True
+    sampled, nudge = True, 1e-6
 
     def __init__(self, table: CaptureTable, terms: Terms, level: Beta) -> None:
         super().__init__(table.seen, table.log_orders)

@@ -1,20 +1,16 @@
-"""Does the model give what was seen? Observed tallies beside expected ones, and a test of closure."""
+"""Does the model give what was seen? Observed tallies beside expected ones."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, kl_div, ndtr
+from scipy.special import chdtrc, kl_div
 
 from unseen.core.exhibits import Graph, Row, Series
 from unseen.core.notes import Note, NoteKind
-from unseen.designs.captures.expected import Expected
 from unseen.numerics.arrays import Array
 
 _SURPRISE = 1e-3  # several tallies are tried, and a false alarm should be rare
-_OPEN = 0.01
-_FEWEST_RECAPTURED = 10  # for the mean span to be near enough normal
 _RARE = 1.0  # the classes at the end of a tally are pooled until they expect this many
 
 
@@ -28,10 +24,10 @@ class Tally(NamedTuple):
     expected: Array
 
     @classmethod
-    def by_times(cls, title: str, phrase: str, observed: Array, expected: Array) -> "Tally":
+    def by_times(cls, title: str, phrase: str, observed: Array, expected: Array, open_ended: bool = False) -> "Tally":
         last = int(np.flatnonzero(np.append(np.inf, np.cumsum(expected[::-1])[::-1][1:]) >= _RARE).max())
         last = min(max(last, 2), len(observed) - 1)
-        labels = [*map(str, range(1, last + 1)), f"{last + 1} or more" if last + 1 < len(observed) else str(last + 1)]
+        labels = [*map(str, range(1, last + 1)), f"{last + 1} or more" if open_ended or last + 1 < len(observed) else str(last + 1)]
         return cls(title, phrase, labels, *(np.append(each[:last], each[last:].sum()) for each in (observed, expected)))
 
     @property
@@ -74,33 +70,3 @@ def misfit_notes(tallies: Sequence[Tally], advice: str) -> Iterator[Note]:
 
 def fit_record(tallies: Sequence[Tally]) -> dict[str, Any]:
     return {tally.title.lower(): {"p_value": tally.p_value, "rows": tally.rows()} for tally in tallies}
-
-
-class Closure(NamedTuple):
-    """Animals that arrive or leave are caught over a shorter stretch of occasions than those that stay throughout.
-
-    The statistic is the mean number of occasions from first capture to last, among those caught more than once.
-    """
-
-    observed: float
-    expected: float
-    p_value: float
-
-    @classmethod
-    def test(cls, observed: Expected, expected: Expected) -> "Closure | None":
-        spans, recaptured = np.arange(1, len(observed.spans)), observed.spans[1:].sum()
-        if len(spans) < 2 or recaptured < _FEWEST_RECAPTURED or not expected.spans[1:].any():
-            return None
-        chances = expected.spans[1:] / expected.spans[1:].sum()
-        found, mean = float(spans @ observed.spans[1:] / recaptured), float(spans @ chances)
-        error = math.sqrt(max((spans - mean) ** 2 @ chances, 1 / recaptured) / recaptured)
-        return cls(found, mean, float(ndtr((found - mean) / error)))
-
-    def notes(self) -> Iterator[Note]:
-        if self.p_value < _OPEN:
-            yield Note(
-                NoteKind.MISFIT,
-                f"The population does not look closed: recaptured animals were last caught {self.observed:.2f} "
-                f"occasions after their first capture, where a closed one gives {self.expected:.2f}. If animals came "
-                "or went, this total is too high for any one time; `unseen open` allows for that.",
-            )

@@ -1,0 +1,1 @@
+"""The workings of `Kinds`: how unevenly kinds are sighted, and what more sampling would find."""

@@ -1,0 +1,167 @@
+"""Four shapes for how the kinds' rates differ. A point is the total, a level, and the shape's own parameters."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+from scipy.special import expit, gammaln
+
+from unseen.designs.individuals import NeverSeen, Spread
+from unseen.designs.richness.effort import Sightings
+from unseen.numerics.arrays import Array
+from unseen.numerics.condensing import condensed
+from unseen.numerics.integration import nodes
+from unseen.numerics.logspace import in_blocks, log_sum, softplus
+
+# Of the log rates, with a 95% range of 0.25 to 3.9: kinds differ more than the individuals of one species do.
+KINDS = Spread(1.0, 0.7)
+_GAP, _SHARE = 2.5, 1.5  # as for individuals in two classes, but a class of common kinds may be smaller
+_FARTHEST = 100.0
+_STEPS, _LOG_WIDTHS = nodes(np.zeros(()), np.ones(()), spacing=0.6, reach=6.6)
+_EVEN = np.linspace(0, 1, 128)
+_NEWTON_STEPS = 7
+_CLASS_ROUNDS = 30
+
+
+class Unevenness(NeverSeen):
+    """The level's logistic prior is uniform in rate/(1 + rate), or in the chance of presence."""
+
+    cost = 1  # of one count's probability
+
+    def __init__(self, counts: Array, frequencies: Array, effort: Sightings, spread: Spread) -> None:
+        super().__init__(frequencies.sum(), -gammaln(frequencies + 1).sum())
+        self.effort, self._spread, self.sightings = effort, spread, counts @ frequencies
+        self.size, self.tail = 2 + self.loose, self.sightings - self.low + 1
+        self.counts, self.frequencies = condensed(counts, frequencies)
+
+    @abstractmethod
+    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+        """For each point, a row with the log probability of each count above 0."""
+
+    @abstractmethod
+    def log_never(self, points: Array, effort: Sightings) -> Array:
+        """For each point, a column with the log chance of never being seen, which keeps its digits when near 0."""
+
+    def log_records(self, unseen: Array, points: Array) -> Array:
+        def log_block(unseen: Array, points: Array) -> Array:
+            logs = self.log_chances(self.counts, points, self.effort) @ self.frequencies
+            logs += unseen * self.log_never(points, self.effort)[:, 0] - softplus(points[:, 1]) - softplus(-points[:, 1])
+            return np.asarray(logs - (points[:, 2:] ** 2 + math.log(2 * math.pi)).sum(axis=1) / 2)
+
+        with np.errstate(all="ignore"):
+            return in_blocks(log_block, unseen, points, cost=self.cost * (len(self.counts) + 4))
+
+    def _unpack(self, points: Array) -> tuple[Array, Array]:
+        return np.clip(points[:, 1:2], -_FARTHEST, _FARTHEST), self._spread.at(points[:, 2:3])
+
+    def _mean_level(self, beyond: Array) -> Array:
+        return self.effort.level(self.sightings / (self.low + beyond))
+
+    def _best_of(self, beyond: Array, levels: Array, spreads: Array) -> Array:
+        """For each total, the likeliest of a row of guesses."""
+        guesses = np.stack(np.broadcast_arrays(np.log1p(beyond)[:, None], levels, spreads), axis=-1)
+        heights = self.log_density(guesses.reshape(-1, 3)).reshape(len(beyond), -1)
+        return np.asarray(guesses[np.arange(len(beyond)), heights.argmax(axis=1), 1:])
+
+
+class Equal(Unevenness):
+    def start(self, beyond: Array) -> Array:
+        return self._mean_level(beyond)[:, None]
+
+    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+        return effort.log_chance(counts, self._unpack(points)[0])
+
+    def log_never(self, points: Array, effort: Sightings) -> Array:
+        return effort.log_never(self._unpack(points)[0])
+
+
+class Gamma(Unevenness):
+    """The level is that of the mean rate, and the spread is the coefficient of variation."""
+
+    loose = 1
+
+    def start(self, beyond: Array) -> Array:
+        return self._best_of(beyond, self._mean_level(beyond)[:, None], np.arange(-4.0, 12))
+
+    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+        return effort.log_conjugate(counts, *self._unpack(points))
+
+    def log_never(self, points: Array, effort: Sightings) -> Array:
+        return effort.log_conjugate_never(*self._unpack(points))
+
+
+class LogNormal(Unevenness):
+    """The level is the median of the kinds' levels, and the spread is their standard deviation."""
+
+    loose, cost = 1, len(_STEPS)
+
+    def start(self, beyond: Array) -> Array:
+        standard = np.arange(-3, 3.1, 0.5)
+        spreads = self._spread.at(standard)
+        # Either the mean rate is matched or, if most kinds are common, the share seen and their typical count.
+        by_mean = self._mean_level(beyond)[:, None] - spreads**2 / 2
+        typical = self.effort.level(self.counts) @ self.frequencies / self.low
+        by_typical = typical - spreads * np.sqrt(2 * np.log1p(beyond / self.low))[:, None]
+        return self._best_of(beyond, np.hstack([by_mean, by_typical]), np.tile(standard, 2))
+
+    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+        """By nodes around each count's most probable level."""
+        centre, spread = self._unpack(points)
+        own, precision = effort.level(counts), spread**-2
+        information = effort.moments(own)[1]
+        levels = (information * own + precision * centre) / (information + precision)
+        for _ in range(_NEWTON_STEPS):
+            mean, variance = effort.moments(levels)
+            levels += np.clip((counts - mean - precision * (levels - centre)) / (variance + precision), -1.5, 1.5)
+        widths = (effort.moments(levels)[1] + precision) ** -0.5
+        steps = _STEPS[:, None, None] * widths
+        logs = effort.log_change(counts, levels, steps) - precision * steps * (levels - centre + steps / 2)
+        area = widths * np.tensordot(np.exp(_LOG_WIDTHS), np.exp(logs), axes=1) / (spread * math.sqrt(2 * math.pi))
+        return np.asarray(effort.log_chance(counts, levels) - precision * (levels - centre) ** 2 / 2 + np.log(area))
+
+    def log_never(self, points: Array, effort: Sightings) -> Array:
+        centre, spread = self._unpack(points)
+        normal = -7 + (14 + np.minimum(spread, 4)) * _EVEN  # the few that are seen may all lie far up the tail
+        return _log_never(-(normal**2) / 2, effort.log_never(np.minimum(centre + spread * normal, _FARTHEST)))
+
+
+class TwoClasses(Unevenness):
+    """The level is midway between the classes'. Then come the spread, and the logit of the common class's share."""
+
+    loose, cost = 2, 2
+
+    def start(self, beyond: Array) -> Array:
+        """A few rounds of EM, with the unseen as zeros."""
+        counts = np.append(0, self.counts)
+        frequencies = np.column_stack([beyond, np.tile(self.frequencies, (len(beyond), 1))])
+        common = np.where(counts > self.sightings / self.low, 0.99, 0.01 * (counts > 0))
+        for _ in range(_CLASS_ROUNDS):
+            members = np.array([1 - common, common]) * frequencies
+            sizes = members.sum(axis=2, keepdims=True) + 0.5
+            levels = self.effort.level((members @ counts[:, None] + [[[0.25]], [[0.75]]]) / sizes)
+            common = expit(np.diff(np.log(sizes) + self.effort.log_chance(counts, levels), axis=0)[0])
+        spreads = np.maximum(levels[1] - levels[0], 0.5) / _GAP
+        standard = np.log(spreads / self._spread.median) / self._spread.log_sd
+        return np.hstack([levels.mean(axis=0), standard, np.log(sizes[1] / sizes[0]) / _SHARE])
+
+    def _classes(self, points: Array) -> tuple[Array, Array]:
+        (level, spread), logit = self._unpack(points), _SHARE * points[:, 3:4]
+        levels = np.clip(level + _GAP * spread * [-0.5, 0.5], -_FARTHEST, _FARTHEST)
+        return -softplus(logit * [1, -1]), levels
+
+    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+        log_shares, levels = self._classes(points)
+        return np.asarray(np.logaddexp(*(log_shares.T[..., None] + effort.log_chance(counts, levels.T[..., None]))))
+
+    def log_never(self, points: Array, effort: Sightings) -> Array:
+        log_shares, levels = self._classes(points)
+        return _log_never(log_shares, effort.log_never(levels))
+
+
+def _log_never(log_weights: Array, logs: Array) -> Array:
+    """The log of a weighted mean of exp(logs), by way of the odds of being seen: both sides are sums of positive terms."""
+    seen = (np.exp(log_weights) * -np.expm1(logs)).sum(axis=1)
+    return -softplus(np.log(seen) - log_sum(log_weights + logs, 1))[:, None]
+
+
+SHAPES: dict[str, type[Unevenness]] = {"equal": Equal, "gamma": Gamma, "lognormal": LogNormal, "two-class": TwoClasses}
