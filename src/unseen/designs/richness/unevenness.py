@@ -136,7 +136,7 @@ class TwoClasses(Unevenness):
         frequencies = np.column_stack([beyond, np.tile(self.frequencies, (len(beyond), 1))])
         common = np.where(counts > self.sightings / self.low, 0.99, 0.01 * (counts > 0))
         for _ in range(_CLASS_ROUNDS):
-            members = np.array([1 - common, common]) * frequencies
+            members = np.array([(1 - common) * frequencies, common * frequencies])
             sizes = members.sum(axis=2, keepdims=True) + 0.5
             levels = self.effort.level((members @ counts[:, None] + [[[0.25]], [[0.75]]]) / sizes)
             common = expit(np.diff(np.log(sizes) + self.effort.log_chance(counts, levels), axis=0)[0])
