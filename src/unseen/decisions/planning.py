@@ -10,9 +10,12 @@ import numpy as np
 from unseen.core import validation as check
 from unseen.core.distribution import checked_level
 from unseen.core.wording import as_arguments
+from unseen.decisions.coverage import CoveragePlan, plan_coverage
 from unseen.decisions.outcomes import Expectation, after_passes, after_sample, after_visits
 from unseen.designs.counts import Counts
 from unseen.designs.histories import Histories
+from unseen.designs.kinds import Kinds
+from unseen.designs.lists import Lists
 from unseen.designs.recaptures import Recaptures
 from unseen.designs.removals import Removals
 from unseen.display import Displayed
@@ -28,8 +31,8 @@ if TYPE_CHECKING:
 MOST_VISITS = 100
 _MOST_EMPTY_VISITS = 10**9
 _CHOICES = (
-    "A plan is for more counts, with their `detection` (--visit-detection); more passes, after removals; or another "
-    "`sample`, after recaptures or histories."
+    "A plan is for more counts, with their `detection` (--visit-detection); more passes, after removals; another "
+    "`sample`, after recaptures, histories or lists; or a `coverage`, after kinds."
 )
 
 
@@ -39,6 +42,12 @@ class Plan(Displayed):
 
     `empty_visits` is how many more visits or passes that find nothing would make us `level` sure that none are there;
     None if no number would. `chance_of_none` is that probability after each of 0, 1, 2, ... of them.
+
+    Examples
+    --------
+    >>> from unseen import Counts, estimate
+    >>> plan(estimate(Counts([2], detection=0.3), prior="binomial(5, 0.6)"), visits=2).width_now
+    3
     """
 
     posterior: Posterior
@@ -87,20 +96,36 @@ def plan(
     visits: int | None = None,
     detection: Any = None,
     sample: Any = None,
+    coverage: float | None = None,
     level: float = 0.95,
     seed: int = 0,
-) -> Plan:
-    """Plan more visits or, after marking, another sample.
+) -> Plan | CoveragePlan:
+    """Plan more visits, another sample after marking, or the sampling that finds most kinds.
 
     Parameters
     ----------
+    posterior
+        The result of `estimate`.
     visits
         Look at 1 up to this many more counts, by default 10; after removals, more passes, by default 3.
     detection
         Detection on those visits; by default as on the visits so far.
     sample
         The size of another sample, or several sizes to choose from.
+    coverage
+        After `Kinds`, the aim: the share of sightings that are of kinds already seen, such as 0.99.
+    level
+        The probability that an interval holds.
+    seed
+        For outcomes that are too many to sum.
 
+    Returns
+    -------
+    Plan or CoveragePlan
+        The interval's expected width after each amount of effort; for kinds, the effort that reaches the coverage.
+
+    Examples
+    --------
     >>> from unseen import Counts, estimate
     >>> plan(estimate(Counts([0], detection=0.3), prior="binomial(5, 0.6)")).empty_visits
     13
@@ -109,8 +134,13 @@ def plan(
         raise InputError("`plan` takes the result of `estimate`. To plan a survey of many sites, use `simulate_sites`.")
     level = checked_level(level)
     random = np.random.default_rng(check.whole_number(seed, "The seed"))
-    arguments = as_arguments(visits=visits, detection=detection, sample=sample, level=level, seed=seed or None)
-    marking = [each for each in posterior.observations if isinstance(each, Recaptures | Histories)]
+    arguments = as_arguments(visits=visits, detection=detection, sample=sample, coverage=coverage, level=level, seed=seed or None)
+    kinds = [each for each in posterior.observations if isinstance(each, Kinds)]
+    if kinds and visits is None and detection is None and sample is None:
+        return plan_coverage(posterior, kinds[-1], coverage, level, arguments)
+    if coverage is not None:
+        raise InputError(f"A `coverage` is planned on its own, and only for kinds. {_CHOICES}")
+    marking = [each for each in posterior.observations if isinstance(each, Recaptures | Histories | Lists)]
     if sample is None and (visits is not None or detection is not None or not marking):
         visits = (
             None if visits is None else check.whole_number(visits, "The number of visits", least=1, most=MOST_VISITS)
