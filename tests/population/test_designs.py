@@ -11,7 +11,7 @@ import pytest
 from scipy import integrate, stats
 
 from unseen import Counts, Histories, Recaptures, Removals, Serials, Socks, UnseenError, estimate
-from unseen.designs.lists import _graphs
+from unseen.designs.captures.graphs import _graphs
 from unseen.exact.model import Model
 
 THIRD = Fraction(1, 3)

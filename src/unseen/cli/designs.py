@@ -160,7 +160,7 @@ def lists(*histories: str, model: str | None = None, common: Common = USUAL) -> 
     histories
         Each combination of lists with its frequency after a colon, or a file.
     model
-        independent, uneven, linked or "linked uneven"; or, for 3 to 5 lists, dependent. By default the four are averaged.
+        independent, uneven, linked or "linked uneven"; or, for 3 to 5 lists, dependent. By default four are averaged.
     """
     return population_job(Lists, histories, _typed_histories, {"model": model}, common)
 

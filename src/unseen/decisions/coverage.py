@@ -71,13 +71,23 @@ class CoveragePlan(Displayed):
                 "multiple": multiple,
                 unit: round(multiple * size),
                 "coverage": 1 - float(np.median(self.forecast.chance_of_new(multiple))),
-                **dict(zip(("new_kinds", "low", "high"), summarised(self.forecast.new_kinds(multiple), self.level).values(), strict=True)),
+                **dict(
+                    zip(
+                        ("new_kinds", "low", "high"),
+                        summarised(self.forecast.new_kinds(multiple), self.level).values(),
+                        strict=True,
+                    )
+                ),
             }
             for multiple in _MULTIPLES
         ]
 
     def brief(self) -> dict[str, Any]:
-        return {"coverage_now": self.coverage_now["median"], "coverage": self.coverage, "multiple": self.multiple["median"]}
+        return {
+            "coverage_now": self.coverage_now["median"],
+            "coverage": self.coverage,
+            "multiple": self.multiple["median"],
+        }
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -86,7 +96,11 @@ class CoveragePlan(Displayed):
 
     def details(self) -> Details:
         (unit, size), aim, (median, low, high) = self._effort, level_words(self.coverage), self.multiple.values()
-        findings = {"Coverage now": "{} ({} to {}) of sightings are of kinds already seen".format(*map(percent, self.coverage_now.values()))}
+        findings = {
+            "Coverage now": "{} ({} to {}) of sightings are of kinds already seen".format(
+                *map(percent, self.coverage_now.values())
+            )
+        }
         if math.isinf(median):
             sentence = f"A coverage of {aim} would probably take over {MOST_MULTIPLE:,.0f} times the sampling so far"
         elif median <= 1:
@@ -100,7 +114,12 @@ class CoveragePlan(Displayed):
             findings["Further effort"] = f"about {math.ceil((median - 1) * size):,} more {unit}"
             findings["New kinds by then"] = with_interval(summarised(self.forecast.new_kinds(median), self.level))
         curve = partial(self.kinds.accumulation, self.forecast, self.level, min(max(1.2 * median, 3), _FARTHEST_DRAWN))
-        plan = {"coverage": self.coverage, "coverage_now": self.coverage_now, "multiple": self.multiple, "rows": self.rows()}
+        plan = {
+            "coverage": self.coverage,
+            "coverage_now": self.coverage_now,
+            "multiple": self.multiple,
+            "rows": self.rows(),
+        }
         return Details(
             headline=sentence,
             findings=findings,
@@ -122,4 +141,6 @@ def plan_coverage(posterior: Posterior, kinds: Kinds, coverage: Any, level: floa
     aim = usual if coverage is None else check.probability(coverage, "The coverage")
     if aim in (0, 1):
         raise InputError(f"The coverage is {aim:g}. Give a share above 0 and below 1, such as 0.99.")
-    return CoveragePlan(posterior, kinds, forecast, level, aim, now, summarised(forecast.effort_for(aim), level), arguments)
+    return CoveragePlan(
+        posterior, kinds, forecast, level, aim, now, summarised(forecast.effort_for(aim), level), arguments
+    )

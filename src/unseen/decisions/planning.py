@@ -134,7 +134,9 @@ def plan(
         raise InputError("`plan` takes the result of `estimate`. To plan a survey of many sites, use `simulate_sites`.")
     level = checked_level(level)
     random = np.random.default_rng(check.whole_number(seed, "The seed"))
-    arguments = as_arguments(visits=visits, detection=detection, sample=sample, coverage=coverage, level=level, seed=seed or None)
+    arguments = as_arguments(
+        visits=visits, detection=detection, sample=sample, coverage=coverage, level=level, seed=seed or None
+    )
     kinds = [each for each in posterior.observations if isinstance(each, Kinds)]
     if kinds and visits is None and detection is None and sample is None:
         return plan_coverage(posterior, kinds[-1], coverage, level, arguments)

@@ -27,7 +27,10 @@ class Tally(NamedTuple):
     def by_times(cls, title: str, phrase: str, observed: Array, expected: Array, open_ended: bool = False) -> "Tally":
         last = int(np.flatnonzero(np.append(np.inf, np.cumsum(expected[::-1])[::-1][1:]) >= _RARE).max())
         last = min(max(last, 2), len(observed) - 1)
-        labels = [*map(str, range(1, last + 1)), f"{last + 1} or more" if open_ended or last + 1 < len(observed) else str(last + 1)]
+        labels = [
+            *map(str, range(1, last + 1)),
+            f"{last + 1} or more" if open_ended or last + 1 < len(observed) else str(last + 1),
+        ]
         return cls(title, phrase, labels, *(np.append(each[:last], each[last:].sum()) for each in (observed, expected)))
 
     @property

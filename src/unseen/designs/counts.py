@@ -192,7 +192,9 @@ class Counts(Product, Design):
         """Counts that were pooled from several observations no longer have one."""
         for visit, each in enumerate(self.counts):
             if each == count and (not isinstance(self.detection, tuple) or self.detection[visit] == rate):
-                return f" ({self.sheet.places[visit]})" if self.sheet and self.sheet.places else f" on visit {visit + 1}"
+                return (
+                    f" ({self.sheet.places[visit]})" if self.sheet and self.sheet.places else f" on visit {visit + 1}"
+                )
         return ""
 
     @property
@@ -221,7 +223,9 @@ class Counts(Product, Design):
         if not isinstance(varying := self.models.get(_VARYING), VaryingVisits):
             return np.broadcast_to(constant, (visits, len(totals)))
         weights = Averaged(self.models, self.model_priors).weights_at(totals.astype(float))
-        return np.where(random.random(len(totals)) < weights[_CONSTANT], constant, varying.draw_rates(totals, visits, random))
+        return np.where(
+            random.random(len(totals)) < weights[_CONSTANT], constant, varying.draw_rates(totals, visits, random)
+        )
 
     def first(self, steps: int) -> "Counts":
         detection = self.detection[:steps] if isinstance(self.detection, tuple) else self.detection

@@ -33,19 +33,45 @@ class Design(Observation):
 
     @classmethod
     def read(cls, source: Any, **options: Any) -> Self:
-        """Read a file or data frame. The options are the design's own, and those of `ReadOptions`."""
+        """Read the design's data from a table.
+
+        Parameters
+        ----------
+        source
+            A file or a data frame.
+        options
+            The design's own, and those of `ReadOptions`.
+
+        Returns
+        -------
+        Design
+            Its `sheet` says what was read.
+
+        Examples
+        --------
+        >>> import pandas as pd, unseen
+        >>> unseen.Removals.read(pd.DataFrame({"pass": [1, 2, 3], "catch": [38, 26, 12]})).catches
+        (38, 26, 12)
+        """
         reading, own = split_options(options)
-        sheet = getattr(tables, cls.layout)(tables.read_table(source, reading), reading)
+        sheet = cls._read_sheet(tables.read_table(source, reading), reading, own)
         if unknown := own.keys() - inspect.signature(cls).parameters.keys():
             raise InputError(f"{cls.__name__}.read has no option called {shown(min(unknown))}.")
         design = cls(**{**sheet.arguments, **own})
         overruled = [
             Note(NoteKind.READING, f"The `{name}` that was given replaces the file's.")
             for name in own
-            if name in sheet.arguments
+            if str(own[name]) != str(sheet.arguments.get(name, own[name]))
         ]
         design.sheet, design.remarks = sheet, (*sheet.notes, *overruled)
         return design
+
+    @classmethod
+    def _read_sheet(
+        cls, table: "tables.Table", reading: "tables.ReadOptions", own: Mapping[str, Any]
+    ) -> "tables.Sheet":
+        sheet: tables.Sheet = getattr(tables, cls.layout)(table, reading)
+        return sheet
 
     def changed(self, **changes: Any) -> Self:
         """The same data with other settings, and none of the results that were worked out for these."""

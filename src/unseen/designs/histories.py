@@ -11,7 +11,6 @@ from unseen.core.exhibits import Details
 from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import plural
 from unseen.designs.captures.closure import Closure
-from unseen.designs.checks import Tally, misfit_notes
 from unseen.designs.captures.design import CaptureDesign, CaptureModel
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists, draw_lists
@@ -21,6 +20,7 @@ from unseen.designs.captures.shapes import SHAPES
 from unseen.designs.captures.simulation import logit_captures, tallied, textbook_captures
 from unseen.designs.captures.table import MOST_OCCASIONS, CaptureTable, checked_histories, checked_losses
 from unseen.designs.captures.textbook import Textbook
+from unseen.designs.checks import Tally, misfit_notes
 from unseen.designs.design import Seed
 from unseen.designs.lists import MOST_LISTS, Lists
 from unseen.errors import InputError
@@ -166,7 +166,9 @@ class Histories(CaptureDesign):
     def _single(self) -> CaptureModel:
         if self.model == "dependent":
             return DependentLists(self._table, self._labels)
-        return Textbook(self._table, str(self.model), self.detection) if self._is_textbook else self._sampled(self._level)
+        return (
+            Textbook(self._table, str(self.model), self.detection) if self._is_textbook else self._sampled(self._level)
+        )
 
     @property
     def method(self) -> str:  # type: ignore[override]
@@ -226,7 +228,10 @@ class Histories(CaptureDesign):
         words = f"p = {closure.p_value:.2g}" if closure.p_value >= 0.001 else "p < 0.001"
         return replace(
             details,
-            findings={**details.findings, "Test of closure": f"{words} (a small value means that animals came or went)"},
+            findings={
+                **details.findings,
+                "Test of closure": f"{words} (a small value means that animals came or went)",
+            },
             record={**details.record, "closure": closure._asdict()},
         )
 

@@ -159,7 +159,9 @@ def _refined_peaks(joint: Joint) -> Peaks:
 
 
 def _climbed(joint: Joint, starts: Array) -> Peaks:
-    return climb(joint, starts, held=[0], tolerance=0.003, flattest=_FLATTEST, nudge=joint.nudge, most_steps=_MOST_STEPS)
+    return climb(
+        joint, starts, held=[0], tolerance=0.003, flattest=_FLATTEST, nudge=joint.nudge, most_steps=_MOST_STEPS
+    )
 
 
 def _laplace(peaks: Peaks) -> Array:

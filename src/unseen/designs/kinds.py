@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from unseen import tables
 from unseen.core import validation as check
 from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details, Exhibit, Graph, Series
@@ -58,7 +59,6 @@ class Kinds(Product, Design):
     (95, 122)
     """
 
-    layout = "read_kinds"
     noun = "kinds"
     if_improper = "The counts cannot rule out a huge number of very rare kinds."
     _spread = KINDS
@@ -76,6 +76,12 @@ class Kinds(Product, Design):
         self.sightings = sum(count * kinds for count, kinds in self.frequencies.items())
         self._counts, self._kinds = np.array(list(self.frequencies.items()), dtype=float).T
         self._effort = Samples(self.samples) if self.samples else Sightings()
+
+    @classmethod
+    def _read_sheet(
+        cls, table: "tables.Table", reading: "tables.ReadOptions", own: Mapping[str, Any]
+    ) -> "tables.Sheet":
+        return tables.read_kinds(table, reading, presence="samples" in own)
 
     @property
     def chao(self) -> float:
@@ -96,7 +102,9 @@ class Kinds(Product, Design):
     @property
     def method(self) -> str:  # type: ignore[override]
         counts = f"binomial in {self.samples:,} samples" if self.samples else "Poisson"
-        shapes = f"the {self.model} model" if self.model else f"the {', '.join(SHAPES)} models, averaged by their evidence"
+        shapes = (
+            f"the {self.model} model" if self.model else f"the {', '.join(SHAPES)} models, averaged by their evidence"
+        )
         return f"Each kind's count was modelled as {counts}, with the kinds' rates following {shapes}."
 
     @property
@@ -116,7 +124,10 @@ class Kinds(Product, Design):
     def forecast(self, total: Distribution) -> Forecast:
         """What more sampling would find, given this posterior of the total."""
         return Forecast(
-            [ShapeDraws(model.joint, model.draws(share.total, round(DRAWS * share.weight))) for share, model in self._shares(total)]
+            [
+                ShapeDraws(model.joint, model.draws(share.total, round(DRAWS * share.weight)))
+                for share, model in self._shares(total)
+            ]
         )
 
     def _tally(self, total: Distribution) -> Tally:
@@ -129,7 +140,9 @@ class Kinds(Product, Design):
             chances += share.weight * (np.exp(model.joint.log_chances(counts, point, self._effort)) / ever)[0]
         observed = np.array([self.frequencies.get(int(count), 0) for count in counts], dtype=float)
         observed, expected = (np.append(each, max(self.low - each.sum(), 0)) for each in (observed, self.low * chances))
-        return Tally.by_times("Times seen", "seen {} time(s)", observed, expected, open_ended=len(observed) != self.samples)
+        return Tally.by_times(
+            "Times seen", "seen {} time(s)", observed, expected, open_ended=len(observed) != self.samples
+        )
 
     def notes(self, total: Distribution) -> Iterator[Note]:
         other = "Leave out `model` to weigh other shapes. " if self.model else ""
@@ -139,7 +152,9 @@ class Kinds(Product, Design):
         forecast, tally, (low, high) = self.forecast(total), self._tally(total), total.interval(level)
         is_open = self.model != "equal" and (high > _OPEN_TOP * low or total.median() > _BEYOND_CHAO * self.chao)
         least = min(low, round(self.chao))
-        chance, twice, tenfold = (summarised(draws, level) for draws in (forecast.chance_of_new(), *map(forecast.new_kinds, (2, 10))))
+        chance, twice, tenfold = (
+            summarised(draws, level) for draws in (forecast.chance_of_new(), *map(forecast.new_kinds, (2, 10)))
+        )
         new = "{median:,.0f} ({low:,.0f} to {high:,.0f}) new kinds"
         findings = {
             "Chao's lower bound": f"{self.chao:,.0f}",
@@ -151,7 +166,7 @@ class Kinds(Product, Design):
             findings = {"Never seen": f"at least {least - self.low:,.0f}, beside the {self.low:,.0f} seen"} | findings
         curve = "The number of kinds seen against the effort, as a curve so far and a forecast with its band."
         return Details(
-            headline=f"At least {least:,} kinds; these data cannot say how many more" if is_open else "",
+            headline=f"At least {plural(least, 'kind')}; these data cannot say how many more" if is_open else "",
             findings=findings,
             assumptions=[_ASSUMPTION],
             tables={"Check of fit": tally.rows()},
@@ -164,7 +179,9 @@ class Kinds(Product, Design):
             },
             exhibits={
                 "accumulation": Exhibit("Kinds against effort", curve, partial(self.accumulation, forecast, level)),
-                "check": Exhibit("Check of fit", "Observed and expected kinds, by times seen.", partial(tally.graph, "Kinds")),
+                "check": Exhibit(
+                    "Check of fit", "Observed and expected kinds, by times seen.", partial(tally.graph, "Kinds")
+                ),
             },
             main_exhibit="accumulation" if is_open else "",
         )
@@ -183,7 +200,9 @@ class Kinds(Product, Design):
         return Graph(unit, "Kinds seen", series)
 
     @classmethod
-    def simulate(cls, total: int, *, mean: float, spread: float = 0, samples: int | None = None, seed: Seed = None) -> "Kinds":
+    def simulate(
+        cls, total: int, *, mean: float, spread: float = 0, samples: int | None = None, seed: Seed = None
+    ) -> "Kinds":
         """Sightings of a known number of kinds, whose rates are log-normal.
 
         Parameters
@@ -210,7 +229,9 @@ class Kinds(Product, Design):
         """
         random, effort = check.generator(seed), cls({1: 1}, samples=samples)._effort
         total = check.whole_number(total, "The total", least=1, most=check.MOST_VALUES)
-        levels = effort.level(check.positive(mean, "The mean")) + check.number(spread, "The spread") * random.normal(size=total)
+        levels = effort.level(check.positive(mean, "The mean")) + check.number(spread, "The spread") * random.normal(
+            size=total
+        )
         means: Array = np.minimum(effort.moments(levels)[0], MOST_COUNT)
         return cls(random.binomial(samples, means / samples) if samples else random.poisson(means), samples=samples)
 

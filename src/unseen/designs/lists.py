@@ -13,7 +13,6 @@ from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details, Row
 from unseen.core.notes import Note
 from unseen.core.wording import percent, plural
-from unseen.designs.checks import Tally, misfit_notes
 from unseen.designs.captures.design import CaptureDesign, CaptureModel
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists, draw_lists
@@ -22,6 +21,7 @@ from unseen.designs.captures.sampled import Sampled
 from unseen.designs.captures.simulation import logit_captures, tallied, textbook_captures
 from unseen.designs.captures.table import CaptureTable, checked_histories, reordered
 from unseen.designs.captures.textbook import Textbook
+from unseen.designs.checks import Tally, misfit_notes
 from unseen.designs.design import Seed
 from unseen.errors import InputError
 from unseen.exact.protocols import Observation
@@ -73,7 +73,11 @@ class Lists(CaptureDesign):
         given = CaptureTable(self.histories, {})
         self.lists, self.seen = given.columns, int(given.seen)
         if not 2 <= self.lists <= MOST_LISTS:
-            cure = "With one, `unseen kinds` can use how often each case is on it." if self.lists == 1 else "Merge the smallest."
+            cure = (
+                "With one, `unseen kinds` can use how often each case is on it."
+                if self.lists == 1
+                else "Merge the smallest."
+            )
             raise InputError(f"Give 2 to {MOST_LISTS} lists, not {self.lists}. {cure}")
         if self.model == "dependent" and not 3 <= self.lists <= 5:
             raise InputError(f"The dependent model takes 3 to 5 lists, but there are {self.lists}.")
@@ -96,7 +100,9 @@ class Lists(CaptureDesign):
     def _rivals(self) -> Sequence[str]:
         if self.model is None:
             return self._with_shapes(self.families)
-        return self._with_shapes([self.model]) if self.model in self.families and self.families[self.model].shape else []
+        return (
+            self._with_shapes([self.model]) if self.model in self.families and self.families[self.model].shape else []
+        )
 
     def _single(self) -> CaptureModel:
         if self.model == "dependent":
@@ -126,7 +132,9 @@ class Lists(CaptureDesign):
 
     @property
     def _pairs(self) -> list[str]:
-        return [f"{one} and {other}" for one, other in combinations(self._labels, 2)]
+        """In the table's order, but each worded in the user's."""
+        pairs = map(sorted, combinations(zip(self._order, self._labels, strict=True), 2))
+        return [f"{one} and {other}" for (_, one), (_, other) in pairs]
 
     def _tallies(self, observed: Expected, expected: Expected) -> list[Tally]:
         pairs = np.triu_indices(self.lists, 1)
@@ -150,7 +158,8 @@ class Lists(CaptureDesign):
 
         unlisted, complete = {end: n - self.seen for end, n in answer.items()}, completeness(self.seen)
         findings = {
-            "Never seen": "{median:,} ({low:,} to {high:,}) are unlisted".format(**unlisted) + f", beside the {self.seen:,} listed",
+            "Never seen": "{median:,} ({low:,} to {high:,}) are unlisted".format(**unlisted)
+            + f", beside the {self.seen:,} listed",
             "Completeness": "{} ({} to {}) are on at least one list".format(*map(percent, complete.values())),
         }
         sizes = sorted(zip(self._order, self._labels, self._table.catches, strict=True))
@@ -159,17 +168,19 @@ class Lists(CaptureDesign):
         tables: dict[str, Sequence[Row]] = {"Each list, and the share of the total that it holds": each}
         if links:
             strongest = ", the strongest" if len(links) > _MOST_LINKS_SHOWN else ""
-            tables[f"Links, as odds ratios{strongest}"] = links[:_MOST_LINKS_SHOWN]
+            tables[f"Odds ratios if the lists are linked{strongest}"] = links[:_MOST_LINKS_SHOWN]
         return replace(
             details,
             findings=findings | dict(details.findings),
             tables=tables | dict(details.tables),
-            appendix=partial(dict, details.appendix(), **({"All links": links} if len(links) > _MOST_LINKS_SHOWN else {})),
+            appendix=partial(
+                dict, details.appendix(), **({"All links": links} if len(links) > _MOST_LINKS_SHOWN else {})
+            ),
             record={"unlisted": unlisted, "completeness": complete, "lists": each, "links": links, **details.record},
         )
 
     def _links(self, total: Distribution, level: float) -> list[Row]:
-        """The odds ratio between each two lists for one individual, over the models that have links; strongest first."""
+        """The odds ratio between each two lists for one individual, under the models with links; strongest first."""
         linked = [
             (share.weight, model.links(share.total))
             for share, model in self._shares(total).values()

@@ -8,15 +8,24 @@ import numpy as np
 
 from unseen.core import validation as check
 from unseen.core.distribution import Distribution
+from unseen.core.exhibits import Details
+from unseen.core.notes import Note
 from unseen.core.wording import plural
 from unseen.designs.design import Design, Seed, listing
 from unseen.designs.misfit import misfit
+from unseen.designs.two_lists import INDEPENDENCE, with_odds_ratios
 from unseen.errors import InputError
+from unseen.exact.protocols import Observation
 from unseen.numerics.arrays import Array
-from unseen.numerics.factorials import log_choose, log_falling, log_falling_ratio
+from unseen.numerics.factorials import log_binomial, log_choose, log_falling, log_falling_ratio
 from unseen.numerics.logspace import in_blocks
 
 MOST_SAMPLES = 10**6
+_HUGE = 10**8  # animals seen; beyond this the quick formula, whose error is 1e-16 for each, loses the sixth digit
+_EQUAL_CHANCES = (
+    "Every animal is equally catchable. Totals by sample cannot test this; if some are easier to catch, the true total "
+    "is higher. With each animal's own history, `unseen histories` allows for that."
+)
 
 
 class Recaptures(Design):
@@ -34,6 +43,8 @@ class Recaptures(Design):
     released
         How many of each sample went back, marked; by default all. The others leave. N is the starting number.
 
+    Examples
+    --------
     >>> import unseen
     >>> unseen.estimate(Recaptures(caught=[23, 19], recaptured=[0, 4]), prior="uniform(50, 500)").median()
     149
@@ -90,7 +101,19 @@ class Recaptures(Design):
     def first(self, steps: int) -> "Recaptures":
         return Recaptures(self.caught[:steps], self.recaptured[:steps], self.released[:steps])
 
+    @property
+    def departures(self) -> Mapping[str, Observation]:
+        if self.steps != 2 or self.released[0] < self.caught[0]:
+            return {}
+        return with_odds_ratios(self, self.caught, self.recaptured[1], "sample")
+
+    def details(self, total: Distribution, level: float) -> Details:
+        return Details(assumptions=[INDEPENDENCE.format("sample") if self.departures else _EQUAL_CHANCES])
+
     def log_likelihood(self, total: Array) -> Array:
+        if self.low > _HUGE:
+            return in_blocks(self._log_each_sample, total, cost=self.steps)
+
         # The unmarked draws telescope into one falling factorial, and powers of N are cancelled on paper.
         def log_samples(totals: Array) -> Array:
             left = totals[:, None] - self._gone
@@ -101,7 +124,15 @@ class Recaptures(Design):
         samples = in_blocks(log_samples, total, cost=len(self._sizes))
         return np.asarray(self._constant + log_falling_ratio(total, self.low) - samples - self.tail * np.log(total))
 
-    def notes(self, total: Distribution) -> Iterable[str]:
+    def _log_each_sample(self, total: Array) -> Array:
+        """Each hypergeometric as three binomials, at the rate that keeps all of them moderate."""
+        sizes, olds, marked, gone = self._samples[:, self._samples[0] * self._samples[2] > 0]
+        left = total[:, None] - gone
+        rates = sizes / left, (left - sizes) / left
+        logs = log_binomial(olds, marked - olds, *rates) - log_binomial(sizes, left - sizes, *rates)
+        return np.asarray(np.sum(logs + log_binomial(sizes - olds, left - marked - sizes + olds, *rates), axis=1))
+
+    def notes(self, total: Distribution) -> Iterable[Note]:
         """The fit is judged at Schnabel's estimate, with recaptures as binomial, which errs on the lenient side."""
         sizes, olds, marked, gone = self._samples[:, self._samples[0] * self._samples[2] > 0]
         if not self.tail:
@@ -111,7 +142,26 @@ class Recaptures(Design):
 
     @classmethod
     def simulate(cls, total: int, *, caught: Any, released: Any = None, seed: Seed = None) -> "Recaptures":
-        """Samples of the given sizes from a known total."""
+        """Samples of the given sizes from a known total.
+
+        Parameters
+        ----------
+        total
+            The number of individuals.
+        caught, released
+            As for `Recaptures`.
+        seed
+            For the same samples every time.
+
+        Returns
+        -------
+        Recaptures
+
+        Examples
+        --------
+        >>> Recaptures.simulate(30, caught=[30, 12]).recaptured
+        (0, 12)
+        """
         random = check.generator(seed)
         plan = cls(caught, [0] * len(caught), released)
         marked, unmarked, recaptured = 0, check.whole_number(total, "The total", most=10**9 - 1), []

@@ -9,7 +9,9 @@ from scipy.special import betaln, gammaln, xlogy
 
 from unseen.core import validation as check
 from unseen.core.distribution import Distribution
+from unseen.core.exhibits import Details
 from unseen.core.notes import Note, NoteKind
+from unseen.core.wording import percent
 from unseen.designs.design import Design, Seed, listing
 from unseen.designs.misfit import misfit
 from unseen.errors import InputError
@@ -22,6 +24,11 @@ from unseen.numerics.logspace import in_blocks
 from unseen.priors.beta import Beta, as_detection
 
 MOST_PASSES = 1000
+_FALLS = (0.1, 0.25)
+_CONSTANCY = (
+    "Catchability is the same on every pass. The catches can hardly test this; if it falls, as when the easiest are "
+    "caught first, the true total is higher. `sensitivity` shows by how much."
+)
 _FEW_TERMS = 2000  # up to here the quick closed form keeps eleven digits; beyond, its terms cancel
 _ZOOMS, _ZOOM_STEPS = 9, np.linspace(0, 1, 33)  # each narrows the hazard 16-fold: enough for the largest catch
 
@@ -43,6 +50,8 @@ class Removals(Design):
     separate
         The earlier catch was put back, and this is a new survey. Otherwise these passes follow any earlier `Removals`.
 
+    Examples
+    --------
     >>> import unseen
     >>> unseen.estimate(Removals([38, 26, 12]), prior="uniform(0, 2000)").median()
     99
@@ -96,6 +105,29 @@ class Removals(Design):
         if not self.prior or (self.prior == Beta() and np.all(self._effort[:1] == 1)):
             return {}
         return {"the default prior on detection": Removals(self.catches, None, self.effort)}
+
+    @property
+    def departures(self) -> Mapping[str, Observation]:
+        """A fall in catchability acts as a fall in effort, which is counted in the unit of the first pass."""
+        if not self._assumes_constancy:
+            return {}
+        passes = np.maximum(np.cumsum(np.array(self.effort) > 0) - 1, 0)
+        return {
+            f"catchability falls {percent(fall)} a pass": Removals(
+                self.catches,
+                self.detection,
+                np.maximum((1 - fall) ** passes, 1e-6) * self.effort,
+                separate=self.separate,
+            )
+            for fall in _FALLS
+        }
+
+    @property
+    def _assumes_constancy(self) -> bool:
+        return len(self._catches) > 1 and not isinstance(self.detection, tuple)
+
+    def details(self, total: Distribution, level: float) -> Details:
+        return Details(assumptions=[_CONSTANCY] if self._assumes_constancy else [])
 
     def under(self, prior: Beta) -> "Removals | None":
         if not self.prior or not len(self._effort):
@@ -159,7 +191,7 @@ class Removals(Design):
 
         def log_density(log_hazard: Array) -> Array:
             hazard = np.exp(np.clip(log_hazard, -600, 100))
-            hits = np.log(-np.expm1(-hazard[..., None] * self._effort) / caught[:, None]) @ self._catches
+            hits = _log_rise(hazard[..., None] * self._effort, hazards[:, None], caught[:, None]) @ self._catches
             log_prior = (prior.a - 1) * np.log(-np.expm1(-hazard) / hazard) + prior.a * log_hazard - prior.b * hazard
             hits += self.low * np.minimum(log_hazard + 600, 0)
             return np.asarray(at_guess[:, None] + hits - misses[:, None] * (hazard - guess[:, None]) + log_prior)
@@ -209,7 +241,7 @@ class Removals(Design):
                 "The catches are not falling, so the prior decides the top of the interval. Make more passes.",
             )
 
-    def _misfit(self) -> Iterator[str]:
+    def _misfit(self) -> Iterator[Note]:
         """Judged at the total, and if need be the catchability, that suit the catches best."""
         if not self.prior:
             return iter(self._misfit_at(self._hazards * self._effort[None], fitted=1))
@@ -232,7 +264,26 @@ class Removals(Design):
 
     @classmethod
     def simulate(cls, total: int, *, passes: int, detection: Any, effort: Any = None, seed: Seed = None) -> "Removals":
-        """Catches from a known total. A Beta prior on detection is drawn from once, and stays unknown in the result."""
+        """Catches from a known total. A Beta prior on detection is drawn from once, and stays unknown in the result.
+
+        Parameters
+        ----------
+        total, passes
+            The number of individuals, and of catches.
+        detection, effort
+            As for `Removals`.
+        seed
+            For the same catches every time.
+
+        Returns
+        -------
+        Removals
+
+        Examples
+        --------
+        >>> Removals.simulate(40, passes=2, detection=1).catches
+        (40, 0)
+        """
         random = check.generator(seed)
         plan = cls([0] * check.whole_number(passes, "The number of passes", most=MOST_PASSES), detection, effort)
         rate = random.beta(plan.prior.a, plan.prior.b) if plan.prior else plan.detection
@@ -247,7 +298,15 @@ class Removals(Design):
         if self.prior:
             per = "" if not effort else " per unit of effort" if self.detection else " on the first pass"
             return f"catches {listing(self.catches)}{effort}; detection unknown, with prior {self.prior}{per}"
-        return f"catches {listing(self.catches)}{effort}; detection {listing(check.flat_list(self.detection, 'Detection'))}"
+        rates = listing(check.flat_list(self.detection, "Detection"))
+        return f"catches {listing(self.catches)}{effort}; detection {rates}"
+
+
+def _log_rise(hazards: Array, guesses: Array, caught: Array) -> Array:
+    """log [(1 − exp(−hazard)) / caught], where `caught` is the chance at the guess. Near it, every digit is kept."""
+    steps = np.clip(hazards - guesses, -1, 1)
+    near = np.log1p(np.maximum(-np.exp(-guesses) * np.expm1(-steps) / caught, -0.9))
+    return np.where(np.abs(hazards - guesses) < np.minimum(guesses / 2, 1), near, np.log(-np.expm1(-hazards) / caught))
 
 
 def _logit(log_hazard: Array) -> Array:

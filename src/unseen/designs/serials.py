@@ -28,6 +28,8 @@ class Serials(Design):
     separate
         This is a new sample, drawn after any earlier one was put back. Otherwise it follows on from earlier `Serials`.
 
+    Examples
+    --------
     >>> import unseen
     >>> unseen.estimate(Serials([2, 6, 7, 14]), prior="flat").interval()
     (14, 42)
@@ -69,7 +71,26 @@ class Serials(Design):
 
     @classmethod
     def simulate(cls, total: int, *, size: int, replace: bool = False, seed: Seed = None) -> "Serials":
-        """A sample of this size from a known total."""
+        """A sample of this size from a known total.
+
+        Parameters
+        ----------
+        total, size
+            The number of items, and how many are seen.
+        replace
+            As for `Serials`.
+        seed
+            For the same sample every time.
+
+        Returns
+        -------
+        Serials
+
+        Examples
+        --------
+        >>> sorted(Serials.simulate(3, size=3).serials)
+        [1, 2, 3]
+        """
         total = check.whole_number(total, "The total", least=1)
         size = check.whole_number(
             size, "The size", most=check.MOST_VALUES if replace else min(total, check.MOST_VALUES)
@@ -77,4 +98,5 @@ class Serials(Design):
         return cls(1 + check.generator(seed).choice(total, size, replace=replace), replace)
 
     def __str__(self) -> str:
-        return f"{plural(self.steps, 'serial number')}, up to {self.low:,}" + "; with replacement" * self.replace
+        drawn = "; with replacement" if self.replace else ""
+        return f"{plural(self.steps, 'serial number')}, up to {self.low:,}{drawn}"

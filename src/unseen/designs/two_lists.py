@@ -12,7 +12,7 @@ from unseen.numerics.factorials import log_binomial
 from unseen.numerics.logspace import in_blocks, log_sum
 
 INDEPENDENCE = (
-    "being in one {0} does not change the chance of being in the other. Two {0}s cannot test this; if it raises "
+    "Being in one {0} does not change the chance of being in the other. Two {0}s cannot test this; if it raises "
     "that chance, or some individuals are easier to find, the true total is higher. `sensitivity` shows by how much."
 )
 _ODDS_RATIOS = (0.5, 2.0)
@@ -41,7 +41,9 @@ class OddsRatio(Observation):
     def _log_factor(self, total: Array) -> Array:
         first, second, ratio, total = self._first, self._second, self._ratio, total[:, None]
         middle = total + (ratio - 1) * (first + second)
-        likeliest = 2 * ratio * first * second / (middle + np.sqrt(middle**2 - 4 * (ratio - 1) * ratio * first * second))
+        likeliest = (
+            2 * ratio * first * second / (middle + np.sqrt(middle**2 - 4 * (ratio - 1) * ratio * first * second))
+        )
         cells = np.array([likeliest, first - likeliest, second - likeliest, total - first - second + likeliest])
         step = np.maximum(np.floor(np.sum(1 / (np.abs(cells) + 0.5), axis=0) ** -0.5 / 2), 1)
         overlaps = np.round(likeliest) + step * _WINDOW

@@ -10,6 +10,7 @@ from unseen.lazy import on_first_use
 
 _HOMES = {
     "layouts.histories": ["read_histories", "read_lists", "read_open_histories"],
+    "layouts.kinds": ["read_kinds"],
     "options": ["ReadOptions", "column_names"],
     "layouts.recaptures": ["read_recaptures"],
     "layouts.sheet": ["Sheet"],
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from unseen.tables.layouts.histories import read_histories as read_histories
     from unseen.tables.layouts.histories import read_lists as read_lists
     from unseen.tables.layouts.histories import read_open_histories as read_open_histories
+    from unseen.tables.layouts.kinds import read_kinds as read_kinds
     from unseen.tables.layouts.puzzles import read_serials as read_serials
     from unseen.tables.layouts.puzzles import read_socks as read_socks
     from unseen.tables.layouts.recaptures import read_recaptures as read_recaptures

@@ -13,7 +13,6 @@ from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details, Exhibit, Graph
 from unseen.core.wording import percent, shown
 from unseen.designs.averaging import Averaged, Share
-from unseen.designs.checks import Tally, fit_record
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists
 from unseen.designs.captures.logit import INDIVIDUALS, LogitCaptures, Terms
@@ -21,6 +20,7 @@ from unseen.designs.captures.sampled import Sampled
 from unseen.designs.captures.shapes import SHAPES
 from unseen.designs.captures.table import CaptureTable
 from unseen.designs.captures.textbook import Textbook, recaptures_of
+from unseen.designs.checks import Tally, fit_record
 from unseen.designs.design import Design, Product
 from unseen.designs.integrated import sampling_error
 from unseen.designs.two_lists import INDEPENDENCE, with_odds_ratios
@@ -32,7 +32,7 @@ CaptureModel = Textbook | Sampled | DependentLists
 
 _FEW_RECAPTURES = 4
 _UNSEEN_ALIKE = (
-    "those never seen are the hard-to-find end of the same population as those seen. No data can reveal a group that "
+    "Those never seen are the hard-to-find end of the same population as those seen. No data can reveal a group that "
     "is all but impossible to find; `sensitivity` varies how much individuals are expected to differ."
 )
 
@@ -158,7 +158,9 @@ class CaptureDesign(Product, Design):
         shares = self._shares(total)
         if self.model is None and self._table.columns > 2:
             weights = {
-                words: min(1.0, sum(share.weight for name, (share, _) in shares.items() if getattr(self._terms(name), term)))
+                words: min(
+                    1.0, sum(share.weight for name, (share, _) in shares.items() if getattr(self._terms(name), term))
+                )
                 for term, words in departures.items()
             }
             findings["Weight of evidence"] = "; ".join(f"{words} {_rounded(n)}" for words, n in weights.items())
@@ -170,11 +172,12 @@ class CaptureDesign(Product, Design):
         assumptions = [_UNSEEN_ALIKE] if self._has_shapes else []
         if self._rests_on_independence:
             assumptions = [INDEPENDENCE.format(self.column)]
-        details = Details(findings=findings, record=record, assumptions=[words[0].upper() + words[1:] for words in assumptions])
+        details = Details(findings=findings, record=record, assumptions=assumptions)
         if not self._can_check:
             return details
         tallies = self._tallies(*self._checked(total))
-        alt = f"Observed and expected numbers of individuals, by {' and by '.join(each.title.lower() for each in tallies)}."
+        titles = " and by ".join(each.title.lower() for each in tallies)
+        alt = f"Observed and expected numbers of individuals, by {titles}."
         return replace(
             details,
             tables={"Check of fit": tallies[0].rows()} if self._table.columns > 2 else {},
@@ -185,7 +188,11 @@ class CaptureDesign(Product, Design):
 
     @property
     def _advice(self) -> str:
-        wider = "Leave out `model`, to weigh the ways in which populations depart from it, and check" if self.model else "Check"
+        wider = (
+            "Leave out `model`, to weigh the ways in which populations depart from it, and check"
+            if self.model
+            else "Check"
+        )
         return f"{wider} for errors in matching, or for groups that should be estimated apart."
 
 

@@ -25,7 +25,7 @@ _PRIOR_CASES = 1.0
 
 
 class DependentLists(Observation):
-    """N!/(N−n)! times the probability of every case's history, with the cell probabilities integrated out.
+    """The probability of the frequencies, with the cell probabilities integrated out.
 
     A graph links the lists that depend on each other. Every decomposable graph is equally probable beforehand, except
     the complete one, under which the data say nothing about N. A set of lists is written as a bit mask.
@@ -34,6 +34,7 @@ class DependentLists(Observation):
     def __init__(self, table: CaptureTable, names: Sequence[str], weight: float = _PRIOR_CASES) -> None:
         lists, frequencies = table.columns, table.frequencies
         self.low, self._weight, self._names, self._on_list = table.seen, weight, names, table.catches
+        self._log_orders = table.log_orders
         self._links, self._powers = _graphs(lists)
         cells = table.caught @ (1 << np.arange(lists))
         self._cells = np.bincount(cells, frequencies, 1 << lists)
@@ -47,7 +48,7 @@ class DependentLists(Observation):
 
     def log_likelihood(self, total: Array) -> Array:
         average = in_blocks(lambda some: log_sum(self._log_graphs(some), -1), total, cost=len(self._links) // 8)
-        return np.asarray(average - np.log(len(self._links)))
+        return np.asarray(average - np.log(len(self._links)) + self._log_orders)
 
     def _log_graphs(self, total: Array) -> Array:
         margins = self._constants - log_rising(total[:, None] - self._listed + self._shares, self._steps)
@@ -80,11 +81,13 @@ class DependentLists(Observation):
         totals, masses = total.atoms()
         logs = self._log_graphs(totals)
         weights = masses @ np.exp(logs - log_sum(logs, -1)[:, None])
-        links = ", ".join(f"{self._names[one]} with {self._names[other]}" for one, other in self._links[weights.argmax()])
+        links = ", ".join(
+            f"{self._names[one]} with {self._names[other]}" for one, other in self._links[weights.argmax()]
+        )
         yield Note(
             NoteKind.ASSUMPTION,
             f"The likeliest graph ({percent(weights.max())}) links {links or 'no lists'}. "
-            "The answer assumes that some two lists are independent given the others, which no data can confirm."
+            "The answer assumes that some two lists are independent given the others, which no data can confirm.",
         )
 
 

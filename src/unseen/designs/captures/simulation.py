@@ -10,7 +10,9 @@ from unseen.numerics.arrays import Array
 from unseen.priors.beta import Beta, Detection
 
 
-def textbook_captures(total: int, occasions: int, model: str, detection: Detection, random: np.random.Generator) -> Array:
+def textbook_captures(
+    total: int, occasions: int, model: str, detection: Detection, random: np.random.Generator
+) -> Array:
     """True where an individual (row) is caught on an occasion (column)."""
     luck = random.random((total, occasions))
     if isinstance(detection, float | tuple):

@@ -18,7 +18,7 @@ MOST_ANIMALS = 10**9
 
 
 class CaptureTable:
-    """A row for each history, and a column for each occasion or list. Animals lost on capture have rows of their own."""
+    """A row for each history, and a column for each occasion or list. Animals lost on capture have their own rows."""
 
     def __init__(self, histories: Mapping[str, int], lost: Mapping[str, int]) -> None:
         rows = [(history, n - lost.get(history, 0), False) for history, n in histories.items()]

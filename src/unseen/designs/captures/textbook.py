@@ -64,7 +64,9 @@ class Textbook(Product):
         orders = table.log_orders + gammaln(table.new + 1).sum()
         if self._model == "Mb":
             hits = table.recaptures.sum()
-            return float(orders + betaln(prior.a + hits, prior.b + table.marked.sum() - hits) - betaln(prior.a, prior.b))
+            return float(
+                orders + betaln(prior.a + hits, prior.b + table.marked.sum() - hits) - betaln(prior.a, prior.b)
+            )
         return float(orders - log_choose(table.marked, table.recaptures).sum())
 
     def rates(self, total: Distribution) -> Mapping[str, Rate]:
@@ -95,7 +97,9 @@ class Textbook(Product):
     def _matching_beta(self, total: float, mean: float) -> Beta:
         """The Beta that gives the mean and variance of the number of captures."""
         table, mean = self._table, min(mean, 0.999)
-        twice = table.frequencies @ (table.times * (table.times - 1)) / (total * max(table.columns**2 - table.columns, 1))
+        twice = (
+            table.frequencies @ (table.times * (table.times - 1)) / (total * max(table.columns**2 - table.columns, 1))
+        )
         size = 1 / np.clip((twice - mean**2) / (mean - mean**2), 1e-9, 0.9) - 1
         return Beta(max(mean * size, Beta.SMALLEST), max((1 - mean) * size, Beta.SMALLEST))
 

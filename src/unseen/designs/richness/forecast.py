@@ -31,7 +31,9 @@ class ShapeDraws(NamedTuple):
         shape, more = self.shape, self.shape.effort.one_more()
 
         def summed(points: Array) -> Array:
-            logs = shape.log_chances(shape.counts + 1, points, more) - shape.log_chances(shape.counts, points, shape.effort)
+            logs = shape.log_chances(shape.counts + 1, points, more) - shape.log_chances(
+                shape.counts, points, shape.effort
+            )
             return np.asarray(np.exp(logs) @ (shape.frequencies * (shape.counts + 1)) * shape.effort.size / more.size)
 
         return in_blocks(summed, self.points, cost=shape.cost * len(shape.counts))
@@ -81,5 +83,6 @@ class Forecast:
 
 
 def summarised(draws: Array, level: float) -> dict[str, float]:
+    """The median and the ends of the interval. Each is one of the draws, so whole numbers stay whole."""
     ends = np.quantile(draws, [0.5, (1 - level) / 2, (1 + level) / 2], method="inverted_cdf")
     return dict(zip(("median", "low", "high"), ends.tolist(), strict=True))

@@ -45,7 +45,9 @@ class Unevenness(NeverSeen):
     def log_records(self, unseen: Array, points: Array) -> Array:
         def log_block(unseen: Array, points: Array) -> Array:
             logs = self.log_chances(self.counts, points, self.effort) @ self.frequencies
-            logs += unseen * self.log_never(points, self.effort)[:, 0] - softplus(points[:, 1]) - softplus(-points[:, 1])
+            logs += (
+                unseen * self.log_never(points, self.effort)[:, 0] - softplus(points[:, 1]) - softplus(-points[:, 1])
+            )
             return np.asarray(logs - (points[:, 2:] ** 2 + math.log(2 * math.pi)).sum(axis=1) / 2)
 
         with np.errstate(all="ignore"):
@@ -159,7 +161,7 @@ class TwoClasses(Unevenness):
 
 
 def _log_never(log_weights: Array, logs: Array) -> Array:
-    """The log of a weighted mean of exp(logs), by way of the odds of being seen: both sides are sums of positive terms."""
+    """The log of a weighted mean of exp(logs), from the odds of being seen, which are sums of positive terms."""
     seen = (np.exp(log_weights) * -np.expm1(logs)).sum(axis=1)
     return -softplus(np.log(seen) - log_sum(log_weights + logs, 1))[:, None]
 

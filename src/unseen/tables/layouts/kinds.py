@@ -165,7 +165,9 @@ def _long(table: Table, options: ReadOptions, kind_name: str, count_name: str | 
         column.refuse(np.isnan(counts) & ~unnamed, "is not a number. Fill it in, with 0 if there were none.")
     if (unnamed & (counts > 0)).any():
         labels = listed(dict.fromkeys(kind.cell(row) for row in np.flatnonzero(unnamed)[:50]))
-        table = table.noting(f"Left out {plural(unnamed.sum(), 'row')} in which {quoted(kind.name)} names no kind: {labels}.")
+        table = table.noting(
+            f"Left out {plural(unnamed.sum(), 'row')} in which {quoted(kind.name)} names no kind: {labels}."
+        )
     counts = np.where(unnamed, 0, counts)
     codes = kind.categories[0]
     if sample and sample.level_count > 1:
@@ -191,12 +193,17 @@ def _matrix(table: Table, options: ReadOptions, columns: list[Column], presence:
     columns = [table.column(each.name) for each in columns]
     counts = np.nan_to_num([each.counts(options, marks=True) for each in columns])
     for column in columns:
-        column.refuse(column.missing(options) & ~column.among(frozenset([""])), "is missing. Fill it in, or leave that sample out.")
+        column.refuse(
+            column.missing(options) & ~column.among(frozenset([""])),
+            "is missing. Fill it in, or leave that sample out.",
+        )
     if options.count is None and len(columns) > 3 and (larger := counts.max(axis=1) > 1).sum() == 1 and rows_are_kinds:
         raise Doubt(
             f"{table.source}: only {quoted(columns[larger.argmax()].name)} has numbers above 1.",
             {
-                "it is no sample": option(_COUNT, ",".join(each.name for each, out in zip(columns, larger, strict=True) if not out)),
+                "it is no sample": option(
+                    _COUNT, ",".join(each.name for each, out in zip(columns, larger, strict=True) if not out)
+                ),
                 "it is one": option(_COUNT, ",".join(each.name for each in columns)),
             },
         )
@@ -237,8 +244,8 @@ def _bare(table: Table, options: ReadOptions, presence: bool) -> Sheet:
         return _sheet(table, np.concatenate([complete_counts(each, options) for each in table.columns]), {})
     if len(others) == 1 and options.named(_SAMPLE) is None:
         raise InputError(
-            f"{table.source} has two columns of numbers and no header. Add a first row that names them: count,frequency "
-            "for how many kinds had each count, or kind,count for the count of each kind."
+            f"{table.source} has two columns of numbers and no header. Add a first row that names them: "
+            "count,frequency for how many kinds had each count, or kind,count for the count of each kind."
         )
     return _matrix(table, options, [each for each in table.columns if _is_numeric(each)], presence)
 
@@ -248,7 +255,9 @@ def _sheet(
 ) -> Sheet:
     """`kinds` says how many had each of the counts, if not one."""
     distinct, groups = np.unique(counts, return_inverse=True)
-    frequencies = {int(count): int(n) for count, n in zip(distinct, np.bincount(groups, kinds), strict=True) if count and n}
+    frequencies = {
+        int(count): int(n) for count, n in zip(distinct, np.bincount(groups, kinds), strict=True) if count and n
+    }
     if not frequencies:
         raise InputError(f"{table.source} has no kind that was seen.")
     effort = plural(samples, "sample") if samples else plural(sum(k * n for k, n in frequencies.items()), "sighting")
