@@ -200,22 +200,25 @@ def test_only_results_can_be_shown(tmp_path):
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium or Chrome on the PATH")
-def test_the_report_fits_a_phone_in_a_real_browser(tmp_path):
-    page = unseen.report(birds(), tmp_path / "report.html").read_text(encoding="utf-8")
-    measure = """const page = this.contentDocument, images = [...page.images];
-        document.title = JSON.stringify([page.documentElement.scrollWidth, images.map(image => image.naturalWidth)])"""
-    frame = tmp_path / "phone.html"
-    frame.write_text(
-        f'<meta charset=utf-8><iframe width=360 onload="{measure}" srcdoc="{html.escape(page)}"></iframe>',
-        encoding="utf-8",
-    )
+def test_the_report_fits_a_phone_and_its_tables_a_page_in_a_real_browser(tmp_path):
+    long = "elevation_above_the_level_of_the_sea"
+    table = pd.read_csv(EXAMPLES / "birds.csv").rename(columns={"elevation": long})
+    fit = unseen.fit_sites(table, f"{long} * region", "wind", family="poisson", per="region")
+    page = html.escape(unseen.report(fit, tmp_path / "report.html").read_text(encoding="utf-8"))
+    measure = """const [phone, desk] = [frames[0].document, frames[1].document]; document.title = JSON.stringify([
+        phone.documentElement.scrollWidth, [...phone.images].map(image => image.naturalWidth),
+        [...desk.querySelectorAll('.scroll')].map(box => box.scrollWidth - box.clientWidth)])"""
+    frames = "".join(f'<iframe width={width} srcdoc="{page}"></iframe>' for width in (360, 800))
+    frame = tmp_path / "screens.html"
+    frame.write_text(f'<meta charset=utf-8><body onload="{measure}">{frames}', encoding="utf-8")
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += " --disable-component-update --disable-sync" + " --no-sandbox" * (
         hasattr(os, "geteuid") and os.geteuid() == 0
     )
     command = [BROWSER, *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", frame.as_uri()]
     shown = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
-    width, images = json.loads(re.search("<title>(.*?)</title>", shown)[1])
+    width, images, overflows = json.loads(re.search("<title>(.*?)</title>", shown)[1])
     assert width <= 360
     assert len(images) == 5
     assert all(images)
+    assert set(overflows) == {0}

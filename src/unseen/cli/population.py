@@ -16,7 +16,7 @@ from unseen.errors import InputError
 from unseen.estimation import estimate
 from unseen.tables import ReadOptions
 
-TYPED = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|[01]+[:=].*|NA|nan|", re.IGNORECASE)
+TYPED = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|\d+[:=].*|NA|nan|", re.IGNORECASE)
 _MISSING = ("", ".", "na")
 
 

@@ -70,7 +70,7 @@ def _graph(axes: "Axes", graph: Graph, columns: int) -> None:
         elif series.style == "observed":
             if series.low is not None and series.high is not None:
                 axes.vlines(series.x, series.low, series.high, color=ORANGE, linewidth=1)
-            axes.plot(series.x, series.y, "o", color=ORANGE, markersize=4, label=label(series.label))
+            axes.plot(series.x, series.y, "o", color=ORANGE, markersize=4, clip_on=False, label=label(series.label))
     _x_axis(axes, graph, columns)
     _y_axis(axes, graph, columns)
     title(axes, label(graph.title, 80 // columns))
@@ -90,7 +90,9 @@ def _modelled(axes: "Axes", series: Series, place: int, columns: int) -> None:
     if series.style == "line":
         axes.plot(series.x, series.y, color=colour, linestyle=DASHES[place % len(DASHES)], label=name)
     else:
-        axes.plot(series.x, series.y, MARKERS[place % len(MARKERS)], color=colour, markersize=4.5, label=name)
+        axes.plot(
+            series.x, series.y, MARKERS[place % len(MARKERS)], color=colour, markersize=4.5, clip_on=False, label=name
+        )
 
 
 def _x_axis(axes: "Axes", graph: Graph, columns: int) -> None:

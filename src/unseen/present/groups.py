@@ -13,13 +13,13 @@ from unseen.decisions.sensitivity import RANGE_COLUMNS, sensitivity
 from unseen.errors import UnseenError
 from unseen.present import charts
 from unseen.present.decisions import interval_chart, of_one
-from unseen.present.summary import Chart, Summary, headline, total_record
+from unseen.present.summary import Chart, Summary, headline, total_record, with_weight
 from unseen.version import __version__
 
 _MOST_NAMED = 8  # groups in front of one note
 _MOST_NOTES = 12  # beyond this, notes of one kind share a line
 _MOST_MODEL_ROWS = 40  # a longer table of each group's models is left to the report
-_ONLY_IN_FILES = ("notes", "error", "mean", "sd", "density_unit")
+_ONLY_IN_FILES = ("notes", "error", "mean", "sd", "effective_draws", "density_unit")
 _INDEPENDENT = "The groups are independent, and nobody is counted in two of them."
 
 
@@ -27,7 +27,7 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
     """What was read and the model differ between groups only in their numbers, so the first stands for all."""
     rows, by = estimates.rows(level), estimates.by
     models = {name: outcome.models for name, outcome in estimates.outcomes.items() if outcome.models}
-    model_rows = [{"group": name, **row} for name, own in models.items() for row in own]
+    model_rows = [{"group": name, **row} for name, own in models.items() for row in with_weight(own)]
     weighed = {"Models, weighted by their evidence": model_rows}
     answered = sum(not row["error"] for row in rows)
     heading = f"{by} " if by in estimates.columns else by  # the chart names its axis by this key

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from unseen.core.exhibits import Row
-from unseen.core.wording import as_arguments, figure, level_words, with_interval
+from unseen.core.wording import as_arguments, figure, level_words, percent, with_interval
 from unseen.decisions.answers import model_rows
 from unseen.decisions.sensitivity import sensitivity
 from unseen.designs.design import Design
@@ -16,7 +16,7 @@ from unseen.exact.protocols import TOTAL, Observation
 from unseen.present import population_charts
 from unseen.present.alternatives import sensitivity_tables
 from unseen.present.details import with_details
-from unseen.present.summary import Chart, Summary, headline, total_record
+from unseen.present.summary import Chart, Summary, headline, total_record, with_weight
 from unseen.priors.beta import Beta
 from unseen.version import __version__
 
@@ -37,7 +37,7 @@ def posterior_summary(posterior: Posterior, level: float) -> Summary:
         facts["Maximum likelihood"] = str(likeliest)
 
     if models := model_rows(posterior, level):
-        record["models"] = tables["Models, weighted by their evidence"] = models
+        record["models"], tables["Models, weighted by their evidence"] = models, with_weight(models)
     if posterior.detection:
         levels = [0.5, (1 - level) / 2, (1 + level) / 2]
         record["detection"] = tables["Detection"] = [
@@ -108,13 +108,23 @@ def likelihood_words(posterior: Posterior) -> str:
 def methods(posterior: Posterior, level: float) -> str:
     facts = inputs(posterior)
     median, low, high = map(figure, posterior.summary(level).values())
+    if error := posterior.details(level).record.get("sampling_error"):
+        inference, summed = (
+            "Bayesian",
+            (
+                "Parameters without a closed-form integral were integrated by seeded importance sampling, with a standard "
+                f"error of {percent(error)} of the median"
+            ),
+        )
+    else:
+        inference, summed = "exact Bayesian", f"The posterior was summed without sampling; {posterior.left_out}"
     return " ".join(
         [
-            f"We estimated the total by exact Bayesian inference with unseen {__version__}.",
+            f"We estimated the total by {inference} inference with unseen {__version__}.",
             likelihood_words(posterior),
             f"The data were: {facts.get('Data', 'none')}.",
             f"The prior was {facts['Prior']}" + (f", with {facts['Limits']}." if "Limits" in facts else "."),
-            f"The posterior was summed without sampling; {posterior.left_out}.",
+            f"{summed}.",
             f"Its median is {median} ({level_words(level)} equal-tailed credible interval {low} to {high}).",
         ]
     )

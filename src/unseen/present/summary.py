@@ -12,6 +12,8 @@ from unseen.present.canvas import Canvas
 if TYPE_CHECKING:
     import pandas as pd
 
+_LEAST_WEIGHT = 0.001
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -46,6 +48,11 @@ def total_record(total: Distribution, level: float) -> dict[str, Any]:
     return {**total.summary(level), "level": level, "mode": total.mode(), "mean": total.mean(), "std": total.std()}
 
 
+def with_weight(models: Sequence[Row]) -> list[Row]:
+    """The models whose weight is 0.1% or more, the heaviest first."""
+    return sorted((row for row in models if row["weight"] >= _LEAST_WEIGHT), key=lambda row: -row["weight"])
+
+
 def headline(total: Distribution, level: float, noun: str) -> str:
     median, low, high = total.summary(level).values()
     if low == high:
@@ -73,7 +80,7 @@ def columns(rows: Sequence[Row]) -> list[ShownColumn]:
 
 def _cell(name: str, value: Any) -> str:
     if name == "weight":
-        return percent(value) if value >= 0.001 else "under 0.1%"
+        return percent(value) if value >= _LEAST_WEIGHT else "under 0.1%"
     return f"{value:,.2f}" if name == "log_evidence" else figure(value)
 
 
