@@ -114,7 +114,7 @@ def _ranked(fits: dict[str, Fit[Any]]) -> Ranking:
     scores, shapes = np.array(left_out).transpose(1, 0, 2)
     best, root = scores[scores.sum(axis=1).argmax()], np.sqrt(scores.shape[1])
     threshold = pareto_threshold(min(fit.effective_draws for fit in fits.values()))
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "model": name,
             "elpd": float(own.sum()),

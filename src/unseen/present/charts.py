@@ -82,7 +82,7 @@ def overlay(canvas: Canvas, totals: Mapping[str, Distribution], level: float, qu
     """Each total as an outline with its interval shaded, beside any that these axes have already."""
     axes, ranges = canvas.axes(), np.array([visible(total, 0.005) for total in totals.values()])
     earlier = sum(patch.get_gid() == _OUTLINE for patch in axes.patches)
-    together = Bins.covering(*ranges.min(axis=0)[:2], ranges.max(), MOST_BARS)
+    together = Bins.covering(ranges[:, 0].min(), ranges[:, 1].min(), ranges.max(), MOST_BARS)
     geometric = axes.get_xscale() != "linear" if earlier else together.geometric
     for place, ((name, total), (low, _, high)) in enumerate(zip(totals.items(), ranges, strict=True), earlier):
         bins = (Bins.widening if geometric else Bins.even)(low, high, MOST_BARS)
@@ -90,7 +90,7 @@ def overlay(canvas: Canvas, totals: Mapping[str, Distribution], level: float, qu
         colour, words = COLOURS[place % len(COLOURS)], f"{label(name, 30)}: " if name else ""
         inside = heights * bins.overlapping(answer["low"], answer["high"])
         axes.stairs(inside, edges, fill=True, color=colour, alpha=0.2, linewidth=0)
-        style = {"color": colour, "linestyle": DASHES[place % len(DASHES)], "linewidth": 1.3}
+        style: dict[str, Any] = {"color": colour, "linestyle": DASHES[place % len(DASHES)], "linewidth": 1.3}
         axes.stairs(heights, edges, label=words + with_interval(answer), gid=_OUTLINE, **style)
     axes.set_ylabel("Probability per doubling" if geometric else "Probability")
     count_axis(axes, "x", quantity, logarithmic=geometric)

@@ -112,8 +112,8 @@ def methods(posterior: Posterior, level: float) -> str:
         inference, summed = (
             "Bayesian",
             (
-                "Parameters without a closed-form integral were integrated by seeded importance sampling, with a standard "
-                f"error of {percent(error)} of the median"
+                "Parameters without a closed-form integral were integrated by seeded importance sampling, with a "
+                f"standard error of {percent(error)} of the median"
             ),
         )
     else:
