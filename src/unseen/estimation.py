@@ -16,13 +16,25 @@ def estimate(*observations: Observation, prior: Any = None, limits: Mapping[str,
 
     Parameters
     ----------
-    observations
+    *observations
         Any designs on the same population. With none, the result is the prior.
     prior
-        Text such as "between(20, 60)", a {value: weight} table, a SciPy distribution, a function giving log weights,
-        or a mapping from unknowns to any of these. By default 1/(N+1), and Bååth's prior for socks.
+        Text such as "between(20, 60)", a {value: weight} table or Series, a list of weights from 0, a SciPy
+        distribution, a function giving log weights, or a mapping from unknowns to any of these. By default 1/(N+1),
+        and Bååth's prior for socks.
     limits
         Hard upper limits, such as {"total": 500}.
+
+    Returns
+    -------
+    Posterior
+        The distribution of the total, with its notes.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> estimate(unseen.Counts([12, 9, 14], detection=0.4), prior="between(10, 100)")
+    <Posterior: median 29, 95% between 23 and 37>
     """
     if not isinstance(limits, Mapping | None):
         raise InputError(f'Give limits by name, as in {{"total": 500}}, not {shown(limits)}.')

@@ -20,13 +20,23 @@ from unseen.numerics.search import first_true, highest
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_DRAWS = 10**7
-MOST_ROWS = 2000
+MOST_DRAWS = 10**7  # 80 MB
+MOST_ROWS = 2000  # a longer table is given in ranges, to stay readable
 _TIE = 1e-12  # probabilities this close are equal but for rounding
 
 
 class Distribution(ABC):
-    """Subclasses work on float arrays of whole numbers; the public methods check and convert."""
+    """A probability for each whole number: a total, one of several unknowns, or something derived from them.
+
+    Subclasses define the abstract methods, which work on float arrays. The others check and convert what users give.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> pairs = unseen.estimate(unseen.Socks(odd=11))["pairs"]
+    >>> pairs.median(), pairs.interval()
+    (19, (9, 36))
+    """
 
     @property
     @abstractmethod
@@ -35,30 +45,91 @@ class Distribution(ABC):
 
     @abstractmethod
     def mean(self) -> float:
-        """The mean, or `math.inf` where it does not exist."""
+        """The mean.
+
+        Returns
+        -------
+        float
+            `math.inf` where a heavy tail leaves no mean.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> round(die.mean(), 6)
+        3.5
+        """
 
     @abstractmethod
     def std(self) -> float:
-        """The standard deviation, or `math.inf` where it does not exist."""
+        """The standard deviation.
+
+        Returns
+        -------
+        float
+            `math.inf` where a heavy tail leaves none.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> round(die.std(), 3)
+        1.708
+        """
 
     @abstractmethod
     def mode(self) -> int:
-        """The most probable value; the smallest of them in a tie."""
+        """The most probable value.
+
+        Returns
+        -------
+        int
+            The smallest of them in a tie.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> die.mode()
+        1
+        """
 
     @abstractmethod
-    def log_mass(self, values: Array) -> Array: ...
+    def log_mass(self, values: Array) -> Array:
+        """`logpmf`, unchecked."""
 
     @abstractmethod
-    def mass_up_to(self, values: Array) -> Array: ...
+    def mass_up_to(self, values: Array) -> Array:
+        """`cdf`, unchecked."""
 
     @abstractmethod
-    def mass_above(self, values: Array) -> Array: ...
+    def mass_above(self, values: Array) -> Array:
+        """`sf`, unchecked."""
 
     @abstractmethod
-    def quantiles(self, levels: Array) -> Array: ...
+    def quantiles(self, levels: Array) -> Array:
+        """`quantile`, unchecked and for many levels at once."""
 
     def quantile(self, q: float) -> int:
-        """The smallest n with cdf(n) ≥ q."""
+        """The value that a given share of the probability does not exceed.
+
+        Parameters
+        ----------
+        q
+            That share, from 0 to 1.
+
+        Returns
+        -------
+        int
+            The smallest n with cdf(n) ≥ q.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> die.quantile(0.75)
+        5
+        """
         if not isinstance(q, Real) or not 0 <= q <= 1:
             raise InputError(f"A quantile's level must be a number between 0 and 1, such as 0.975, not {q!r}.")
         value = self.ends[int(q)] if q in (0, 1) else self.quantiles(np.array([with_ties(q)]))[0]
@@ -68,19 +139,89 @@ class Distribution(ABC):
         return int(value)
 
     def median(self) -> int:
+        """The value with half of the probability on each side. Unlike the mean, it always exists.
+
+        Returns
+        -------
+        int
+            The smallest n with cdf(n) ≥ 0.5.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> die.median()
+        3
+        """
         return self.quantile(0.5)
 
     def interval(self, level: float = 0.95) -> tuple[int, int]:
-        """The equal-tailed interval that holds at least `level` of the probability."""
+        """The equal-tailed credible interval.
+
+        Parameters
+        ----------
+        level
+            The least probability that it holds.
+
+        Returns
+        -------
+        tuple of int
+            Its ends, both included.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> die.interval(0.5)
+        (2, 5)
+        """
         tail = (1 - checked_level(level)) / 2
         return self.quantile(tail), self.quantile(1 - tail)
 
     def summary(self, level: float = 0.95) -> dict[str, int]:
-        """The median, and the `low` and `high` end of the interval."""
+        """The median and the interval together.
+
+        Parameters
+        ----------
+        level
+            The least probability that the interval holds.
+
+        Returns
+        -------
+        dict
+            `median`, `low` and `high`.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> die.summary()
+        {'median': 3, 'low': 1, 'high': 6}
+        """
         low, high = self.interval(level)
         return {"median": self.median(), "low": low, "high": high}
 
     def logpmf(self, n: Any) -> Any:
+        """The log probability of exactly n, which stays accurate where the probability itself would underflow.
+
+        Parameters
+        ----------
+        n
+            A number, or an array of them.
+
+        Returns
+        -------
+        float or array
+            In the shape of `n`.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> round(die.logpmf(2), 3), die.logpmf(7)
+        (-1.792, -inf)
+        """
+
         def at(values: Array) -> Array:
             possible = np.isfinite(values) & (values == np.floor(values)) & (values >= self.ends[0])
             logs = np.full(len(values), -np.inf)
@@ -91,19 +232,94 @@ class Distribution(ABC):
         return elementwise(at, n)
 
     def pmf(self, n: Any) -> Any:
+        """The probability of exactly n.
+
+        Parameters
+        ----------
+        n
+            A number, or an array of them.
+
+        Returns
+        -------
+        float or array
+            In the shape of `n`.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> die.pmf([0, 1]).round(3).tolist()
+        [0.0, 0.167]
+        """
         logs = self.logpmf(n)
         return math.exp(logs) if isinstance(logs, float) else np.exp(logs)
 
     def cdf(self, n: Any) -> Any:
-        """P(N ≤ n)."""
+        """The probability of n or fewer.
+
+        Parameters
+        ----------
+        n
+            A number, or an array of them.
+
+        Returns
+        -------
+        float or array
+            In the shape of `n`.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> round(die.cdf(2), 3)
+        0.333
+        """
         return elementwise(lambda values: np.clip(self.mass_up_to(np.floor(values)), 0, 1), n)
 
     def sf(self, n: Any) -> Any:
-        """P(N > n)."""
+        """The probability of more than n.
+
+        Parameters
+        ----------
+        n
+            A number, or an array of them.
+
+        Returns
+        -------
+        float or array
+            In the shape of `n`.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> round(die.sf(2), 3)
+        0.667
+        """
         return elementwise(lambda values: np.clip(self.mass_above(np.floor(values)), 0, 1), n)
 
     def sample(self, size: int = 1, seed: int | np.random.Generator | None = None) -> Array:
-        """Independent draws: integers, or floats if a draw is beyond the reach of int64."""
+        """Independent random draws.
+
+        Parameters
+        ----------
+        size
+            How many, up to ten million.
+        seed
+            The same seed gives the same draws.
+
+        Returns
+        -------
+        array
+            Integers, or floats if a draw is beyond the reach of int64.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> die.sample(1000, seed=1).shape
+        (1000,)
+        """
         size = whole_number(size, "The number of draws", most=MOST_DRAWS)
         levels = 1 - generator(seed).random(size)
         draws = in_blocks(self.quantiles, levels, cost=4) if size else levels
@@ -130,7 +346,20 @@ class Distribution(ABC):
         return values, values
 
     def to_frame(self) -> "pd.DataFrame":
-        """Each value with its probability. In a wide distribution a row covers the values `from` to `value`."""
+        """Each value with its probability.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `value`, `probability` and `cumulative`. In a wide distribution a row covers the values `from` to `value`.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> die = unseen.estimate(prior="uniform(1, 6)")
+        >>> die.total.to_frame().shape
+        (6, 3)
+        """
         firsts, lasts = self.rows()
         cumulative = self.cdf(lasts)
         masses = np.diff(cumulative, prepend=self.cdf(firsts[0] - 1))

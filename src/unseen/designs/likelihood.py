@@ -13,18 +13,25 @@ from unseen.priors.socks import SOCKS
 
 
 class Likelihood(Observation):
-    """The log probability of your data, as a vectorised function whose arguments name the unknowns.
+    """A model of your own: the probability of your data, as a function whose arguments name the unknowns.
 
-    The function gets float arrays of whole numbers, and returns −inf where the data are impossible.
+    An unknown is a whole number unless its prior is continuous.
 
     Parameters
     ----------
+    function
+        It returns the log probability, and −inf where the data are impossible. It is tried on float arrays. If it
+        does not take them, as with `if` or `math.comb`, it gets one set of plain numbers at a time, which is slower.
     total
-        How much each of several unknowns adds to the total. By default each counts once, and `pairs` beside
+        How much each of several whole numbers adds to the total. By default each counts once, and `pairs` beside
         `singletons` twice.
+    log
+        False if the function returns plain probabilities.
 
-    >>> import numpy as np, unseen
-    >>> ticket = Likelihood(lambda sold: np.where(sold >= 60, -np.log(sold), -np.inf))
+    Examples
+    --------
+    >>> import unseen
+    >>> ticket = Likelihood(lambda sold: 1 / sold if sold >= 60 else 0, log=False)
     >>> unseen.estimate(ticket, prior="uniform(1, 1000)").median()
     244
     """

@@ -17,7 +17,7 @@ from unseen.numerics.logspace import by_table, in_blocks, leading, log, log_dot
 from unseen.priors.adapters import Independent
 from unseen.priors.socks import SOCKS, Baath
 
-MOST_SOCKS = 500
+MOST_SOCKS = 500  # each cell of the posterior costs a term for every odd sock
 
 
 class Socks(Design):
@@ -36,6 +36,8 @@ class Socks(Design):
     until_match
         Drawing stopped at the first match: `odd` socks were all different, and the next matched one of them.
 
+    Examples
+    --------
     >>> import unseen
     >>> unseen.estimate(Socks(odd=11)).joint_mode()
     {'pairs': 16, 'singletons': 5}
@@ -110,7 +112,27 @@ class Socks(Design):
 
     @classmethod
     def simulate(cls, pairs: int, singletons: int, *, drawn: int | None = None, seed: Seed = None) -> "Socks":
-        """Draw this many socks or, without a number, until the first match."""
+        """Draw socks from a known wash.
+
+        Parameters
+        ----------
+        pairs, singletons
+            What is in the wash.
+        drawn
+            How many socks to draw. Left out, drawing goes on until the first match.
+        seed
+            The same seed gives the same draw.
+
+        Returns
+        -------
+        Socks
+            What came out.
+
+        Examples
+        --------
+        >>> Socks.simulate(21, 3, drawn=45)
+        <Socks: 21 pairs and 3 odd socks>
+        """
         pairs, singletons = (check.whole_number(n, "The number of socks", most=10**6) for n in (pairs, singletons))
         wash = check.generator(seed).permutation(np.append(np.arange(pairs), np.arange(pairs + singletons)))
         if drawn is not None:

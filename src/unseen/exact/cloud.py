@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unseen.core.quantity import Quantity
-from unseen.exact.continuous import Cells, Integrated
+from unseen.exact.continuous import Cells, Marginalised
 from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import Solution
 from unseen.numerics.arrays import Array
@@ -30,20 +30,20 @@ class Cloud:
         return Quantity(self.values[name], self.masses)
 
 
-def cloud_of(solution: Solution, integrated: Integrated) -> Cloud:
+def cloud_of(solution: Solution, mixed: Marginalised) -> Cloud:
     cells, masses = _whole_cells(solution)
     copies = np.ceil(masses * _CELLS).astype(int)  # a probable cell is repeated, with other shifts
-    logs = np.log(masses / copies) - integrated.log_given(cells)
-    points = _POINTS[len(integrated.priors)]
-    for name, shift in zip(integrated.priors, _SHIFTS, strict=False):
-        low, high = integrated.windows(name, cells)
+    logs = np.log(masses / copies) - mixed.log_given(cells)
+    points = _POINTS[len(mixed.priors)]
+    for name, shift in zip(mixed.priors, _SHIFTS, strict=False):
+        low, high = mixed.windows(name, cells)
         rows = np.repeat(np.arange(len(logs)), copies * (high > low))
         spacings = (high - low)[rows, None] / points
         steps = low[rows, None] + spacings * (np.arange(points) + (shift * np.arange(1, len(rows) + 1) % 1)[:, None])
-        cells, log_priors = integrated.at_steps(name, cells, steps.ravel(), np.repeat(rows, points))
+        cells, log_priors = mixed.at_steps(name, cells, steps.ravel(), np.repeat(rows, points))
         logs = np.repeat(logs[rows] + np.log(spacings[:, 0]), points) + log_priors
         copies = np.ones(len(logs), dtype=int)
-    masses = np.exp(logs + integrated.log_given(cells))
+    masses = np.exp(logs + mixed.log_given(cells))
     kept = masses > _NEGLIGIBLE
     return Cloud({name: column[kept] for name, column in cells.items()}, masses[kept] / masses[kept].sum())
 

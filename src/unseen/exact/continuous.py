@@ -61,12 +61,12 @@ class MixedPrior(Prior):
 
 
 def whole_model(prior: Prior | None, observations: Sequence[Observation], limits: Mapping[str, int]) -> Model:
-    """The model of the whole numbers. All observations that have a continuous unknown become one `Integrated`."""
+    """The model of the whole numbers. All observations that have a continuous unknown become one `Marginalised`."""
     priors: dict[str, ContinuousPrior] = {}
     parts: list[Observation] = []
     for observation in observations:
-        priors |= observation.priors if isinstance(observation, Integrated) else {}
-        parts += observation.parts if isinstance(observation, Integrated) else [observation]
+        priors |= observation.priors if isinstance(observation, Marginalised) else {}
+        parts += observation.parts if isinstance(observation, Marginalised) else [observation]
     if isinstance(prior, MixedPrior):
         priors, prior = priors | dict(prior.continuous), prior.whole
     if limited := priors.keys() & limits.keys():
@@ -81,7 +81,7 @@ def whole_model(prior: Prior | None, observations: Sequence[Observation], limits
             f"Every unknown ({', '.join(priors)}) is continuous, so there is no total. Make one a whole number."
         )
     naming = Model(prior, [*others, *views], limits)
-    return Model(prior, [*others, Integrated(mixed, priors, naming)], limits)
+    return Model(prior, [*others, Marginalised(mixed, priors, naming)], limits)
 
 
 def _whole_view(observation: Observation, continuous: Mapping[str, ContinuousPrior]) -> Observation:
@@ -93,7 +93,7 @@ def _whole_view(observation: Observation, continuous: Mapping[str, ContinuousPri
     return view
 
 
-class Integrated(Observation):
+class Marginalised(Observation):
     """Observations that share continuous unknowns, averaged over the priors on those."""
 
     opaque = costly = True

@@ -1,11 +1,13 @@
 """What a posterior shows beside its total."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from unseen.core.exhibits import Details, Exhibit, Row
+from unseen.core.exhibits import Details, Exhibit, merged
 from unseen.core.heat import HeatMap
+from unseen.core.wording import with_interval
 from unseen.exact import pictures
 from unseen.exact.advance import Advanced
 from unseen.exact.average import Average
@@ -13,26 +15,34 @@ from unseen.exact.average import Average
 if TYPE_CHECKING:
     from unseen.exact.posterior import Posterior
 
-Value = TypeVar("Value")
-
 
 def details_of(posterior: "Posterior", level: float) -> Details:
     own = [observation.details(posterior.total, level) for observation in posterior.model.observations]
-    return _merged([*own, *_continuous(posterior, level), *_detection(posterior), *_change(posterior)])
+    return merged(*_numbered(own), *_continuous(posterior, level), *_detection(posterior), *_change(posterior))
+
+
+def _numbered(surveys: Sequence[Details]) -> Iterator[Details]:
+    """A finding or table whose name an earlier survey has taken gets its own survey's number."""
+    taken: set[str] = set()
+    for place, survey in enumerate(surveys, 1):
+        names = {
+            name: f"{name} (survey {place})" if name in taken else name for name in (*survey.findings, *survey.tables)
+        }
+        taken.update(names)
+        findings = {names[name]: words for name, words in survey.findings.items()}
+        yield replace(survey, findings=findings, tables={names[name]: rows for name, rows in survey.tables.items()})
 
 
 def _continuous(posterior: "Posterior", level: float) -> Iterator[Details]:
+    rows = []
     for place, name in enumerate(posterior.continuous):
         unknown = posterior.cloud.marginal(name)
-        median, low, high = unknown.summary(level).values()
+        rows.append({"unknown": name, **unknown.summary(level), "mean": unknown.mean()})
         content = partial(pictures.total_against_unknown, posterior.cloud, posterior.total, name)
         yield Details(
-            findings={name: f"{median:.3g} ({low:.3g} to {high:.3g})"},
-            exhibits={name if place else "joint": _joint(name, content)},
+            findings={name: with_interval(rows[-1])}, exhibits={name if place else "joint": _joint(name, content)}
         )
-    if posterior.continuous:
-        marginals = {name: posterior.cloud.marginal(name) for name in posterior.continuous}
-        rows = [{"unknown": name, **each.summary(level), "mean": each.mean()} for name, each in marginals.items()]
+    if rows:
         yield Details(record={"continuous": rows})
 
 
@@ -55,30 +65,3 @@ def _change(posterior: "Posterior") -> Iterator[Details]:
 def _joint(name: str, content: Callable[[], HeatMap]) -> Exhibit:
     alt = f"Heat map of the probability of each combination of the total and {name}."
     return Exhibit(f"The total against {name}", alt, content)
-
-
-def _merged(parts: Sequence[Details]) -> Details:
-    return Details(
-        headline=next((part.headline for part in parts if part.headline), ""),
-        findings=_by_name(part.findings for part in parts),
-        assumptions=list(dict.fromkeys(words for part in parts for words in part.assumptions)),
-        facts=_by_name(part.facts for part in parts),
-        background=_by_name(part.background for part in parts),
-        tables=_by_name(part.tables for part in parts),
-        appendix=partial(_appendix, parts),
-        record=_by_name(part.record for part in parts),
-        exhibits=_by_name(part.exhibits for part in parts),
-        main_exhibit=next((part.main_exhibit for part in parts if part.main_exhibit), ""),
-    )
-
-
-def _appendix(parts: Sequence[Details]) -> dict[str, Sequence[Row]]:
-    return _by_name(part.appendix() for part in parts)
-
-
-def _by_name(mappings: Iterable[Mapping[str, Value]]) -> dict[str, Value]:
-    """A name that an earlier survey has taken gets its own survey's number."""
-    merged: dict[str, Value] = {}
-    for place, mapping in enumerate(mappings, 1):
-        merged |= {f"{name} (survey {place})" if name in merged else name: value for name, value in mapping.items()}
-    return merged

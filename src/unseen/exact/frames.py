@@ -16,21 +16,23 @@ from unseen.numerics.summation import log_sums
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHORT = 200
-_LONG = 10**6  # rows; a spreadsheet holds no more
+_FEW_ROWS = 200  # a prior with fewer values is listed whole, impossible ones too
+_MOST_CELL_ROWS = 10**6  # a spreadsheet holds no more
 
 
 def whole_table(solution: Solution, log_prior_mass: float) -> "pd.DataFrame":
     if isinstance(solution, Grid):
         logs = solution.table()[1] - solution.log_weight
-        kept = logs > math.log(1e-13 / logs.size) if logs.size > _LONG // 4 else np.ones(logs.shape, dtype=bool)
-        if kept.sum() <= _LONG:
+        kept = (
+            logs > math.log(1e-13 / logs.size) if logs.size > _MOST_CELL_ROWS // 4 else np.ones(logs.shape, dtype=bool)
+        )
+        if kept.sum() <= _MOST_CELL_ROWS:
             return _cells(solution, kept, log_prior_mass)
     model, total = solution.model, solution.marginal(TOTAL)
     if len(model.unknowns) > 1:
         return total.to_frame().rename(columns={"value": TOTAL, "probability": "posterior"})
     low, high = model.range(TOTAL, before_data=True)
-    firsts, lasts = (np.arange(low, high + 1),) * 2 if high - low < _SHORT else total.rows()
+    firsts, lasts = (np.arange(low, high + 1),) * 2 if high - low < _FEW_ROWS else total.rows()
     if model.prior.support is not None and np.array_equal(firsts, lasts):
         firsts = lasts = lasts[np.isin(lasts, model.prior.support)]
     if np.array_equal(firsts, lasts):

@@ -10,8 +10,8 @@ from unseen.exact.solution import Solution
 from unseen.numerics.arrays import Array
 from unseen.numerics.search import highest
 
-_CELLS = 2**18
-_FARTHEST = 1e15
+_CELLS = 2**18  # in each round of a search, which takes a few hundredths of a second
+_FARTHEST = 1e15  # floats count exactly this far
 
 
 @dataclass(frozen=True)

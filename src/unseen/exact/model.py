@@ -14,7 +14,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import by_table
 from unseen.numerics.search import Range, size
 
-MOST_UNKNOWNS = 5
+MOST_UNKNOWNS = 5  # with more, even 17 values of each would pass the limit on cells
 
 
 class Model:

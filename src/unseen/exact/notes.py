@@ -18,7 +18,7 @@ from unseen.numerics.arrays import Array
 _LEVELS = np.array([0.025, 0.5, 0.975])
 _NOTED_MASS = 1e-6  # a limit that cuts off more would show in the six digits that are promised
 _DECISIVE_MASS = 0.025  # as much as the interval leaves in one tail
-_DECISIVE_SHIFT = 1 / 3  # of the interval's width, on a log scale
+_DECISIVE_SHIFT = 1 / 3  # of the interval's width on a log scale; a smaller shift changes no conclusion
 _LONG_TAIL = 3.0  # only an interval whose top is this many times its median is worth a second sum to test that top
 _DECISIVE_STRETCH = 2.0  # a top that a slightly looser prior doubles is the prior's doing
 _NO_END = Note(NoteKind.PRIOR, "The prior decides the answer: the data alone put no upper end on the total.")

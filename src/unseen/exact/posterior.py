@@ -18,7 +18,7 @@ from unseen.exact import frames, notes
 from unseen.exact.advance import Advanced
 from unseen.exact.average import Average, solve
 from unseen.exact.cloud import Cloud, cloud_of
-from unseen.exact.continuous import ContinuousPrior, Integrated, MixedPrior, whole_model
+from unseen.exact.continuous import ContinuousPrior, Marginalised, MixedPrior, whole_model
 from unseen.exact.derived import derive
 from unseen.exact.details import details_of
 from unseen.exact.functions import UserFunction
@@ -45,7 +45,17 @@ class RelativeEvidence(float):
 
 
 class Posterior(Distribution, Displayed):
-    """The distribution of the total, given the data. It never changes; `update` returns a new one."""
+    """The distribution of the total, given the data, as `estimate` returns it.
+
+    It has every method of `Distribution`. It never changes: `update` and `advance` return a new one.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> lynx = unseen.estimate(unseen.Counts([2], detection=0.3), prior="binomial(5, 0.6)")
+    >>> lynx.median(), lynx.interval(), lynx.known
+    (4, (2, 5), 2)
+    """
 
     def __init__(self, prior: Prior | None, observations: Sequence[Observation], limits: Mapping[str, int]) -> None:
         self.given_prior, self.limits = prior, limits
@@ -53,7 +63,25 @@ class Posterior(Distribution, Displayed):
         self._unpooled: Chain = self._history
 
     def update(self, *observations: Observation) -> "Posterior":
-        """The posterior after these data too. It is summed when first asked for a number."""
+        """Add more data on the same population. The order of updates does not matter, except for removal passes.
+
+        Parameters
+        ----------
+        *observations
+            Any designs, or likelihoods of your own.
+
+        Returns
+        -------
+        Posterior
+            It is summed when first asked for a number.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> lynx = unseen.estimate(unseen.Counts([2], detection=0.3), prior="binomial(5, 0.6)")
+        >>> lynx.update(unseen.Counts([0] * 100, detection=0.3)).interval()
+        (2, 2)
+        """
         later = Posterior(self.given_prior, (), self.limits)
         later._history = (_checked(observations), self._history)
         later._unpooled = (observations, (self.model.observations, None) if "model" in vars(self) else self._unpooled)
@@ -61,6 +89,7 @@ class Posterior(Distribution, Displayed):
 
     @property
     def observations(self) -> tuple[Observation, ...]:
+        """All the data, as they were given; after `advance`, those given since."""
         return _flattened(self._history)
 
     @cached_property
@@ -71,34 +100,36 @@ class Posterior(Distribution, Displayed):
     def solution(self) -> Solution:
         with working("Summing"):
             solution = solve(self.model)
-            if self._integrated:
+            if self._marginalised:
                 cell = joint_mode(solution)
                 cell[TOTAL] = int(self.model.total(*map(np.array, cell.values())))
-                self._integrated.check_priors({name: np.array([float(value)]) for name, value in cell.items()})
+                self._marginalised.check_priors({name: np.array([float(value)]) for name, value in cell.items()})
         return solution
 
     @property
     def continuous(self) -> Mapping[str, ContinuousPrior]:
         """The prior on each continuous unknown, by name."""
-        if self._integrated:
-            return self._integrated.priors
+        if self._marginalised:
+            return self._marginalised.priors
         return self.given_prior.continuous if isinstance(self.given_prior, MixedPrior) else {}
 
     @cached_property
     def cloud(self) -> Cloud:
         with working("Integrating"):
-            return cloud_of(self.solution, self._integrated or Integrated([], self.continuous, self.model))
+            return cloud_of(self.solution, self._marginalised or Marginalised([], self.continuous, self.model))
 
     @property
-    def _integrated(self) -> Integrated | None:
-        return next((each for each in self.model.observations if isinstance(each, Integrated)), None)
+    def _marginalised(self) -> Marginalised | None:
+        return next((each for each in self.model.observations if isinstance(each, Marginalised)), None)
 
     @property
     def prior(self) -> Prior:
+        """The prior on the whole numbers, which is the default if none was given."""
         return self.model.prior
 
     @property
     def unknowns(self) -> tuple[str, ...]:
+        """The names of the whole-number unknowns."""
         return self.model.unknowns
 
     @property
@@ -113,6 +144,7 @@ class Posterior(Distribution, Displayed):
 
     @property
     def left_out(self) -> LeftOut:
+        """How much probability lies outside what was summed."""
         return self.solution.left_out
 
     @cached_property
@@ -143,6 +175,7 @@ class Posterior(Distribution, Displayed):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
+        """What a reader of this answer must be told, such as that the prior decides it."""
         with working("Checking what decides the answer"):
             return (*(note for each in self.observations for note in each.remarks), *notes.about(self.solution))
 
@@ -160,19 +193,80 @@ class Posterior(Distribution, Displayed):
         return {name: (solution.weights[name], part.marginal(TOTAL)) for name, part in solution.parts.items()}
 
     def __getitem__(self, name: str) -> Any:
-        """The marginal of one unknown: a `Distribution`, or a `Quantity` if the unknown is continuous."""
+        """The marginal distribution of one unknown.
+
+        Parameters
+        ----------
+        name
+            The unknown's name, or "total".
+
+        Returns
+        -------
+        Distribution or Quantity
+            A `Quantity` if the unknown is continuous.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> socks = unseen.estimate(unseen.Socks(odd=11))
+        >>> socks["singletons"].interval()
+        (1, 17)
+        """
         if name in self.continuous:
             return self.cloud.marginal(name)
         return self.solution.marginal(self.model.name(name))
 
     def derive(self, function: Callable[..., Any]) -> Distribution | Quantity:
-        """The distribution of a whole-number function of the unknowns, which its arguments name."""
+        """The distribution of a function of the unknowns.
+
+        Parameters
+        ----------
+        function
+            Its arguments name the unknowns, and `total` may be among them. It may take arrays or single values.
+
+        Returns
+        -------
+        Distribution or Quantity
+            A `Distribution` for whole numbers and a `Quantity` for fractions. For True and False, a `Distribution` on
+            0 and 1 that also has the `probability` of True.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> socks = unseen.estimate(unseen.Socks(odd=11))
+        >>> socks.derive(lambda pairs, total: 2 * pairs / total)
+        <Quantity: median 0.87, 95% between 0.652 and 0.978>
+        >>> socks.derive(lambda total: total > 50)
+        <Chance: 3...%>
+        """
         checked = UserFunction(function, "function")
         with working("Deriving"):
             return derive(self.solution, checked, self.cloud if self.continuous.keys() & checked.names else None)
 
     def advance(self, *, survival: float = 1, arrivals: float = 0) -> "Posterior":
-        """The population at the next look."""
+        """Let the population change before the next look, which `update` then adds.
+
+        The result's `log_evidence` covers all looks. Limits, and detection rates that were unknown, do not carry over.
+
+        Parameters
+        ----------
+        survival
+            The probability that each individual is still there.
+        arrivals
+            The expected number of newcomers, by birth or immigration. Their number is Poisson.
+
+        Returns
+        -------
+        Posterior
+            The total at the next look, with no upper bound if any may arrive.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> lynx = unseen.estimate(unseen.Counts([2], detection=0.3), prior="binomial(5, 0.6)")
+        >>> round(lynx.mean(), 2), round(lynx.advance(survival=0.5, arrivals=2).mean(), 2)
+        (3.54, 3.77)
+        """
         survival = probability(survival, "Survival")
         arrivals = positive(arrivals, "The expected number of arrivals") if arrivals != 0 else 0.0
         if len(self.unknowns) > 1 or self.continuous:
@@ -186,19 +280,75 @@ class Posterior(Distribution, Displayed):
             )
 
     def details(self, level: float = 0.95) -> Details:
-        """What outputs show beside the total."""
+        """What outputs show beside the total.
+
+        Parameters
+        ----------
+        level
+            That of any intervals.
+
+        Returns
+        -------
+        Details
+            Findings, assumptions, tables and pictures, as plain data.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> list(unseen.estimate(unseen.Counts([23, 19, 30])).details().exhibits)
+        [...'joint'...]
+        """
         return details_of(self, checked_level(level))
 
     def joint_mode(self) -> dict[str, int]:
-        """The most probable combination of the unknowns."""
+        """The most probable combination of the whole-number unknowns.
+
+        Returns
+        -------
+        dict
+            Each unknown's value, by name.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> socks = unseen.estimate(unseen.Socks(odd=11))
+        >>> socks.joint_mode()
+        {'pairs': 16, 'singletons': 5}
+        """
         return joint_mode(self.solution)
 
     def maximum_likelihood(self) -> Likeliest:
-        """The values, among those that the prior and limits leave in play, that make the data most probable."""
+        """The values, among those that the prior and limits leave in play, that make the data most probable.
+
+        Returns
+        -------
+        Likeliest
+            Its `ties` hold every such combination.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> lynx = unseen.estimate(unseen.Counts([2], detection=0.3), prior="binomial(5, 0.6)")
+        >>> lynx.maximum_likelihood()
+        <Likeliest: total 5, at a limit>
+        """
         return maximum_likelihood(self.solution)
 
     def to_frame(self) -> "pd.DataFrame":
-        """The unknowns and their total, with the prior, likelihood and posterior, and the log of each."""
+        """The whole table of the calculation.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The whole-number unknowns and their total, with the prior, likelihood and posterior, and the log of each.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> lynx = unseen.estimate(unseen.Counts([2], detection=0.3), prior="binomial(5, 0.6)")
+        >>> lynx.to_frame().shape
+        (6, 7)
+        """
         return frames.whole_table(self.solution, self.log_prior_mass)
 
     @property

@@ -45,12 +45,15 @@ class Rate:
         return cls(float(np.dot(weights, [rate._mean for rate in rates])), logits, cumulative)
 
     def mean(self) -> float:
+        """The mean rate."""
         return self._mean
 
     def median(self) -> float:
+        """The rate with half of the probability on each side."""
         return self.quantiles([0.5])[0]
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """The equal-tailed interval that holds `level` of the probability."""
         tail = (1 - checked_level(level)) / 2
         low, high = self.quantiles([tail, 1 - tail])
         return low, high

@@ -10,7 +10,7 @@ from unseen.numerics.logspace import log_sum
 LogDensity = Callable[[Array], Array]  # the last axis holds several points for each integral
 
 _WIDEST = 1.5  # on a logit scale, features are never much broader than this
-_STRETCH = 3.0
+_STRETCH = 3.0  # the nodes are even over about this many widths, which hold a bell curve
 _REACH = 9.0  # stretched to 30 widths each way, enough for tails that are only exponential
 _STENCIL = np.array([-1.0, 0.0, 1.0])
 

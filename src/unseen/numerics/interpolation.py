@@ -17,7 +17,7 @@ from unseen.numerics.summation import (
     split_panels,
 )
 
-_DEGREE = 15
+_DEGREE = 15  # eight digits of a smooth curve, mostly without halving
 _NODES = chebyshev.chebpts1(_DEGREE + 1)
 _FIT = np.linalg.inv(chebyshev.chebvander(_NODES, _DEGREE)).T
 _DEEPEST = 5  # halvings; what still misfits then is rounding error

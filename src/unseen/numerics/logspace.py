@@ -7,7 +7,7 @@ import numpy as np
 
 from unseen.numerics.arrays import Array
 
-_NEARLY_UNDERFLOW = 1e-280
+_NEARLY_UNDERFLOW = 1e-280  # a smaller sum may have lost terms
 
 
 def log(values: Any) -> Array:

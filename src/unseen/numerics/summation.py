@@ -19,7 +19,7 @@ from unseen.numerics.logspace import log, log_sum_by
 LogWeight = Callable[[Array, Array], Array]  # (values, the row of each) -> log weights
 
 SHORTEST_PANEL = 256  # the nodes of a shorter panel would coincide
-_DEGREE = 24
+_DEGREE = 24  # fourteen digits of a power law over a doubling panel
 _NODES = (1 - np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE)) / 2
 _MOST_EVALUATIONS = 2 * 10**7  # a few seconds' work
 _GENTLE = 12  # a polynomial of this degree easily follows a log weight that changes by no more over a panel

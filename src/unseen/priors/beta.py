@@ -24,7 +24,19 @@ _ATOMS = 128  # totals over which a rate's posterior is averaged, for three digi
 
 @dataclass(frozen=True)
 class Beta(ContinuousPrior):
-    """A rate known about as well as from `a` hits and `b` misses."""
+    """A prior on a rate: a design's detection, or a continuous unknown of your own likelihood.
+
+    Parameters
+    ----------
+    a, b
+        The rate is known about as well as from `a` hits and `b` misses. Beta(1, 1) is uniform.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(unseen.Counts([9], detection=Beta(30, 70))).interval()
+    (16, 55)
+    """
 
     a: float = 1
     b: float = 1

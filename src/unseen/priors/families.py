@@ -57,7 +57,21 @@ class LightTailed(Family):
 
 @dataclass(frozen=True, repr=False)
 class Binomial(LightTailed):
-    """Each of `n` possible individuals is there with probability `p`."""
+    """Each of some possible individuals is there or not, independently.
+
+    Parameters
+    ----------
+    n
+        How many could be there.
+    p
+        The probability for each.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(prior=Binomial(5, 0.6)).interval()
+    (1, 5)
+    """
 
     n: int
     p: float
@@ -72,7 +86,19 @@ class Binomial(LightTailed):
 
 @dataclass(frozen=True, repr=False)
 class Poisson(LightTailed):
-    """Individuals arrive independently, `mean` of them on average."""
+    """Individuals arrive independently.
+
+    Parameters
+    ----------
+    mean
+        How many are expected.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(prior=Poisson(30)).interval()
+    (20, 41)
+    """
 
     mean: float
 
@@ -86,7 +112,21 @@ class Poisson(LightTailed):
 
 @dataclass(frozen=True, repr=False)
 class NegBinomial(LightTailed):
-    """About `mean`, give or take `sd`; more spread than a Poisson."""
+    """About so many, give or take: a negative binomial, which is more spread than a Poisson.
+
+    Parameters
+    ----------
+    mean
+        How many are expected.
+    sd
+        The standard deviation. Its square must exceed the mean.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(prior=NegBinomial(30, 15)).interval()
+    (8, 65)
+    """
 
     mean: float
     sd: float
@@ -111,7 +151,19 @@ class NegBinomial(LightTailed):
 
 @dataclass(frozen=True, repr=False)
 class Uniform(Family):
-    """Every value from `low` to `high`, both included, is equally probable."""
+    """Every whole number in a range is equally probable. For fractions too, see `Continuous`.
+
+    Parameters
+    ----------
+    low, high
+        The ends, both included.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(prior=Uniform(1, 200)).interval()
+    (5, 195)
+    """
 
     low: int
     high: int
@@ -142,7 +194,21 @@ class Uniform(Family):
 
 @dataclass(frozen=True, repr=False)
 class Power(Family):
-    """Weight N^−exponent from 1 to `high`, or without end."""
+    """Weight N^−exponent, from N = 1.
+
+    Parameters
+    ----------
+    exponent
+        How fast the weight falls. With 1 or less and no `high`, the prior is improper.
+    high
+        The largest possible total, if there is one.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(prior=Power(1, 1000)).interval()
+    (1, 830)
+    """
 
     exponent: float
     high: float = math.inf
@@ -165,7 +231,21 @@ class Power(Family):
 
 @dataclass(frozen=True, repr=False)
 class Between(Family):
-    """A rounded log-normal that lies between `lower` and `upper` with the given probability."""
+    """A range that you are fairly sure of: a rounded log-normal, which rules nothing out.
+
+    Parameters
+    ----------
+    low, high
+        The ends of the range.
+    probability
+        How sure you are that the total lies between them.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(prior=Between(20, 60, probability=0.95)).interval()
+    (20, 60)
+    """
 
     lower: float
     upper: float
@@ -206,7 +286,14 @@ class Between(Family):
 
 
 class Flat(Vague):
-    """Weight 1 on every value."""
+    """Weight 1 on every value. It is improper, so the data must supply an upper end.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(unseen.Counts([9], detection=0.3), prior=Flat()).interval()
+    (18, 52)
+    """
 
     def __init__(self) -> None:
         super().__init__(0)

@@ -28,7 +28,8 @@ _NAMED = re.compile(r"\s*(\w{1,40})\s*[:=~](.*)", re.DOTALL)
 
 
 def as_prior(given: Any) -> Prior:
-    """
+    """Check a prior in any form that `estimate` takes.
+
     >>> as_prior("pairs: poisson(13); singletons: uniform(0, 9)")
     pairs: poisson(13), singletons: uniform(0, 9)
     """

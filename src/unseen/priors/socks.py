@@ -24,8 +24,19 @@ _GENTLE = 8  # the rule above keeps ten digits where the log density changes by 
 class Baath(Prior):
     """A total n ~ NegBinomial(mean, sd), of which a share θ ~ Beta(alpha, beta) is paired: round(θ·⌊n/2⌋) pairs.
 
-    >>> Baath()
-    baath(30, 15, 15, 2)
+    Parameters
+    ----------
+    mean, sd
+        Those of the number of socks.
+    alpha, beta
+        The shape of the share that is paired. With beta=0 every sock that can have a mate has one, and with
+        alpha=0 none has.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.estimate(unseen.Socks(odd=11), prior=Baath(30, 15, 15, 2)).interval()
+    (24, 81)
     """
 
     unknowns = tuple(SOCKS)
