@@ -3,6 +3,7 @@
 import math
 import pickle
 
+import mpmath
 import numpy as np
 import pytest
 from scipy import stats
@@ -35,12 +36,15 @@ def test_a_step_matches_a_plain_matrix(prior, survival, arrivals):
     assert found.log_evidence == pytest.approx(first.log_evidence, abs=1e-9)
 
 
-@pytest.mark.parametrize(("mean", "count"), [(50, 20_000), (50, 0), (3e8, 10**8)])
+@pytest.mark.parametrize(("mean", "count"), [(50, 20_000), (50, 0), (9e9, 225 * 10**7)])
 def test_any_size_and_any_surprise(mean, count):
     start = estimate(prior=f"poisson({mean})").advance(survival=0.5, arrivals=mean / 4)
     found = start.advance(survival=0.8, arrivals=0.4 * mean).update(Counts([count], 0.25))
     assert (found.mean(), found.std() ** 2) == pytest.approx((count + 0.75 * mean, 0.75 * mean), rel=1e-6)
-    assert found.log_evidence == pytest.approx(stats.poisson.logpmf(count, mean / 4), rel=1e-7)
+    with mpmath.workdps(40):
+        assert found.log_evidence == pytest.approx(
+            float(count * mpmath.log(mean / 4) - mean / 4 - mpmath.loggamma(count + 1)), rel=1e-7
+        )
 
 
 @pytest.mark.parametrize("data", [Serials([60]), Removals([38, 26, 12]), Recaptures([30, 40], [0, 6])])
@@ -52,6 +56,11 @@ def test_a_heavy_tail_is_carried_along(data):
     assert found.pmf(values) == pytest.approx(np.convolve(survivors, stats.poisson.pmf(values, 3))[:400], rel=1e-7)
     assert found.mean() == pytest.approx(first.mean() / 2 + 3)
     assert "up to the improper prior's constant" in repr(found.log_evidence)
+
+
+def test_hardly_any_survive_of_a_very_uncertain_number():
+    first = estimate(prior="between(10, 100000)")
+    assert first.advance(survival=1e-6, arrivals=1e7).mean() - 1e7 == pytest.approx(first.mean() * 1e-6, abs=1e-4)
 
 
 def test_a_likelihood_of_ones_own_and_earlier_notes_carry_on():

@@ -177,3 +177,11 @@ def test_a_uniform_with_few_values_names_continuous():
 def test_misuse_is_named(observation, prior, words):
     with pytest.raises(InputError, match=words):
         estimate(observation, prior=prior)
+
+
+def test_a_moment_exists_only_if_the_tail_allows():
+    prior = {"total": "uniform(1, 9)", "rate": stats.halfcauchy()}
+    free = estimate(Likelihood(lambda total, rate: -total * np.log1p(1 / rate)), prior=prior)
+    assert free["rate"].mean() == free.derive(lambda total, rate: total * rate).mean() == math.inf
+    assert free.derive(lambda rate: np.log(rate)).std() < 2
+    assert estimate(Likelihood(lambda total, rate: -total * rate), prior=prior)["rate"].std() < 2

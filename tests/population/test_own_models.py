@@ -230,3 +230,9 @@ def test_fractions():
     tanks = estimate(Serials([60_000_000]))
     assert tanks.derive(lambda total: 6e7 / total).interval() == pytest.approx((0.025, 0.975), rel=1e-3)
     assert tanks.derive(lambda total: total / 7).mean() == math.inf
+
+
+def test_a_function_need_not_work_below_its_prior():
+    seen = Likelihood(lambda n: stats.binom.logpmf(15, n - 23, 0.3))  # NaN below 23
+    assert estimate(seen, prior="uniform(30, 300)").notes == ()
+    assert "vague prior 1/(N+1)" in estimate(seen, prior="uniform(30, 60)").notes[0]

@@ -33,15 +33,15 @@ class Quantity:
         self.values, groups = np.unique(values, return_inverse=True)
         self.masses = np.bincount(groups, masses) / masses.sum()
         self._up_to = np.append(0.0, np.cumsum(self.masses))
-        self._order, self._sign = order, sign
+        self.order, self.sign = order, sign
 
     def mean(self) -> float:
         """The mean, or an infinity where it does not exist."""
-        return float(self.masses @ self.values) if self._order > 1 else self._sign * math.inf
+        return float(self.masses @ self.values) if self.order > 1 else self.sign * math.inf
 
     def std(self) -> float:
         """The standard deviation, or `math.inf` where it does not exist."""
-        return math.sqrt(self.masses @ (self.values - self.mean()) ** 2) if self._order > 2 else math.inf
+        return math.sqrt(self.masses @ (self.values - self.mean()) ** 2) if self.order > 2 else math.inf
 
     def quantile(self, q: float) -> float:
         """The smallest x with cdf(x) ≥ q."""

@@ -76,13 +76,15 @@ class _Survival:
         knots, heights = np.searchsorted(offsets, edges, side="right") - 1, np.interp(edges, offsets, chances)
         # Σ P(X > x) over the whole numbers below each edge: the area, less the trapezoid rule's end correction.
         sums = areas[knots] + (edges - offsets[knots]) * (chances[knots] + heights) / 2 - heights / 2
-        return -np.diff(np.diff(sums) / step, prepend=1)
+        return np.asarray(-np.diff(np.diff(sums) / step, prepend=1))
 
     def plus(self, other: Self, cells: int) -> Self:
         """A sum up to x needs its parts only up to x, so each coarser convolution carries on where the last ended."""
         width = self.offsets[-1] + other.offsets[-1] + 1
         cells = min(cells, 2 ** math.ceil(math.log2(width)))
-        step, offsets, chances = 1.0, [], []
+        step = 1.0
+        offsets: list[Array] = []
+        chances: list[Array] = []
         while not offsets or offsets[-1][-1] < width - 1:
             first, second = (np.fft.rfft(each.masses(step, cells), 2 * cells) for each in (self, other))
             new = slice(cells // _COARSENING + 1 if offsets else 0, cells)

@@ -141,7 +141,7 @@ def _log_survivors(earlier: LogMasses | ListedMasses, survival: float, bulk: flo
         return log_binomial(alive, before - alive, survival, 1 - survival)
 
     # Past both the earlier bulk and twice the number that would leave these survivors, every factor falls fast.
-    most = np.minimum(np.maximum(2 * (survivors + 100) / survival, bulk).round(), 2.0**62)
+    most = np.minimum(np.maximum(2 * (survivors + 100) / survival, bulk).round(), 1e100)
     return earlier.log_mix(log_thinned, survivors, survivors, most)
 
 

@@ -11,7 +11,6 @@ from unseen.core.wording import percent
 from unseen.errors import InputError
 from unseen.exact.cloud import Cloud
 from unseen.exact.functions import UserFunction
-from unseen.exact.protocols import TOTAL
 from unseen.exact.solution import Solution
 from unseen.numerics.arrays import Array
 from unseen.numerics.search import Range, first_true
@@ -88,8 +87,7 @@ class Chance(Derived):
 def derive(solution: Solution, function: UserFunction, cloud: Cloud | None) -> Distribution | Quantity:
     """`cloud` is needed if the function has a continuous unknown."""
     names = [name if cloud and name in cloud.values else solution.model.name(name) for name in function.names]
-    whole = [name for name in names if name in solution.model.unknowns or name == TOTAL]
-    marginals = [solution.marginal(name) if name in whole or not cloud else cloud.marginal(name) for name in names]
+    marginals = [cloud.marginal(name) if cloud and name in cloud.priors else solution.marginal(name) for name in names]
     if cloud:
         columns, masses = [cloud.values[name] for name in names], cloud.masses
     elif len(names) > 1:
@@ -156,7 +154,9 @@ def _is_gradual(results: Array) -> bool:
 
 def decay(base: Distribution | Quantity) -> float:
     """The power with which the chance of exceeding a value falls; infinite for a light tail."""
-    near, far = base.sf(_FAR) if isinstance(base, Distribution) else (0, 0)
+    if isinstance(base, Quantity):
+        return base.order
+    near, far = base.sf(_FAR)
     return math.log2(near / far) if far > 0 else math.inf
 
 
@@ -167,7 +167,9 @@ def _tail(marginals: Sequence[Distribution | Quantity], function: UserFunction) 
         return math.inf, 1
     near, far = function(
         *(
-            np.full(2, float(each.median())) if math.isinf(power) else (each.median() + 1) * _FAR
+            np.full(2, float(each.median()))
+            if math.isinf(power)
+            else math.copysign(abs(each.median()) + 1, getattr(each, "sign", 1)) * _FAR
             for each, power in zip(marginals, decays, strict=True)
         )
     )

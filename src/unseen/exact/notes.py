@@ -1,7 +1,8 @@
 """Say, unasked, when a limit or a prior rather than the data decides the answer."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from unseen.errors import ImproperPosteriorError, UnseenError
 from unseen.exact.advance import Advanced
 from unseen.exact.average import Average, solve
 from unseen.exact.model import Model
-from unseen.exact.protocols import TOTAL, Prior, Vague
+from unseen.exact.protocols import TOTAL, Observation, Prior, Vague
 from unseen.exact.solution import Solution
 from unseen.numerics.arrays import Array
+from unseen.numerics.search import Range
 
 _LEVELS = np.array([0.025, 0.5, 0.975])
 _NOTED_MASS = 1e-6  # a limit that cuts off more would show in the six digits that are promised
@@ -43,10 +45,7 @@ def about(solution: Solution) -> list[Note]:
     if isinstance(model.prior, Advanced):  # what decides such a prior was said at the earlier looks
         notes.extend(model.prior.notes)
     elif model.observations and NoteKind.PRIOR not in said:
-        try:
-            notes.extend(note for note in _prior(solution) if note.kind not in said)
-        except UnseenError:
-            notes.append(Note(NoteKind.PRIOR, "The prior may decide the answer: a vague one is too wide to sum."))
+        notes.extend(note for note in _prior(solution) if note.kind not in said)
     return list(dict.fromkeys([*notes, *_detection(solution)]))
 
 
@@ -117,10 +116,38 @@ def _limits(solution: Solution) -> Iterator[str]:
         yield f"{subject} ({stated}) cut{ending} off {percent(cut)} of the probability."
 
 
-def _prior(solution: Solution) -> Iterator[Note]:
-    model, answer = solution.model, _answer(solution)
+def _prior(solution: Solution) -> list[Note]:
+    model = solution.model
+    attempts = [model]
+    # A user's function need not work on values below those that the prior allows.
+    if model.opaque and any(_Floors(model).lows.values()):
+        attempts.append(Model(model.prior, [*model.observations, _Floors(model)], model.limits))
+    for attempt in attempts:
+        with suppress(UnseenError):
+            return list(_against_vague(solution, attempt))
+    return [Note(NoteKind.PRIOR, "The prior may decide the answer: no answer could be worked out under a vague one.")]
+
+
+class _Floors(Observation):
+    """No data: it keeps each unknown at or above the least value that a model's prior allows."""
+
+    tail = 0
+
+    def __init__(self, model: Model) -> None:
+        self.lows = {name: model.range(name, before_data=True)[0] for name in model.unknowns}
+
+    @property
+    def bounds(self) -> Mapping[str, Range]:
+        return {name: (low, math.inf) for name, low in self.lows.items()}
+
+    def log_likelihood(self, total: Array) -> Array:
+        return np.zeros(total.shape)
+
+
+def _against_vague(solution: Solution, model: Model) -> Iterator[Note]:
+    answer = _answer(solution)
     if model.costly and model.prior != Vague():
-        yield from _limited_vague(solution, answer)
+        yield from _limited_vague(solution, model, answer)
         return
     if len(model.unknowns) > 1 and all(len(observation.unknowns) == 1 for observation in model.observations):
         model = Model(None, model.observations, {name: n for name, n in model.limits.items() if name == TOTAL})
@@ -147,9 +174,8 @@ def _prior(solution: Solution) -> Iterator[Note]:
             yield _LONG_TOP
 
 
-def _limited_vague(solution: Solution, answer: Array) -> Iterator[Note]:
+def _limited_vague(solution: Solution, model: Model, answer: Array) -> Iterator[Note]:
     """A costly function is not followed far: the vague prior is cut where a shift would already show."""
-    model = solution.model
     limits = {name: _well_beyond(solution.marginal(name).quantiles(_LEVELS)) for name in model.unknowns}
     limits |= {name: min(limit, limits.get(name, limit)) for name, limit in model.limits.items()}
     if moved(answer, _answer(solve(Model(Vague(), model.observations, limits)))):

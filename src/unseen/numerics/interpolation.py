@@ -12,6 +12,7 @@ from unseen.numerics.summation import (
     SHORTEST_PANEL,
     growing_panels,
     listing,
+    panel_ceilings,
     panel_coefficients,
     panel_nodes,
     split_panels,
@@ -71,7 +72,8 @@ class WholeInterpolant:
             possible = logs > -np.inf
             logs = np.where(possible, logs, 0)
             coefficients = panel_coefficients(widths, logs)
-            allowed = _WHOLE_ACCURACY * (1 + np.abs(logs).min(axis=1))
+            # A count's log probability has a rounding error that grows as its standard deviation does.
+            allowed = (_WHOLE_ACCURACY + 1e-14 * np.sqrt(starts)) * (1 + np.maximum(-panel_ceilings(logs), 0))
             empty = ~possible.any(axis=1)
             fits = empty | (possible.all(axis=1) & (np.abs(coefficients[:, -3:]).max(axis=1) < allowed))
             pieces.append(np.column_stack([starts, widths, np.where(empty, -np.inf, 0), coefficients])[fits])

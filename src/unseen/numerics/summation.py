@@ -132,7 +132,7 @@ def resolve(
         logs = logs[len(listed) :].reshape(nodes.shape)
         yardstick.add(*points[-1], rows, nodes, logs)
 
-        scales, ceiling = logs.max(axis=1), _ceiling(logs) + np.log(widths)
+        scales, ceiling = logs.max(axis=1), panel_ceilings(logs) + np.log(widths)
         room = yardstick.sizes(rows, starts, widths) + np.log(tolerance) - np.maximum(ceiling, -1e300)
         dropped = (room > 3 + np.log(tolerance / 1e-14)) | np.isneginf(scales)
         log_dropped = np.logaddexp(log_dropped, log_sum_by(rows[dropped], ceiling[dropped], count))
@@ -178,7 +178,7 @@ class _Yardstick:
         return np.asarray(allowed)
 
 
-def _ceiling(logs: Array) -> Array:
+def panel_ceilings(logs: Array) -> Array:
     """How high the log weight may rise between nodes: the best node plus the steepest step near it."""
     best = logs.argmax(axis=1)[:, None]
     near = np.take_along_axis(logs, np.clip(best + np.arange(-2, 3), 0, _DEGREE), axis=1)

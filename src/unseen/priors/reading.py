@@ -87,9 +87,9 @@ def _from_series(series: Any) -> Prior | ContinuousPrior:
 
 def _from_list(given: Any) -> Prior:
     weights = flat_list(given, "The prior")
-    first = weights[0] if weights and isinstance(weights[0], Real) else 0
+    first, second = (float(each) if isinstance(each, Real) else 0.0 for each in [*weights, 0, 0][:2])
     counts_up = first > 1 and len(weights) > 2 and weights == [first + step for step in range(len(weights))]
-    is_pair = first > 1 and len(weights) == 2 and isinstance(weights[1], Real) and weights[1] > first
+    is_pair = first > 1 and len(weights) == 2 and second > first
     if isinstance(given, range) or counts_up or is_pair:
         raise InputError(
             f"A list is read as the weights of the totals 0, 1, 2 and so on, but {shown(given)} looks like the totals "
