@@ -236,3 +236,8 @@ def test_a_function_need_not_work_below_its_prior():
     seen = Likelihood(lambda n: stats.binom.logpmf(15, n - 23, 0.3))  # NaN below 23
     assert estimate(seen, prior="uniform(30, 300)").notes == ()
     assert "vague prior 1/(N+1)" in estimate(seen, prior="uniform(30, 60)").notes[0]
+
+
+def test_any_function_of_a_total_that_can_be_listed():
+    assert estimate(prior={3: 1, 10**9: 3}).derive(lambda total: total % 2).mean() == pytest.approx(0.25)
+    assert float(estimate(prior="uniform(1, 1000000)").derive(lambda total: total == 777_777)) == pytest.approx(1e-6)

@@ -58,7 +58,7 @@ def test_details_of_several_surveys_are_all_kept():
     found = estimate(Telling(), Telling())
     top = str(found.interval(0.5)[1])
     assert found.details(0.5).findings == {"Top": top, "Top (survey 2)": top}
-    assert found.details(0.5).assumptions == ["Closed."]
+    assert found.details(0.5).assumptions == ("Closed.",)
 
 
 @pytest.mark.parametrize(("means", "error"), [([0, 3, 40.5], 1e-9), ([2e9, 7, 3e5], 1e-3), ([5e4] * 300, 1e-3)])

@@ -11,13 +11,14 @@ from unseen.core.wording import percent
 from unseen.errors import InputError
 from unseen.exact.cloud import Cloud
 from unseen.exact.functions import UserFunction
-from unseen.exact.solution import Solution
+from unseen.exact.solution import MOST_CELLS, Solution, evaluate
 from unseen.numerics.arrays import Array
 from unseen.numerics.search import Range, first_true
 
 _FAR = 2.0 ** np.array([111, 112])  # a heavy tail is a pure power law here
 _LISTED = (2**16, 2**21)  # values of one unknown; the longer list is for functions that ranges cannot follow
 _RANGES = 50_000  # beyond the list, this many of equal ratio and as many of equal probability
+_LOG_NEGLIGIBLE = -600  # short of underflow
 _MOST_STEPS = 256  # a function that changes in more ranges than this is not a matter of a few thresholds
 _ROUGH_MASS = 1e-6  # so little may stand at the middle of its range without touching six digits
 
@@ -110,14 +111,18 @@ def _line_cells(base: Distribution, function: UserFunction) -> tuple[Array, Arra
     """Values of one unknown and their masses: single values first, and then ranges that each stand at their middle."""
     low, high = base.quantiles(np.array([1e-13, 1 - 1e-13]))
     high = _FAR[0] if math.isfinite(decay(base)) else min(high, _FAR[0])
+    if isinstance(base, Tabulated):
+        values, logs = base.listed()
+        return values[logs > _LOG_NEGLIGIBLE], np.exp(logs[logs > _LOG_NEGLIGIBLE])
+    if high - low < MOST_CELLS:
+        values = np.arange(low, high + 1)
+        masses = np.exp(evaluate(base.log_mass, [values]))
+        return values[masses > 0], masses[masses > 0]
     for listed in _LISTED:
-        lasts = low + np.arange(min(high - low + 1, listed))
-        if lasts[-1] == high:
-            masses = base.pmf(lasts)
-            return lasts[masses > 0], masses[masses > 0]
+        lasts = low + np.arange(listed)
         cuts = np.append(np.geomspace(lasts[-1], high, _RANGES), base.rough_quantiles(np.linspace(0, 1, _RANGES)[1:-1]))
         cuts = np.unique(cuts.round().clip(lasts[-1], high))
-        steps = _steps(base, function, cuts[:-1] + 1, cuts[1:])
+        steps = _steps(function, cuts[:-1] + 1, cuts[1:])
         lasts = np.unique(np.concatenate([lasts, cuts, [] if steps is None else steps]))
         firsts = np.append(low, lasts[:-1] + 1)
         masses = -np.diff(base.sf(np.append(low - 1, lasts[:-1])), append=0)
@@ -130,18 +135,17 @@ def _line_cells(base: Distribution, function: UserFunction) -> tuple[Array, Arra
     )
 
 
-def _steps(base: Distribution, function: UserFunction, firsts: Array, lasts: Array) -> Array | None:
+def _steps(function: UserFunction, firsts: Array, lasts: Array) -> Array | None:
     """The last value before each change of a function that seldom changes; None if it changes often."""
     probes = np.array([firsts, np.minimum(firsts + 1, lasts), ((firsts + lasts) / 2).round(), lasts])
-    possible = base.sf(firsts - 1) > base.sf(lasts)
-    results = function(probes[:, possible])
+    results = function(probes)
     changing = np.any(results != results[0], axis=0)
     if changing.sum() > _MOST_STEPS or np.any(results[0, changing] == results[-1, changing]):
         return None
     if not changing.any():
         return np.empty(0)
-    before, (firsts, *_, lasts) = results[0, changing, None], probes[:, possible][:, changing]
-    return first_true(lambda values: function(values) != before, firsts, lasts) - 1
+    before = results[0, changing, None]
+    return first_true(lambda values: function(values) != before, firsts[changing], lasts[changing]) - 1
 
 
 def _is_gradual(results: Array) -> bool:
