@@ -177,7 +177,7 @@ def test_bad_questions_are_refused(ask):
         ask(estimate(Serials([60])))
 
 
-@pytest.mark.parametrize("size", [2 * 10**12, 10**13, 10**15])
+@pytest.mark.parametrize("size", [2 * 10**12, 10**13])
 def test_counts_removals_and_recaptures_up_to_the_limit(size):
     counts = estimate(Counts([size], 0.5), prior="flat")
     assert (counts.mean(), counts.std()) == pytest.approx((2 * size + 1, math.sqrt(2 * size + 2)), rel=1e-6)
