@@ -113,7 +113,7 @@ def test_a_dask_cluster_gives_the_same_rows():
     assert rows == estimate_groups(Removals, REACHES, by="reach").rows()
 
 
-@pytest.mark.parametrize(("seconds", "here"), [(0.001, 9), (1, 2), (60, 1)])
+@pytest.mark.parametrize(("seconds", "here"), [(0.001, 9), (0.9, 2), (60, 1)])
 def test_only_slow_tasks_are_shared_out(monkeypatch, seconds, here):
     clock = iter(seconds * np.arange(100))
     monkeypatch.setattr(parallel, "perf_counter", lambda: next(clock))

@@ -44,6 +44,7 @@ RESULTS = {
     "comparison": lambda: unseen.compare(Histories.read(EXAMPLES / "voles.inp", detection="beta(2, 6)")),
     "sensitivity": lambda: unseen.sensitivity(lynx()),
     "plan": lambda: unseen.plan(estimate(Counts([0], 0.3))),
+    "kinds planned": lambda: unseen.plan(estimate(unseen.Kinds({1: 20, 2: 12, 3: 9, 4: 3}))),
     "estimates": lambda: unseen.estimate_groups(Removals, EXAMPLES / "electrofishing.csv", by="reach"),
     "fit": birds,
     "fits by group": lambda: unseen.fit_groups(EXAMPLES / "birds_long.csv", "species", family="poisson"),

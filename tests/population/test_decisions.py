@@ -142,7 +142,7 @@ def test_few_outcomes_are_summed_with_unknown_detection():
         return ways and ways * oracles.beta_average(sum(counts), len(counts) * total - sum(counts), 1, 1)
 
     tables = [{n: chance(n, 2, *later) for n in range(6)} for later in product(range(6), repeat=2)]
-    width = plan(estimate(Counts([2]), prior="uniform(0, 5)"), visits=2).widths[2]
+    width = plan(estimate(Counts([2], "beta(1, 1)"), prior="uniform(0, 5)"), visits=2).widths[2]
     assert (width.exact, width.mean) == (True, pytest.approx(expected_width(tables)))
 
 
@@ -154,7 +154,7 @@ def test_empty_passes_show_absence():
 
 
 def test_sensitivity_varies_an_unknown_detection():
-    rows = {row["prior"]: row["high"] for row in sensitivity(estimate(Counts([15, 20, 21]))).rows}
+    rows = {row["prior"]: row["high"] for row in sensitivity(estimate(Counts([15, 20, 21], "beta(1, 1)"))).rows}
     assert rows["detection beta(2, 2)"] == estimate(Counts([15, 20, 21], "beta(2, 2)")).interval()[1]
 
 

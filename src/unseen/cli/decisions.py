@@ -82,6 +82,7 @@ def plan(
     visits: int | None = None,
     visit_detection: str | None = None,
     sample: Several = None,
+    coverage: str | None = None,
     seed: int = 0,
 ) -> Around:
     """What more visits, or another sample, can be expected to tell.
@@ -98,11 +99,13 @@ def plan(
         Detection on those visits. By default it is as before.
     sample
         The size of another sample, or several to choose from.
+    coverage
+        For kinds, the share of sightings that should be of kinds already seen, such as 0.99.
     seed
         For outcomes that are too many to sum.
     """
-    options: dict[str, Any] = {"visits": visits, "detection": visit_detection, "sample": sample, "seed": seed}
-    return Around(lambda parse: _then(parse(command), partial(unseen.plan, **options)))
+    options: dict[str, Any] = {"visits": visits, "detection": visit_detection, "sample": sample, "coverage": coverage}
+    return Around(lambda parse: _then(parse(command), partial(unseen.plan, seed=seed, **options)))
 
 
 def _then(inner: Job, verb: Callable[..., Any]) -> Job:

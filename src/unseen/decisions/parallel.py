@@ -11,7 +11,7 @@ from unseen.core.validation import whole_number
 
 Result = TypeVar("Result")
 
-_WORKER_START = 1.5  # seconds, about what a new process spends on imports
+_WORKER_START = 1.0  # seconds, about what a new process spends on imports
 _MOST_JOBS = 1024
 
 

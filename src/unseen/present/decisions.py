@@ -9,10 +9,12 @@ from unseen.core.exhibits import Row
 from unseen.core.wording import figure, level_words, percent, plural
 from unseen.decisions.answers import is_fit
 from unseen.decisions.comparison import Comparison
+from unseen.decisions.coverage import CoveragePlan
 from unseen.decisions.planning import Plan
 from unseen.decisions.sensitivity import Sensitivity
 from unseen.present import charts, population, population_charts
 from unseen.present.alternatives import sensitivity_rows, sensitivity_tables
+from unseen.present.details import with_details
 from unseen.present.summary import Chart, Summary, headline, total_record
 
 
@@ -90,6 +92,22 @@ def _range(rows: Sequence[Row]) -> str:
     return f"{words}, and under {unanswered} there is no answer" if unanswered else words
 
 
+def coverage_summary(plan: CoveragePlan, base: Summary) -> Summary:
+    return with_details(_planned(plan, base), plan.details(), plan.level)
+
+
+def _planned(plan: Plan | CoveragePlan, base: Summary) -> Summary:
+    """What every plan keeps of the answer that it starts from."""
+    return replace(
+        base,
+        findings={"Now": base.headline},
+        tables={},
+        frame=plan.to_frame,
+        total=None,
+        code=lambda: f"unseen.plan({base.code()}{plan.arguments})",
+    )
+
+
 def plan_summary(plan: Plan, base: Summary) -> Summary:
     rows, sure = plan.rows(), level_words(plan.level)
     size, width = list(plan.widths.items())[-1]
@@ -99,7 +117,7 @@ def plan_summary(plan: Plan, base: Summary) -> Summary:
     )
     if plan.effort == "passes":
         effort += " like the last"
-    findings = {"Now": base.headline}
+    findings = {}
     if width.mean - 2 * width.error > plan.width_now:
         findings["Wider"] = "the average is pulled up by outcomes that would point to a larger total"
     if plan.chance_of_none:
@@ -110,17 +128,13 @@ def plan_summary(plan: Plan, base: Summary) -> Summary:
     shown = [row | {"error": row["error"] or None} for row in rows]
     wide = figure(width.mean) + ("" if width.exact else f" ± {figure(width.error)}")
     sentence = f"With {effort}, expect the {sure} interval to be {wide} wide; it is {figure(plan.width_now)} now"
+    planned = _planned(plan, base)
+    picture = Chart("The plan", f"{sentence}.", partial(population_charts.planned, plan=plan))
     return replace(
-        base,
+        planned,
         headline=sentence,
-        findings=findings,
+        findings={**planned.findings, **findings},
         tables={"Plan": shown},
         record={**base.record, "plan": {"width_now": plan.width_now, "empty_visits": plan.empty_visits, "rows": rows}},
-        frame=plan.to_frame,
-        charts={
-            "plan": Chart("The plan", f"{sentence}.", partial(population_charts.planned, plan=plan)),
-            **base.charts,
-        },
-        total=None,
-        code=lambda: f"unseen.plan({base.code()}{plan.arguments})",
+        charts={"plan": picture, **base.charts},
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from unseen.decisions.answers import is_fit, level_for, typed
 from unseen.decisions.comparison import Comparison
+from unseen.decisions.coverage import CoveragePlan
 from unseen.decisions.grouping import Estimates
 from unseen.decisions.planning import Plan
 from unseen.decisions.sensitivity import Sensitivity
@@ -27,6 +28,8 @@ def summarise(result: Any, level: float | None = None) -> Summary:
             return decisions.sensitivity_summary(result, summarise(result.result, result.level))
         case Plan():
             return decisions.plan_summary(result, summarise(result.posterior, result.level))
+        case CoveragePlan():
+            return decisions.coverage_summary(result, summarise(result.posterior, result.level))
         case Estimates():
             return groups.estimates_summary(result, level, lambda example: summarise(example, level))
     # Only now are the fitted models loaded, which a command for one population does without.

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LEAST_WEIGHT = 0.001
+_LONG_CELL = 20  # letters; a report wraps a longer one
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class ShownColumn:
     title: str
     cells: list[str]
     words: bool  # and so aligned left
+
+    @property
+    def width(self) -> int:
+        """The letters that it needs on a page, margins included, where titles and long cells wrap."""
+        return 2 + min(max(map(len, [*self.title.split(), *self.cells])), _LONG_CELL)
 
 
 def columns(rows: Sequence[Row]) -> list[ShownColumn]:
