@@ -27,6 +27,7 @@ HOMES = {
     "jinja2": "present",
     "joblib": "decisions",
     "matplotlib": "present",
+    "pyproj": "tables",
     "python_calamine": "tables",
     "rich": "progress",
     "xlsxwriter": "present",

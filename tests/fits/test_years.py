@@ -68,7 +68,7 @@ def test_a_real_decline_is_found():
 def test_the_formula_replaces_the_terms_that_it_covers():
     table = monitoring(sites=20)[0]
     fit = fit_sites(table, "factor(year)", "(1|year)", family="poisson")
-    assert fit.formulas == {"abundance": "factor(year) + (1|site)", "detection": "(1|year) + year"}
+    assert fit.formulas == {"abundance": "factor(year) + (1|site)", "detection": "(1|year) + I(year - 2020)"}
     apart = fit_sites(table, site="site,year", family="poisson")
     assert (apart.site_count, apart.yearly) == (100, None)
     with pytest.raises(InputError, match="only one year"):

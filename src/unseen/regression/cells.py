@@ -16,6 +16,7 @@ from unseen.regression.effects import covariates
 from unseen.regression.parameters import ParameterDraws, Values
 from unseen.regression.predictor import level_labels
 from unseen.regression.protocol import FittedModel
+from unseen.regression.years import SITE
 from unseen.tables import ReadOptions, Table
 from unseen.tables.cells import NUMBER
 from unseen.tables.column import Column
@@ -129,7 +130,7 @@ class Cells:
         factor = self._model.factors[at]
         if not set(factor.columns) <= set(columns):
             text = f"The new places have no {quoted(factor.name)}, so each has a random effect of its own."
-            self.notes.append(Note(NoteKind.COVERAGE, text))
+            self.notes += [Note(NoteKind.COVERAGE, text)] if factor.name != SITE else []
             return _Levels(at, np.full(len(self), -1), 0)
         labels = level_labels(factor.columns, columns)
         codes = pd.Index(factor.labels, dtype=object).get_indexer(labels)

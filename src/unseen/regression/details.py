@@ -47,7 +47,10 @@ def _years(fit: "Fit[Any]", yearly: GroupTotals, change: tuple[str, str] | None)
         return Graph(yearly.column.capitalize(), fit.model.total_label, series)
 
     return Details(
-        tables={f"Each {yearly.column}": rows, "Change": changes},
+        tables={
+            f"Each {yearly.column}": [row | {yearly.column: str(row[yearly.column])} for row in rows],
+            "Change": changes,
+        },
         record={"years": rows, "changes": changes},
         exhibits={"years": Exhibit(f"Each {yearly.column}", "The median and interval of the total over time.", graph)},
         main_exhibit="years",

@@ -13,6 +13,7 @@ import pandas as pd
 from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details
 from unseen.core.notes import Note, NoteKind
+from unseen.core.quantity import Quantity
 from unseen.core.validation import flag
 from unseen.core.wording import listed, percent
 from unseen.display import Displayed
@@ -115,6 +116,16 @@ class Fit(Displayed, ABC, Generic[ModelType]):
     def total(self) -> Distribution:
         """How many there are, given what was seen."""
         return self.drawn.distribution()
+
+    @property
+    def answer(self) -> Distribution | Quantity:
+        """The headline figure: the total, unless the fit has only a density."""
+        return self.total
+
+    @property
+    def departures(self) -> tuple[str, ...]:
+        """Those of the `alternatives` that break an assumption, rather than change a prior."""
+        return ()
 
     @cached_property
     def models(self) -> dict[str, tuple[float, Distribution]]:
@@ -350,10 +361,10 @@ class Fit(Displayed, ABC, Generic[ModelType]):
         """
         return regions.RegionTotal(self.posterior, self._cells(cells, extrapolate, reading), per, self.level, self.seed)
 
-    def alternatives(self) -> dict[str, Callable[[], Distribution]]:
+    def alternatives(self) -> dict[str, Callable[[], Distribution | Quantity]]:
         """The total under other reasonable priors, each a fresh fit that is made when it is called."""
         others = self.posterior.prior.alternatives()
-        return {name: partial(self._total_under, prior, name) for name, prior in others.items()}
+        return {name: partial(self._answer_under_prior, prior, name) for name, prior in others.items()}
 
     def sensitivity(self) -> pd.DataFrame:
         """The total under other priors.
@@ -363,13 +374,14 @@ class Fit(Displayed, ABC, Generic[ModelType]):
         DataFrame
             A row for each, with empty cells where no reliable answer was found.
         """
-        rows = {"as fitted": self.total.summary(self.level)}
+        rows = {"as fitted": dict[str, float](self.answer.summary(self.level))}
         for name, total in self.alternatives().items():
             try:
-                rows[name] = total().summary(self.level)
+                rows[name] = dict(total().summary(self.level))
             except SamplingError:
                 rows[name] = {}
-        return pd.DataFrame(list(rows.values()), pd.Index(rows, name="prior")).astype("Int64")
+        frame = pd.DataFrame(list(rows.values()), pd.Index(rows, name="prior"))
+        return frame.astype("Int64") if isinstance(self.answer, Distribution) else frame
 
     def to_arviz(self) -> Any:
         """The fit as ArviZ expects it.
@@ -403,5 +415,5 @@ class Fit(Displayed, ABC, Generic[ModelType]):
         options = ReadOptions(**reading)
         return Cells(self.model, read_table(data, options), options, flag(extrapolate, "extrapolate"))
 
-    def _total_under(self, prior: CoefficientPrior, purpose: str) -> Distribution:
-        return replace(self, posterior=infer(self.model, prior, None, stream(self.seed, purpose))).total
+    def _answer_under_prior(self, prior: CoefficientPrior, purpose: str) -> Distribution | Quantity:
+        return replace(self, posterior=infer(self.model, prior, None, stream(self.seed, purpose))).answer

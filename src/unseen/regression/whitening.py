@@ -5,8 +5,9 @@ standard normal scores instead. They are mapped through the normal distribution 
 would have, given the spreads, if the log likelihood were quadratic. A rough approximation costs only speed.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,49 +59,63 @@ class Whitened:
         return self._mapped(points)[0]
 
     def log_density(self, points: Array) -> Array:
-        plain, log_volumes, _ = self._mapped(points)
+        plain, log_volumes = self._mapped(points)
         return np.asarray(self.density.log_density(plain) + log_volumes)
 
     def with_latent(self, points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        plain, log_volumes, _ = self._mapped(points)
+        plain, log_volumes = self._mapped(points)
         heights, latent = self.density.with_latent(plain, rng)
         return heights + log_volumes, latent
 
     def with_gradient(self, points: Array) -> tuple[Array, Array]:
-        plain, log_volumes, roots = self._mapped(points, keep_roots=True)
+        plain, log_volumes = self._mapped(points)
         heights, by_plain = self.density.with_gradient(plain)
-        slopes = by_plain.copy()
-        for rows, root in roots:
-            by_scores = _solve(root, by_plain[np.ix_(rows, self._free)].T)
-            slopes[np.ix_(rows, self._free)] = by_scores.T
-            slopes[np.ix_(rows, self._others)] += _solve(root, by_scores, transposed=True).T @ self._response
+        slopes, by_free = by_plain.copy(), by_plain[:, self._free]
+        for rows, root in self._roots(points):
+            by_scores = _solve(root, by_free[rows].T)
+            slopes[rows, self._free] = by_scores.T
+            slopes[rows, self._others] += _solve(root, by_scores, transposed=True).T @ self._response
         for axis in self._spread_axes:
             nudge = DIFFERENCE_STEP * (np.arange(points.shape[1]) == axis)
-            (ahead, larger, _), (behind, smaller, _) = self._mapped(points + nudge), self._mapped(points - nudge)
-            rise = np.vecdot((ahead - behind)[:, self._free], by_plain[:, self._free]) + larger - smaller
+            (ahead, larger), (behind, smaller) = self._mapped(points + nudge), self._mapped(points - nudge)
+            rise = np.vecdot((ahead - behind)[:, self._free], by_free) + larger - smaller
             slopes[:, axis] += rise / (2 * DIFFERENCE_STEP)
         return usable(heights + log_volumes, slopes)
 
     def _prior_precision(self, scores: Array) -> Array:
         return np.asarray(1 / np.square(spread_from_score(scores)) @ self._members)
 
-    def _mapped(self, points: Array, keep_roots: bool = False) -> tuple[Array, Array, list[tuple[Array, Array]]]:
-        """The plain points, the log Jacobians and, for each run of rows with the same spreads, a Cholesky factor."""
-        plain, log_volumes, roots = points.copy(), np.empty(len(points)), []
-        pulls = self._pull[:, None] + self._response @ (points - self._point)[:, self._others].T
-        spreads, which = np.unique(points[:, self._spread_axes], axis=0, return_inverse=True)
-        order = np.argsort(which.ravel(), kind="stable")
-        for scores, rows in zip(spreads, np.split(order, np.cumsum(np.bincount(which.ravel()))[:-1]), strict=True):
-            root = np.linalg.cholesky(self._precision + np.diag(self._prior_precision(scores)))
-            here = np.ix_(rows, self._free)
-            plain[here] = _solve(root, _solve(root, pulls[:, rows]) + points[here].T, transposed=True).T
-            log_volumes[rows] = -np.log(root.diagonal()).sum()
-            if keep_roots:
-                roots.append((rows, root))
-        return plain, log_volumes, roots
+    def _roots(self, points: Array) -> Iterator[tuple[slice, Array]]:
+        """For each run of points with the same spreads, the Cholesky factor of the precision."""
+        scores = points[:, self._spread_axes]
+        starts = np.flatnonzero(np.diff(scores, axis=0, prepend=np.nan).any(axis=1)).tolist()
+        precision, base = self._precision.copy(), self._precision.diagonal()
+        for start, stop, prior in zip(
+            starts, [*starts[1:], len(points)], self._prior_precision(scores[starts]), strict=True
+        ):
+            precision.flat[:: len(base) + 1] = base + prior
+            yield slice(start, stop), _lapack().dpotrf(precision, lower=True, clean=False)[0]
+
+    def _mapped(self, points: Array) -> tuple[Array, Array]:
+        """The plain points, and the log Jacobians."""
+        pulls = self._pull + (points - self._point)[:, self._others] @ self._response.T
+        values, diagonals = points[:, self._free], np.empty(pulls.shape)
+        for rows, root in self._roots(points):
+            values[rows] = _solve(root, _solve(root, pulls[rows].T) + values[rows].T, transposed=True).T
+            diagonals[rows] = root.diagonal()
+        plain = points.copy()
+        plain[:, self._free] = values
+        return plain, -np.log(diagonals).sum(axis=1)
+
+
+@cache
+def _lapack() -> Any:
+    """Called directly, since a draw's small system takes less time than the checks in SciPy's wrappers."""
+    from scipy.linalg import lapack
+
+    return lapack
 
 
 def _solve(root: Array, values: Array, transposed: bool = False) -> Array:
-    from scipy.linalg import solve_triangular
-
-    return np.asarray(solve_triangular(root, values, trans=int(transposed), lower=True, check_finite=False))
+    solved: Array = _lapack().dtrtrs(root, values, lower=True, trans=transposed)[0]
+    return solved

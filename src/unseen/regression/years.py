@@ -50,6 +50,11 @@ class Panel:
         return [f"{site} / {year}" for site in self.sites for year in self.years]
 
     @property
+    def slope(self) -> str:
+        """The term for a steady change. It leaves the intercept that of the last year."""
+        return f"I({YEAR} - {self.years[-1]})"
+
+    @property
     def drift_sd(self) -> float:
         """Of the prior on a steady drift in detection, a year."""
         return _DRIFT / float(self.years.std())
@@ -75,7 +80,7 @@ class Panel:
         year, site = self.year[units], self.site[units]
         terms, added = [], dict[str, Array]()
         if not _has_term(formula, columns, year):
-            terms.append(YEAR)
+            terms.append(self.slope)
         if len(np.unique(year)) > 2 and not _has_levels(formula, columns, year):
             terms.append(f"(1|{YEAR})")
         if terms and np.ptp(year):

@@ -167,7 +167,12 @@ class SurveyFit(Fit[SiteModelType]):
         )
 
     def brief(self) -> dict[str, Any]:
-        return {"sites": self.site_count, **super().brief()}
+        row = {"sites": self.site_count, **super().brief()}
+        if self.model.extents and not self.model.is_index:
+            median, low, high = self.density().summary(self.level).values()
+            row |= {"density": median, "density_low": low, "density_high": high}
+            row["density_unit"] = extent_for(self.model.extents, None).per
+        return row
 
     @cached_property
     def _current(self) -> Array:

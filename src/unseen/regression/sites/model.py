@@ -23,7 +23,6 @@ from unseen.regression.protocol import Batch, Discrepancies, FittedModel
 from unseen.regression.sites.checks import site_discrepancies
 from unseen.regression.sites.records import build_records, unused_effort
 from unseen.regression.totals import numbered_groups
-from unseen.regression.years import YEAR
 from unseen.tables import ReadOptions, Recording, Survey, Table, read_survey, split_survey
 from unseen.tables.guards.doubt import refuse
 
@@ -168,8 +167,8 @@ class SiteModel(FittedModel):
         if records.panel:
             formula, columns = records.panel.extended(formula, columns, units, lasting=False)
         predictor = build_predictor(DETECTION_PER_VISIT, formula, columns, records.visit_place, units >= 0, 0)
-        if records.panel and YEAR in predictor.encoding.terms and YEAR not in self.settings.of_visits.names:
-            predictor = replace(predictor, firm_terms={YEAR: records.panel.drift_sd})
+        if records.panel and records.panel.slope in predictor.encoding.terms:
+            predictor = replace(predictor, firm_terms={records.panel.slope: records.panel.drift_sd})
         if records.survey.effort is None:
             return predictor
         design = predictor.design.copy()
