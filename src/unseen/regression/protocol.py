@@ -14,7 +14,7 @@ from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Abundance, ParameterDraws, Values, Variant
 from unseen.regression.predictor import Factor, Predictor
 from unseen.regression.terms import Terms
-from unseen.tables import ReadOptions, Table
+from unseen.tables import ReadOptions, Table, read_table
 
 if TYPE_CHECKING:
     from unseen.regression.fit import Fit
@@ -139,6 +139,11 @@ class FittedModel(ABC):
     def __init_subclass__(cls) -> None:
         if "function" in vars(cls):
             FittedModel.by_function[cls.function] = cls
+
+    @classmethod
+    def load(cls, source: object, reading: ReadOptions) -> Table:
+        """A file or data frame as a table."""
+        return read_table(source, reading)
 
     @classmethod
     @abstractmethod

@@ -10,7 +10,7 @@ import pandas as pd
 from unseen.core.distribution import Tabulated, pooled
 from unseen.core.exhibits import Details, Exhibit, Intervals, Map, records
 from unseen.core.notes import Note
-from unseen.core.wording import plural, with_interval
+from unseen.core.wording import level_words, plural, with_interval
 from unseen.errors import InputError
 from unseen.progress import track
 from unseen.regression.cells import Cells
@@ -92,8 +92,9 @@ class RegionTotal(Tabulated):
 
     def _map(self) -> Map:
         x, y = (self.cells[name].to_numpy(float) for name in self._coordinates)
-        width = self.cells["expected_high"] - self.cells["expected_low"]
-        layers = {"Expected in each cell": self.cells["expected"], f"Width of its {self.level:.0%} interval": width}
+        expected = self.cells["expected"]
+        width = (self.cells["expected_high"] - self.cells["expected_low"]) / np.maximum(expected, 1e-300)
+        layers = {"Expected in each cell": expected, f"Width of the {level_words(self.level)} interval ÷ that": width}
         return Map(x, y, {name: values.to_numpy() for name, values in layers.items()})
 
     def __repr__(self) -> str:

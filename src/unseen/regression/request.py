@@ -14,7 +14,7 @@ from unseen.regression.fit import Fit, stream
 from unseen.regression.posterior import FEWEST_DRAWS, infer
 from unseen.regression.priors import CoefficientPrior, parse_prior
 from unseen.regression.protocol import FittedModel
-from unseen.tables import ReadOptions, Table, read_table
+from unseen.tables import ReadOptions, Table
 
 MOST_DRAWS = 100_000
 
@@ -57,12 +57,15 @@ class Request:
         arguments = as_arguments(**leading, **self.arguments | {"seed": self.seed})
         return f"unseen.{function or self.model.function}({arguments.removeprefix(', ')})"
 
+    def load(self, source: object) -> Table:
+        return self.model.load(source, self.reading)
+
     def split(self, table: Table, by: str) -> tuple[list[str], Iterable[Table | InputError]]:
         return self.model.split(table, by, self.reading)
 
     def fit_source(self, data: object, name: str = "data") -> Any:
         """Read and fit a file, a data frame or an array, which the public function knows by this name."""
-        return self.fit(read_table(data, self.reading), self.call(**{name: data}))
+        return self.fit(self.load(data), self.call(**{name: data}))
 
     @working("Fitting")
     def fit(self, table: Table, call: str = "") -> Fit:
