@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,11 +24,19 @@ from unseen.tables.names import same_name
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
 
+OwnFormat = Callable[[str, str], Table | None]
+
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MARK_OPENING = re.compile(r"\s*(?:/\*|[01.]{2,}(?:[ \t]+[-\d.]+)+[ \t]*;\s)")
 
 
-def read_table(source: object, options: ReadOptions | None = None, *, sheet_option: str = "sheet") -> Table:
+def read_table(
+    source: object,
+    options: ReadOptions | None = None,
+    *,
+    sheet_option: str = "sheet",
+    own_format: OwnFormat | None = None,
+) -> Table:
     """Read named columns of cells, which become numbers, dates or text only when a layout asks.
 
     Parameters
@@ -38,6 +47,8 @@ def read_table(source: object, options: ReadOptions | None = None, *, sheet_opti
         How to read it.
     sheet_option
         The option that a message names, if a workbook's sheet must be chosen.
+    own_format
+        A function of a text file's name and text that gives its table, or None to have it read as usual.
 
     Returns
     -------
@@ -52,7 +63,7 @@ def read_table(source: object, options: ReadOptions | None = None, *, sheet_opti
     if isinstance(source, Table):
         table = source
     elif isinstance(source, str | os.PathLike):
-        table = with_repeats_numbered(_read_path(os.fspath(source), options, sheet_option))
+        table = with_repeats_numbered(_read_path(os.fspath(source), options, sheet_option, own_format))
     else:
         table = with_repeats_numbered(read_frame(source)) if hasattr(type(source), "columns") else read_array(source)
     return with_year(table, options) if options.year_from else table
@@ -76,16 +87,16 @@ def with_tables_read(options: ReadOptions) -> ReadOptions:
     return replace(options, **tables)
 
 
-def _read_path(path: str, options: ReadOptions, sheet_option: str) -> Table:
+def _read_path(path: str, options: ReadOptions, sheet_option: str, own_format: OwnFormat | None) -> Table:
     """A file, or a Camtrap DP package given by its folder or its datapackage.json."""
     if not (package := package_files(path)):
-        return _read_file(path, options, sheet_option)
-    observations, deployments = (_read_file(file, options, sheet_option) for file in package)
+        return _read_file(path, options, sheet_option, own_format)
+    observations, deployments = (_read_file(file, options, sheet_option, None) for file in package)
     return replace(observations, deployments=deployments)
 
 
 @working("Reading")
-def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
+def _read_file(path: str, options: ReadOptions, sheet_option: str, own_format: OwnFormat | None) -> Table:
     from charset_normalizer import from_bytes
 
     source = "standard input" if path == "-" else path
@@ -113,5 +124,7 @@ def _read_file(path: str, options: ReadOptions, sheet_option: str) -> Table:
         raise InputError(f"{source} is neither text nor a workbook. Save it as CSV in UTF-8, or as .xlsx.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if own_format and (table := own_format(source, text)) is not None:
+        return table
     is_mark = path.lower().endswith(".inp") or _MARK_OPENING.match(text)
     return (read_mark if is_mark else read_delimited)(source, text, options)

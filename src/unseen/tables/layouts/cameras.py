@@ -152,8 +152,12 @@ def _link(table: Table, placed: Table, options: ReadOptions) -> tuple[Column, Co
         both = [[each for each in some.columns if plain(each.name) == name] for some in (table, placed)]
         if all(both):
             return both[0][0], both[1][0]
-    usual = [column.name for column in table.candidates("site", replace(options, site=None))]
-    shared = [name for name in [options.site or "", *usual, *table.names] if same_name(name, placed.names)]
+    usual = ["station", *(column.name for column in table.candidates("site", replace(options, site=None)))]
+    shared = [
+        name
+        for name in [options.site or "", "trap", "detector", *usual, "camera", *table.names]
+        if same_name(name, placed.names)
+    ]
     shared = [name for name in shared if same_name(name, table.names) and table.column(name).kind != DATE]
     if not shared:
         raise InputError(
