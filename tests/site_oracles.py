@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import expit, logsumexp
+from scipy.special import expit, log_softmax, logsumexp
 
 from unseen.formulas.formula import Formula
 from unseen import simulate_sites
@@ -24,7 +24,14 @@ def log_abundance_pmf(sizes, mean, dispersion=None, zero_inflation=None):
     return np.logaddexp(logs + np.log1p(-zero_inflation), np.where(sizes == 0, np.log(zero_inflation), -np.inf))
 
 
-def log_data_pmf(design, sizes, counts, chances):
+def log_count_pmf(count, sizes, chance, visit_correlation):
+    if visit_correlation is None:
+        return stats.binom.logpmf(count, sizes, chance)
+    size = 1 / visit_correlation - 1
+    return stats.betabinom.logpmf(count, sizes, chance * size, (1 - chance) * size)
+
+
+def log_data_pmf(design, sizes, counts, chances, visit_correlation=None):
     """The log probability of one site's counts, for each number of animals."""
     logs, left = np.zeros(len(sizes)), sizes
     for count, chance in zip(counts, chances, strict=True):
@@ -32,10 +39,10 @@ def log_data_pmf(design, sizes, counts, chances):
             continue
         if design == "presence":
             with np.errstate(divide="ignore"):
-                missed = sizes * np.log1p(-chance)
+                missed = np.minimum(log_count_pmf(0, sizes, chance, visit_correlation), 0)
                 logs = logs + (np.log(-np.expm1(missed)) if count else missed)
         else:
-            logs = logs + stats.binom.logpmf(count, np.maximum(left, 0), chance)
+            logs = logs + log_count_pmf(count, np.maximum(left, 0), chance, visit_correlation)
             left = left - count * (design == "removal")
     return logs
 
@@ -44,14 +51,16 @@ def site_terms(model, draws, top):
     """Sites × N: the joint log probability of N and the data, for a single draw."""
     sizes = np.arange(top)
     sites, visits = (each.design @ draws.coefficients[name][:, 0] for name, each in model.predictors.items())
-    means, chances = np.exp(sites), expit(visits[model.visit_rows])
     scalars = {name: value[0] for name, value in draws.scalars.items()}
-    return np.array(
-        [
-            log_abundance_pmf(sizes, mean, **scalars) + log_data_pmf(model.design.name, sizes, counts, chance)
-            for mean, counts, chance in zip(means, model.records.counts, chances, strict=True)
-        ]
-    )
+    correlation, spread = scalars.pop("visit_correlation", None), scalars.pop("site_sd", None)
+    scores = np.zeros(1) if spread is None else np.linspace(-6, 6, 61)
+    log_weights = log_softmax(-np.square(scores) / 2)[:, None]
+    terms = []
+    for mean, counts, logits in zip(np.exp(sites), model.records.counts, visits[model.visit_rows], strict=True):
+        chances = expit(logits + (spread or 0) * scores[:, None])
+        data = np.array([log_data_pmf(model.design.name, sizes, counts, each, correlation) for each in chances])
+        terms.append(log_abundance_pmf(sizes, mean, **scalars) + logsumexp(data + log_weights, axis=0))
+    return np.array(terms)
 
 
 def direct_log_likelihood(model, draws, top):
@@ -67,9 +76,9 @@ def density_of(model, variant=None):
     return VariantDensity(model, variant or model.variants[0], ScaledPrior(), find_nesting(model))
 
 
-def model_of(data, design="counts", family="poisson", abundance="1", detection="1"):
+def model_of(data, design="counts", family="poisson", abundance="1", detection="1", varies="no"):
     return density_of(
-        read_model(NMixture, data, abundance=abundance, detection=detection, design=design, family=family)
+        read_model(NMixture, data, abundance=abundance, detection=detection, design=design, family=family, detection_varies=varies)
     )
 
 

@@ -23,16 +23,17 @@ TOP = 8000
 everywhere = pytest.mark.parametrize("design", DESIGNS)
 every_family = pytest.mark.parametrize("family", FAMILIES)
 every_scale = pytest.mark.parametrize("scale", SCALES)
+by_visit_or_not = pytest.mark.parametrize("varies", ["no", "visit"])
 
 
-def model_and_point(design, family, scale):
+def model_and_point(design, family, scale, varies="no"):
     """A model, and a point near the truth from which its data were simulated."""
     mean, logit, visits = SCALES[scale]
     table = survey_with_covariates(10, visits, mean, logit, design, gaps=0.15, seed=3)
-    model = model_of(table, design, family, "elev", "wind")
+    model = model_of(table, design, family, "elev", "wind", varies)
     abundance = np.linalg.solve(model.model.predictors["abundance"].to_user, [np.log(mean), 0.4, 1])[:-1]
     detection = np.linalg.solve(model.model.predictors["detection"].to_user, [logit, -0.4, 1])[:-1]
-    point = np.concatenate([abundance, detection, [-0.3]])[: model.size]
+    point = np.concatenate([abundance, detection, [-0.3, -0.3]])[: model.size]
     point[:2] += abundance - model.parameters(point[None]).coefficients["abundance"][:2, 0]
     return model, point
 
@@ -40,8 +41,9 @@ def model_and_point(design, family, scale):
 @everywhere
 @every_family
 @every_scale
-def test_each_site_agrees_with_a_direct_sum(design, family, scale):
-    model, point = model_and_point(design, family, scale)
+@by_visit_or_not
+def test_each_site_agrees_with_a_direct_sum(design, family, scale, varies):
+    model, point = model_and_point(design, family, scale, varies)
     draws = model.parameters(point[None])
     expected = direct_log_likelihood(model.model, draws, TOP)
     for sites, values in unit_log_likelihoods(model.model, [draws]):
@@ -51,8 +53,9 @@ def test_each_site_agrees_with_a_direct_sum(design, family, scale):
 @everywhere
 @every_family
 @every_scale
-def test_the_gradient_is_the_slope_of_the_density(design, family, scale):
-    model, point = model_and_point(design, family, scale)
+@by_visit_or_not
+def test_the_gradient_is_the_slope_of_the_density(design, family, scale, varies):
+    model, point = model_and_point(design, family, scale, varies)
     steps = 1e-4 * np.eye(model.size)
     heights, gradients = model.with_gradient(point[None])
     slopes = (model.log_density(point + steps) - model.log_density(point - steps)) / 2e-4
@@ -63,8 +66,9 @@ def test_the_gradient_is_the_slope_of_the_density(design, family, scale):
 @everywhere
 @every_family
 @every_scale
-def test_drawn_abundance_follows_its_exact_distribution(design, family, scale):
-    model, point = model_and_point(design, family, scale)
+@by_visit_or_not
+def test_drawn_abundance_follows_its_exact_distribution(design, family, scale, varies):
+    model, point = model_and_point(design, family, scale, varies)
     size, rng = 2000, np.random.default_rng(0)
     exact = np.cumsum(softmax(site_terms(model.model, model.parameters(point[None]), TOP), axis=1), axis=1)
     for batch, terms in model.model.prepared(model.variant):
@@ -99,8 +103,9 @@ def test_a_long_tail_of_presences_is_not_cut_off():
 
 @every_family
 @everywhere
-def test_extreme_points_have_no_weight_rather_than_nan(design, family):
-    model, point = model_and_point(design, family, "moderate")
+@pytest.mark.parametrize("varies", ["no", "visit", "site"])
+def test_extreme_points_have_no_weight_rather_than_nan(design, family, varies):
+    model, point = model_and_point(design, family, "moderate", varies)
     points = point + np.random.default_rng(0).standard_cauchy((300, model.size)) * 20
     heights, gradients = model.with_gradient(points)
     assert np.isfinite(gradients).all()
@@ -114,5 +119,5 @@ def test_simulated_data_average_to_their_expected_value(design, variation):
     rng, variation = np.random.default_rng(0), Values(FAMILIES["poisson"], variation)
     abundance, chances = np.full((1, 100_000), 3.0), np.array([0.2, 0, 0.5])[:, None, None] * np.ones(100_000)
     data = DESIGNS[design].simulate(draw_abundance(abundance, variation, rng).drawn(rng).astype(int), chances, rng)
-    expected = DESIGNS[design].expected(abundance, chances, variation.get("dispersion")) * habitable(variation)
+    expected = DESIGNS[design].expected(abundance, chances, variation) * habitable(variation)
     np.testing.assert_allclose(data.mean(axis=-1), expected[..., 0], rtol=0.02)

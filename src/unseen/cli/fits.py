@@ -14,6 +14,7 @@ def sites(
     detection: Formula = "1",
     design: Literal["counts", "removal", "presence"] | None = None,
     family: Literal["auto", "poisson", "negbinomial", "zip"] = "auto",
+    detection_varies: Literal["auto", "no", "visit", "site"] | None = None,
     drop_missing: bool = False,
     units: Units = None,
     common: FitOptions = USUAL_FIT,
@@ -34,10 +35,13 @@ def sites(
         Repeated counts, removal passes, or presence and absence. Left out, it is counts.
     family
         How abundance varies between sites; auto weighs all three by their evidence.
+    detection_varies
+        Whether detection varies beyond its formula. Left out, all three are weighed, unless one family is named.
     drop_missing
         Leave out visits and sites that lack a covariate.
     """
     own = {"abundance": abundance, "detection": detection, "design": design, "family": family}
+    own |= {"detection_varies": detection_varies}
     return fit_job("fit_sites", file, own | {"drop_missing": drop_missing or None, "units": units}, common)
 
 

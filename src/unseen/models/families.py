@@ -1,7 +1,7 @@
 """How the number of animals varies between places that have the same covariates."""
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Abundance, Scalar, Values, Variant, exponential
@@ -39,6 +39,29 @@ def habitable(values: Values) -> Array | float:
     """The share of places that are not extra zeros."""
     zeros = values.get(ZERO_INFLATION.name)
     return 1.0 if zeros is None else 1 - zeros
+
+
+def chance_habitable(logs: Array, empty: Array, values: Values) -> Array | float:
+    """The chance that each place is not an extra zero, from its log likelihood if not. Only `empty` ones can be."""
+    if (zeros := values.get(ZERO_INFLATION.name)) is None:
+        return 1.0
+    chances = np.ones(logs.shape)
+    chances[empty] = expit(logs[empty] + np.log(1 / zeros - 1))
+    return chances
+
+
+def with_extra_zeros(logs: Array, empty: Array, values: Values) -> Array:
+    """Log likelihoods of habitable places, changed in place to those of any place."""
+    if (zeros := values.get(ZERO_INFLATION.name)) is not None:
+        logs += np.log1p(-zeros)
+        logs[..., empty, :] = np.log(zeros + np.exp(logs[..., empty, :]))
+    return logs
+
+
+def slope_by_zeros(chances: Array | float, values: Values) -> dict[str, Array]:
+    """The derivative of `with_extra_zeros` by their share, from `chance_habitable`."""
+    zeros = values.get(ZERO_INFLATION.name)
+    return {} if zeros is None else {ZERO_INFLATION.name: (1 - chances) / zeros - chances / (1 - zeros)}
 
 
 def draw_abundance(means: Array, values: Values, rng: np.random.Generator) -> Abundance:

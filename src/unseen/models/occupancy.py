@@ -17,12 +17,13 @@ from scipy.special import expit
 
 from unseen.core.exhibits import Details, Exhibit, Graph, Series, records
 from unseen.core.quantity import Quantity
-from unseen.core.validation import choose
 from unseen.core.wording import percent, plural, with_interval
 from unseen.formulas.formula import Formula
+from unseen.models.variation import BETWEEN_SITES, VaryingSites, chosen_variations, draw_detection, mean_over_sites
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import softplus
 from unseen.regression.fit import stream
+from unseen.regression.maximum import MaximumLikelihood
 from unseen.regression.parameters import DETECTION, Abundance, Parameter, Values, Variant
 from unseen.regression.protocol import Batch
 from unseen.regression.request import Request
@@ -32,6 +33,10 @@ from unseen.tables import Recording
 
 OCCUPANCY = "occupancy"
 
+_VARIANTS = {
+    "no": Variant("constant", "the same detection at like sites"),
+    "site": Variant("site", "detection varies by site", (BETWEEN_SITES,)),
+}
 _MOST_EMPTY_VISITS = 1000
 _IMAGINED_SITES, _IMAGINED_DRAWS = 200, 500
 
@@ -53,7 +58,8 @@ def fit_occupancy(
     occupancy, detection
         Formulas as in R, for the logit of a site's chance of being occupied and of one visit's chance of finding it.
     detection_varies
-        "no" for the textbook model.
+        Whether detection differs between sites beyond its formula: "no" for the textbook model, "site", or "auto" to
+        weigh both by their evidence.
     options
         As for `fit_sites`.
 
@@ -84,8 +90,7 @@ class OccupancySettings(SiteSettings):
     ) -> None:
         recording = Recording(presence=True, named=True)
         super().__init__(Formula(OCCUPANCY, occupancy), detection, recording, drop_missing, units)
-        textbook = [Variant("constant", "the same detection at like sites")]
-        self.variants = choose("detection_varies", detection_varies, {"auto": textbook, "no": textbook})
+        self.variations = chosen_variations(detection_varies, ["no", "site"])
 
 
 class OccupancyBatch(SiteBatch):
@@ -142,15 +147,31 @@ class OccupancyFit(SurveyFit["Occupancy"]):
         rows = rng.integers(len(model.records.made[0]), size=_IMAGINED_SITES)
         terms = model.terms({OCCUPANCY: model.records.made[0][rows], DETECTION: rows})
         values = [terms.at(draws) for draws in self.posterior.evenly(_IMAGINED_DRAWS, rng)]
-        hidden, missed = (
-            expit(np.hstack([sign * each[name] for each in values])) for name, sign in ((OCCUPANCY, 1), (DETECTION, -1))
-        )
+        hidden = expit(np.hstack([each[OCCUPANCY] for each in values]))
+        # Each imagined site has one chance of detection, and its own effect on it, for all its visits.
+        lone = (Values(each.variant, {**each.named, DETECTION: each[DETECTION][None]}) for each in values)
+        missed = 1 - np.hstack([draw_detection(each, rng)[0] for each in lone])
         absent = 1 - hidden.mean()
         for visits in range(_MOST_EMPTY_VISITS + 1):
             if absent / (absent + hidden.mean()) >= self.level:
                 return visits
             hidden *= missed
         return None
+
+    def maximum_likelihood(self, family: str | None = None) -> MaximumLikelihood:
+        """The estimates that other programs give.
+
+        Parameters
+        ----------
+        family
+            One of the `variants`; by default the textbook model, if it was fitted.
+
+        Returns
+        -------
+        MaximumLikelihood
+            The estimates with their standard errors, the log likelihood and AIC.
+        """
+        return super().maximum_likelihood(family or self.model.variants[0].name)
 
     def own_details(self) -> Details:
         shared, share = super().own_details(), self.share.summary(self.level)
@@ -182,9 +203,9 @@ class Occupancy(SiteModel):
     # The chance at a typical site is then close to uniform.
     parameter = Parameter(OCCUPANCY, "logit", "Chance of being occupied", level_sd=1.6, slopes_sd=2.5)
 
-    @property
+    @cached_property
     def variants(self) -> Sequence[Variant]:  # type: ignore[override]
-        return list(self.settings.variants)
+        return [_VARIANTS[by] for by in (["no"] if self.is_index else self.settings.variations)]
 
     @cached_property
     def known(self) -> Array:
@@ -194,6 +215,10 @@ class Occupancy(SiteModel):
         return 0.0
 
     def batches(self, variant: Variant) -> Sequence[Batch]:
+        return list(map(VaryingSites, self._textbook)) if BETWEEN_SITES in variant.scalars else self._textbook
+
+    @cached_property
+    def _textbook(self) -> Sequence[Batch]:
         return self.site_batches(OccupancyBatch)
 
     def draw_unsurveyed(self, values: Values, rng: np.random.Generator) -> Abundance:
@@ -201,8 +226,8 @@ class Occupancy(SiteModel):
         return Abundance((rng.random(chances.shape) < chances) * 1.0, np.zeros(chances.shape), chances)
 
     def simulate(self, values: Values, rng: np.random.Generator) -> Array:
-        chances = expit(values[DETECTION]) * self.draw_unsurveyed(values, rng).fixed
+        chances = draw_detection(values, rng) * self.draw_unsurveyed(values, rng).fixed
         return np.asarray(rng.random(chances.shape) < chances, dtype=int)
 
     def expected_counts(self, values: Values) -> Array:
-        return np.asarray(self.expected(values) * expit(values[DETECTION]))
+        return np.asarray(self.expected(values) * mean_over_sites(np.asarray, values))

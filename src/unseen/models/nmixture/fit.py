@@ -10,6 +10,8 @@ import pandas as pd
 
 from unseen.core.exhibits import Details, records
 from unseen.core.notes import Note
+from unseen.numerics.logspace import log_sum
+from unseen.regression.maximum import MaximumLikelihood
 from unseen.regression.notes import prior_decides
 from unseen.regression.parameters import DETECTION
 from unseen.regression.sites.fit import SurveyFit
@@ -44,14 +46,39 @@ class SitesFit(SurveyFit["NMixture"]):
 
     @cached_property
     def families(self) -> pd.DataFrame:
-        """Each family's weight, its extra parameter, and how it was sampled."""
-        table = self.variants.rename_axis("family").assign(parameter="", median=np.nan, low=np.nan, high=np.nan)
-        for family in self.model.variants:
+        """Each family's weight over all the ways in which detection may vary, its extra parameter and its sampling."""
+        rows = {}
+        for family in self.model.settings.families:
+            own = self.variants.loc[[name for name in self.variants.index if _family_of(name) == family.name]]
+            row = own.loc[own["log_evidence"].idxmax()].to_dict() | {
+                "label": family.label,
+                "weight": own["weight"].sum(),
+                "log_evidence": log_sum(own["log_evidence"]) - np.log(len(own)),
+                "effective_draws": own["effective_draws"].sum(),
+                "parameter": "",
+            }
             for each in family.scalars:
-                table.loc[family.name, "parameter"] = each.name
-                if found := scalar(self.posterior, each.name):
-                    table.loc[family.name, ["median", "low", "high"]] = list(found.summary(self.level).values())
-        return table
+                found = scalar(self.posterior, each.name)
+                row |= {"parameter": each.name, **(found.summary(self.level) if found else {})}
+            rows[family.name] = dict.fromkeys(row) | dict.fromkeys(("median", "low", "high"), np.nan) | row
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("family")
+
+    def maximum_likelihood(self, family: str | None = None) -> MaximumLikelihood:
+        """The estimates that other programs give.
+
+        Parameters
+        ----------
+        family
+            One of the `families` or of the `variants`. By default it is the family with the most weight, and its
+            detection does not vary unless every model's does.
+
+        Returns
+        -------
+        MaximumLikelihood
+            The estimates with their standard errors, the log likelihood and AIC.
+        """
+        name = family or self.family
+        return super().maximum_likelihood(next((each for each in self.variants.index if _family_of(each) == name), name))
 
     def own_notes(self) -> Iterator[Note]:
         yield from super().own_notes()
@@ -73,3 +100,7 @@ class SitesFit(SurveyFit["NMixture"]):
             passes[:, None] == np.unique(passes),
         )
         return bool(np.allclose(columns @ np.linalg.lstsq(columns, wanted * 1.0)[0], wanted, atol=1e-6))
+
+
+def _family_of(variant: str) -> str:
+    return variant.partition("+")[0]

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from unseen.models.families import DISPERSION, ZERO_INFLATION
+from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, slope_by_zeros, with_extra_zeros
 from unseen.models.nmixture.sums.missed import Missed, Sum
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Values
@@ -75,7 +74,7 @@ class SummedSites(Batch):
         visits = self._visits(values[DETECTION])
         blank = self._blank(values, visits)
         value, seen, by_found = self.sum.slopes(blank.missed, visits.found)
-        habitable, clumping = self._habitable(blank, values), blank.missed.clumping(seen)
+        habitable, clumping = chance_habitable(blank.log_chance, self.empty, values), blank.missed.clumping(seen)
         at_risk = habitable * (seen + clumping * blank.missed.mean)
         if self.withdrawn is not None:
             at_risk = at_risk - self.withdrawn[:, :, None]
@@ -85,16 +84,14 @@ class SummedSites(Batch):
         if self.seen is not None:
             by_detection += self.seen[:, :, None]
         slopes = {ABUNDANCE: habitable * (seen - clumping * blank.exposed), DETECTION: by_detection}
-        if (zeros := values.get(ZERO_INFLATION.name)) is not None:
-            slopes[ZERO_INFLATION.name] = (1 - habitable) / zeros - habitable / (1 - zeros)
-        return self._complete(value, blank, visits, values), slopes
+        return self._complete(value, blank, visits, values), slopes | slope_by_zeros(habitable, values)
 
     def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
         visits = self._visits(values[DETECTION])
         blank = self._blank(values, visits)
         value, (fixed, rate, _) = self.sum.draw(blank.missed, visits.found, rng)
         if values.get(ZERO_INFLATION.name) is not None:
-            rate = rate * (rng.random(rate.shape) < self._habitable(blank, values))
+            rate = rate * (rng.random(rate.shape) < chance_habitable(blank.log_chance, self.empty, values))
         return self._complete(value, blank, visits, values), Abundance(fixed, rate)
 
     def _log_likelihood(self, values: Values, visits: _Visits) -> Array:
@@ -126,18 +123,7 @@ class SummedSites(Batch):
     def _complete(self, value: Array, blank: _Blank, visits: _Visits, values: Values) -> Array:
         value += blank.log_chance
         value += visits.log_seen
-        if (zeros := values.get(ZERO_INFLATION.name)) is not None:
-            value += np.log1p(-zeros)
-            value[self.empty] = np.log(zeros + np.exp(value[self.empty]))
-        return value
-
-    def _habitable(self, blank: _Blank, values: Values) -> Array | float:
-        """The chance that each site is not one of the extra zeros."""
-        if (zeros := values.get(ZERO_INFLATION.name)) is None:
-            return 1.0
-        habitable = np.ones(blank.log_chance.shape)
-        habitable[self.empty] = expit(blank.log_chance[self.empty] + np.log(1 / zeros - 1))
-        return habitable
+        return with_extra_zeros(value, self.empty, values)
 
 
 def _log_missed(logits: Array) -> Array:

@@ -5,15 +5,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from unseen.core.validation import choose
 from unseen.formulas.formula import Formula
-from unseen.models.families import DISPERSION, FAMILY_CHOICES, draw_abundance, habitable
+from unseen.models.families import FAMILY_CHOICES, draw_abundance, habitable
 from unseen.models.nmixture.fit import SitesFit
-from unseen.models.nmixture.likelihood import ABUNDANCE
+from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.recordings import SITE_DESIGNS
 from unseen.models.nmixture.ridge import Ridge
+from unseen.models.variation import BETWEEN_SITES, BETWEEN_VISITS, VaryingSites, chosen_variations, draw_detection, mean_over_sites, varied
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Parameter, Values, Variant
 from unseen.regression.protocol import Batch
@@ -30,6 +30,8 @@ def fit_sites(
     family: str = "auto",
     coefficient_prior: str | None = None,
     seed: int = 0,
+    *,
+    detection_varies: str | None = None,
     **options: Any,
 ) -> SitesFit:
     """Estimate the number of animals over many sites, each visited several times.
@@ -49,6 +51,9 @@ def fit_sites(
         Such as "normal(0, 2)", for every coefficient in the covariates' own units. The default is scaled to the data.
     seed
         The same seed gives the same result.
+    detection_varies
+        Whether detection varies beyond its formula: "no", by "visit", by "site", or "auto" to weigh all three by their
+        evidence. Left out it is "auto", unless `family` names one family, when it is "no".
     options
         `level` (0.95) for the intervals in the tables; `draws`, the least number of effective draws (1,000 to 5,000
         by the size of the survey); `drop_missing` to leave out visits and sites that lack a covariate; `per`, a column
@@ -66,9 +71,10 @@ def fit_sites(
     (10, 0.0)
     """
     given = {ABUNDANCE: abundance, DETECTION: detection, "design": design, "family": family}
-    fit: SitesFit = Request.of(NMixture, **given, coefficient_prior=coefficient_prior, seed=seed, **options).fit_source(
-        data
+    request = Request.of(
+        NMixture, **given, detection_varies=detection_varies, coefficient_prior=coefficient_prior, seed=seed, **options
     )
+    fit: SitesFit = request.fit_source(data)
     return fit
 
 
@@ -79,11 +85,15 @@ class NMixtureSettings(SiteSettings):
         detection: str = "1",
         design: str | None = None,
         family: str = "auto",
+        detection_varies: str | None = None,
         drop_missing: bool = False,
         units: Any = None,
     ) -> None:
         self.design = choose("design", "counts" if design is None else design, SITE_DESIGNS)
         self.families = choose("family", family, FAMILY_CHOICES)
+        if detection_varies is None:
+            detection_varies = "auto" if len(self.families) > 1 else "no"
+        self.variations = chosen_variations(detection_varies, ["no", "visit", "site"])
         recording = Recording(removes=self.design.removes, presence=self.design.presence, named=design is not None)
         super().__init__(Formula(ABUNDANCE, abundance), detection, recording, drop_missing, units)
 
@@ -94,9 +104,11 @@ class NMixture(SiteModel):
     parameter = Parameter(ABUNDANCE, "log", "Animals per site", level_sd=2.5, slopes_sd=2.5)
 
     def __init__(self, survey: Survey, settings: NMixtureSettings) -> None:
-        self.design, self.variants = settings.design, settings.families
+        self.design = settings.design
         self.label, self.story = self.design.label, self.design.story
         super().__init__(survey, settings)
+        variations = ["no"] if self.is_index else settings.variations
+        self.variants = [varied(family, by) for by in variations for family in settings.families]
         if not self.is_index:
             sites, visits = (predictor.design for predictor in self.predictors.values())
             self.shear = Ridge(sites[self.records.made[0]], visits, self.design.passes(self.records.counts))
@@ -110,10 +122,16 @@ class NMixture(SiteModel):
         return float(np.log((2 * self.known.sum() + 1) / np.count_nonzero(self.records.visits)))
 
     def batches(self, variant: Variant) -> Sequence[Batch]:
-        return self._batches
+        if BETWEEN_VISITS in variant.scalars:
+            return self._varying_by_visit
+        return list(map(VaryingSites, self._textbook)) if BETWEEN_SITES in variant.scalars else self._textbook
 
     @cached_property
-    def _batches(self) -> Sequence[Batch]:
+    def _varying_by_visit(self) -> Sequence[Batch]:
+        return list(map(self.design.varying_by_visit, self._textbook))
+
+    @cached_property
+    def _textbook(self) -> Sequence[SummedSites]:
         return list(self.design.batches(self.records.counts, self.visit_rows))
 
     def expected(self, values: Values) -> Array:
@@ -124,8 +142,8 @@ class NMixture(SiteModel):
 
     def simulate(self, values: Values, rng: np.random.Generator) -> Array:
         animals = self.draw_unsurveyed(values, rng).drawn(rng).astype(np.int64)
-        return self.design.simulate(animals, expit(values[DETECTION]), rng)
+        return self.design.simulate(animals, draw_detection(values, rng), rng)
 
     def expected_counts(self, values: Values) -> Array:
-        chances, dispersion = expit(values[DETECTION]), values.get(DISPERSION.name)
-        return self.design.expected(super().expected(values), chances, dispersion) * habitable(values)
+        means = super().expected(values)
+        return mean_over_sites(lambda chances: self.design.expected(means, chances, values), values) * habitable(values)

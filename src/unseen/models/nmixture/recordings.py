@@ -6,13 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import gammaln
 
+from unseen.models.families import DISPERSION
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.sums.missed import Missed, Sum
 from unseen.models.nmixture.sums.peak import Peak
 from unseen.models.nmixture.sums.polynomial import HIGHEST_DEGREE, Polynomial, degrees
 from unseen.models.nmixture.sums.series import Series
+from unseen.models.nmixture.visits.likelihood import VaryingVisits
+from unseen.models.nmixture.visits.presence import VaryingPresence
+from unseen.models.variation import mean_over_visits
 from unseen.numerics.arrays import Array
-from unseen.regression.parameters import DETECTION
+from unseen.regression.parameters import DETECTION, Values
+from unseen.regression.protocol import Batch
 from unseen.regression.sites.model import in_batches
 
 
@@ -33,6 +38,10 @@ class SiteDesign(ABC):
         """How many chances of detection go into the number that the data fix best."""
         return 1
 
+    def varying_by_visit(self, textbook: SummedSites) -> Batch:
+        """The same sites, with a detection that is drawn afresh on each visit."""
+        return VaryingVisits(textbook)
+
     @abstractmethod
     def batches(self, counts: Array, visit_rows: Array) -> Iterator[SummedSites]:
         """The likelihood. `visit_rows` holds the row of the detection predictor for each count, or -1."""
@@ -42,7 +51,7 @@ class SiteDesign(ABC):
         """Visits × sites × draws of data, from animals at sites × draws."""
 
     @abstractmethod
-    def expected(self, abundance: Array, chances: Array, dispersion: Array | None) -> Array:
+    def expected(self, abundance: Array, chances: Array, values: Values) -> Array:
         """The mean of the data at sites that are not among the extra zeros."""
 
 
@@ -67,7 +76,7 @@ class RepeatedCounts(SiteDesign):
     def simulate(self, animals: Array, chances: Array, rng: np.random.Generator) -> Array:
         return np.asarray(rng.binomial(animals, chances))
 
-    def expected(self, abundance: Array, chances: Array, dispersion: Array | None) -> Array:
+    def expected(self, abundance: Array, chances: Array, values: Values) -> Array:
         return np.asarray(abundance * chances)
 
 
@@ -107,7 +116,7 @@ class Removal(SiteDesign):
             animals = animals - catches[visit]
         return catches
 
-    def expected(self, abundance: Array, chances: Array, dispersion: Array | None) -> Array:
+    def expected(self, abundance: Array, chances: Array, values: Values) -> Array:
         left = np.cumprod(np.concatenate([np.ones_like(chances[:1]), 1 - chances[:-1]]), axis=0)
         return np.asarray(abundance * left * chances)
 
@@ -118,6 +127,9 @@ class Presence(SiteDesign):
     name, presence = "presence", True
     label = "Royle–Nichols model for presence and absence"
     story = "A visit finds the species if it detects any one of the animals at the site, each independently."
+
+    def varying_by_visit(self, textbook: SummedSites) -> Batch:
+        return VaryingPresence(textbook)
 
     def batches(self, counts: Array, visit_rows: Array) -> Iterator[SummedSites]:
         presences = (counts > 0).sum(axis=1)
@@ -131,10 +143,13 @@ class Presence(SiteDesign):
     def simulate(self, animals: Array, chances: Array, rng: np.random.Generator) -> Array:
         return np.asarray(rng.random(chances.shape) >= (1 - chances) ** animals, int)
 
-    def expected(self, abundance: Array, chances: Array, dispersion: Array | None) -> Array:
-        with np.errstate(divide="ignore"):
-            detected = Missed(np.log(abundance * chances), dispersion, np.zeros(0))
-        return np.asarray(-np.expm1(detected.log_none()))
+    def expected(self, abundance: Array, chances: Array, values: Values) -> Array:
+        def found(chances: Array) -> Array:
+            with np.errstate(divide="ignore"):
+                detected = Missed(np.log(abundance * chances), values.get(DISPERSION.name), np.zeros(0))
+            return np.asarray(-np.expm1(detected.log_none()))
+
+        return mean_over_visits(found, chances, values)
 
 
 def _runs(sites: Array, work: Array) -> list[Array]:

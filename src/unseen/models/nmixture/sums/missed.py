@@ -41,6 +41,11 @@ class Missed:
             ]
         return moment
 
+    def ratios(self) -> tuple[Array, Array]:
+        """Flat arrays such that P(N + 1)/P(N) = (first + second·N)/(N + 1)."""
+        rise = self.mean / self.clumping(self.mean)
+        return rise.ravel(), (rise * (0 if self.dispersion is None else self.dispersion)).ravel()
+
     def log_none(self) -> Array:
         """log P(N = 0)."""
         return -self.mean if self.dispersion is None else -np.log1p(self.dispersion * self.mean) / self.dispersion

@@ -4,7 +4,8 @@ Here h(N) = Π (1 − qⱼᴺ) over the visits that found the species. Multiplie
 terms cancel. So terms are added until the rest cannot matter, and a tail too long for that is integrated.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -16,12 +17,21 @@ from unseen.regression.terms import NEVER
 from unseen.sampling.weights import pick
 
 _ROUND = 8
-_HEAD = 96
+HEAD = 96
 _TOLERANCE = 1e-8
 _NODES, _WEIGHTS = (values[:, None] for values in np.polynomial.legendre.leggauss(32))
 
-# Flat indices of the elements still in play, values of N, their terms, and the span of N that each value stands for.
-_Round = tuple[Array, Array, Array, Array | None]
+
+class Round(NamedTuple):
+    """Some of the terms."""
+
+    flat: Array
+    """The indices of the elements still in play."""
+    counts: Array
+    """Values of N, down the rows."""
+    terms: Array
+    spans: Array | None
+    """The span of N that each value stands for, if not 1."""
 
 
 class Series:
@@ -55,31 +65,20 @@ class Series:
         )
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        total, drawn = np.zeros(missed.mean.size), np.ones(missed.mean.size)
-        for flat, counts, terms, spans in _rounds(missed, self._odds(found)):
-            # Each round takes over the draw with its share of the sum so far.
-            added = terms.sum(axis=0)
-            total[flat] += added
-            taken = np.flatnonzero(rng.random(flat.size) * total[flat] < added)
-            chosen = pick(terms[:, taken], rng), taken
-            jitter = 0 if spans is None else spans[chosen] * rng.uniform(-0.5, 0.5, taken.size)
-            drawn[flat[taken]] = np.rint(np.broadcast_to(counts, terms.shape)[chosen] + jitter)
-        shape = missed.mean.shape
-        return np.log(total).reshape(shape), Abundance(drawn.reshape(shape), np.zeros(shape))
+        value, drawn = draw_from(_rounds(missed, self._odds(found)), missed.mean.shape, rng)
+        return value, Abundance(drawn, np.zeros(drawn.shape))
 
     def _odds(self, found: Array) -> Array:
         return np.asarray(np.exp(np.minimum(found + self._certain, 40)).reshape(len(found), -1))
 
 
-def _rounds(missed: Missed, odds: Array) -> Iterator[_Round]:
+def _rounds(missed: Missed, odds: Array) -> Iterator[Round]:
     flat: Array = np.arange(missed.mean.size)
-    # P(N + 1)/P(N) = (rise + limit·N)/(N + 1)
-    rise = (missed.mean / missed.clumping(missed.mean)).ravel()
-    limit: Array = np.ravel(1 - np.ones(missed.mean.shape) / missed.clumping(missed.mean))
+    rise, limit = missed.ratios()
     mass = np.exp(missed.log_none()).ravel()
     miss = 1 / (1 + odds)
     hit, found, total = odds * miss, np.zeros_like(odds), np.zeros_like(mass)
-    for start in range(0, _HEAD, _ROUND):
+    for start in range(0, HEAD, _ROUND):
         counts = np.arange(start + 1, start + _ROUND + 1)[:, None]
         terms = (limit * (counts - 1) + rise) * (1 / counts)
         for term in terms:
@@ -87,7 +86,7 @@ def _rounds(missed: Missed, odds: Array) -> Iterator[_Round]:
             found *= miss
             found += hit
             np.multiply(mass, found.prod(axis=0), out=term)
-        yield flat, counts, terms, None
+        yield Round(flat, counts, terms, None)
         total += terms.sum(axis=0)
         # Later probabilities fall at least as fast as this ratio, and h is at most 1.
         ratio = np.maximum((rise + limit * counts[-1]) / (counts[-1] + 1), limit)
@@ -98,21 +97,36 @@ def _rounds(missed: Missed, odds: Array) -> Iterator[_Round]:
             flat, rise, limit, mass, total, miss, hit, found = (
                 values.take(going, axis=-1) for values in (flat, rise, limit, mass, total, miss, hit, found)
             )
-    yield flat, *_tail(missed.at(flat), np.log1p(odds[:, flat]))
+    flat, counts, terms, spans = tail_nodes(missed, flat, len(odds))
+    for hazard in np.log1p(odds[:, flat]):
+        terms *= -np.expm1(-hazard * counts)
+    yield Round(flat, counts, terms, spans)
 
 
-def _tail(missed: Missed, hazards: Array) -> tuple[Array, Array, Array]:
-    """The terms past the head, as an integral over log N with Euler and Maclaurin's end correction."""
+def draw_from(rounds: Iterable[Round], shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Array, Array]:
+    """The log of each element's sum, and N drawn by the size of its term."""
+    total, drawn = np.zeros(np.prod(shape)), np.ones(np.prod(shape))
+    for flat, counts, terms, spans in rounds:
+        # Each round takes over the draw with its share of the sum so far.
+        added = terms.sum(axis=0)
+        total[flat] += added
+        taken = np.flatnonzero(rng.random(flat.size) * total[flat] < added)
+        chosen = pick(terms[:, taken], rng), taken
+        jitter = 0 if spans is None else spans[chosen] * rng.uniform(-0.5, 0.5, taken.size)
+        drawn[flat[taken]] = np.rint(np.broadcast_to(counts, terms.shape)[chosen] + jitter)
+    return np.log(total).reshape(shape), drawn.reshape(shape)
+
+
+def tail_nodes(missed: Missed, flat: Array, presences: int) -> Round:
+    """P(N) past the head, for an integral over log N with Euler and Maclaurin's end correction."""
+    missed = missed.at(flat)
     # In √N the distribution is near normal, and h can tilt it by at most one power of N for each presence.
     scale = missed.clumping(missed.mean)
-    low = np.maximum(np.maximum(np.sqrt(missed.mean) - 3.1 * np.sqrt(scale), 0) ** 2, _HEAD + 0.5)
-    high = (np.sqrt(np.maximum(missed.mean, _HEAD) + len(hazards) * scale) + 3.3 * np.sqrt(scale)) ** 2
+    low = np.maximum(np.maximum(np.sqrt(missed.mean) - 3.1 * np.sqrt(scale), 0) ** 2, HEAD + 0.5)
+    high = (np.sqrt(np.maximum(missed.mean, HEAD) + presences * scale) + 3.3 * np.sqrt(scale)) ** 2
     half = np.where(missed.mean < LARGEST_MEAN, np.log(high / low) / 2, np.nan)
     inner = low * np.exp(half * (_NODES + 1))
     ends = np.ones((2, low.size))
-    counts = np.vstack([ends * [[_HEAD], [_HEAD + 1]], inner])
+    counts = np.vstack([ends * [[HEAD], [HEAD + 1]], inner])
     spans = np.vstack([ends * [[-1 / 24], [1 / 24]], half * _WEIGHTS * inner])
-    terms = spans * np.exp(missed.log_pmf(counts))
-    for hazard in hazards:
-        terms *= -np.expm1(-hazard * counts)
-    return counts, terms, spans
+    return Round(flat, counts, spans * np.exp(missed.log_pmf(counts)), spans)

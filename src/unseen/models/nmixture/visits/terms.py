@@ -1,0 +1,99 @@
+"""The terms of the sum over N. With n animals exposed to a visit that saw y, each term is
+
+    P(N) · Πⱼ C(n, y) · Γ(a + y)/Γ(a) · Γ(b + n − y)/Γ(b) · Γ(a + b)/Γ(a + b + n).
+
+Here N is the fewest animals that the site can hold, plus an `extra` number, which need not be whole.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from unseen.numerics.arrays import Array
+
+
+class Summands(NamedTuple):
+    """The last axis of each array runs over elements, each a site and a draw. All are as at the fewest animals."""
+
+    site: Array
+    rise: Array
+    """P(1)/P(0)."""
+    dispersion: Array | None
+    misses: Array
+    """Visits × elements: b + n − y."""
+    trials: Array
+    """a + b + n, for each visit or, where all are exposed to the same animals, in one row."""
+    counts: "Counts"
+
+    def at(self, elements: Array) -> "Summands":
+        site, rise, misses, trials = (
+            values.take(elements, axis=-1) for values in (self.site, self.rise, self.misses, self.trials)
+        )
+        return Summands(site, rise, None if self.dispersion is None else self.dispersion[elements], misses, trials, self.counts)
+
+    @property
+    def repeats(self) -> int:
+        """How many visits each row of `trials` stands for."""
+        return len(self.misses) // len(self.trials)
+
+    @property
+    def arguments(self) -> Array:
+        """Of the gamma functions that hold a parameter: `misses`, `trials` and any 1/dispersion + N, as rows."""
+        size = [] if self.dispersion is None else [self.counts.fewest[self.site] + 1 / self.dispersion]
+        return np.vstack([self.misses, self.trials, *size])
+
+    def ratio(self, extra: Any, of_counts: Array) -> Array:
+        """The next term over this one, given the part that depends on the counts alone."""
+        ratio: Array = of_counts * self.rise
+        if self.dispersion is not None:
+            ratio *= self.dispersion * (self.counts.fewest[self.site] + extra) + 1
+        for visit, misses in enumerate(self.misses):
+            if visit < len(self.trials):
+                inverse = 1 / (self.trials[visit] + extra)
+            ratio *= misses + extra
+            ratio *= inverse
+        return ratio
+
+    def log_growth(self, extra: Array) -> Array:
+        """The log of the terms at nodes × elements, over the first term."""
+        counts, fewest = self.counts, self.counts.fewest[self.site]
+
+        def rising(start: Array) -> Array:
+            return np.asarray(gammaln(start + extra) - gammaln(start))
+
+        logs: Array = extra * np.log(self.rise) - rising(fewest + 1)
+        if self.dispersion is not None:
+            logs += extra * np.log(self.dispersion) + rising(fewest + 1 / self.dispersion)
+        for trials, exposed in zip(self.trials, counts.exposed[:, self.site], strict=True):
+            logs += self.repeats * (rising(exposed + 1) - rising(trials))
+        for misses, unseen in zip(self.misses, counts.unseen[:, self.site], strict=True):
+            logs += rising(misses) - rising(unseen + 1)
+        return logs
+
+    def slope(self, extra: Array) -> Array:
+        """Roughly the derivative of `log_growth`, from a half on."""
+        counts, below = self.counts, extra - 0.5
+        each = (self.misses + below) * (counts.exposed[:, self.site] + (below + 1))
+        each /= (self.trials + below) * (counts.unseen[:, self.site] + (below + 1))
+        size = counts.fewest[self.site] + below
+        clumping = 1 if self.dispersion is None else 1 + self.dispersion * size
+        return np.asarray(np.log(each.prod(axis=0) * self.rise * clumping / (size + 1)))
+
+
+class Counts(NamedTuple):
+    """The data. The last axis runs over sites."""
+
+    fewest: Array
+    exposed: Array
+    """n, in the shape of `Summands.trials`."""
+    unseen: Array
+    """Visits × sites: n − y."""
+
+    def ratios(self, length: int) -> Array:
+        """Extra animals × sites: their part of `Summands.ratio`."""
+        more = np.arange(1, length + 1)[:, None]
+        ratios: Array = 1 / (self.fewest + more)
+        for exposed, unseen in zip(np.broadcast_to(self.exposed, self.unseen.shape), self.unseen, strict=True):
+            ratios *= (exposed + more) / (unseen + more)
+        return ratios
