@@ -5,7 +5,6 @@ import pandas as pd
 from scipy import stats
 from scipy.special import expit, log_softmax, logsumexp
 
-from unseen.formulas.formula import Formula
 from unseen import simulate_sites
 from unseen.models.nmixture.model import NMixture
 from unseen.regression.density import VariantDensity
@@ -78,7 +77,15 @@ def density_of(model, variant=None):
 
 def model_of(data, design="counts", family="poisson", abundance="1", detection="1", varies="no"):
     return density_of(
-        read_model(NMixture, data, abundance=abundance, detection=detection, design=design, family=family, detection_varies=varies)
+        read_model(
+            NMixture,
+            data,
+            abundance=abundance,
+            detection=detection,
+            design=design,
+            family=family,
+            detection_varies=varies,
+        )
     )
 
 

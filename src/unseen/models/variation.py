@@ -92,7 +92,9 @@ def mean_over_visits(function: Callable[[Array], Array], chances: Array, values:
     lean = (1 - 2 * chances) * correlation / (1 + correlation)
     reach = np.sqrt(np.square(lean) + chances * (1 - chances) * correlation)
     lower = np.maximum(chances + lean - reach, 0)
-    return np.asarray(((reach + lean) * function(lower) + (reach - lean) * function(chances + lean + reach)) / (2 * reach))
+    return np.asarray(
+        ((reach + lean) * function(lower) + (reach - lean) * function(chances + lean + reach)) / (2 * reach)
+    )
 
 
 class VaryingSites(Batch):

@@ -78,7 +78,9 @@ class SitesFit(SurveyFit["NMixture"]):
             The estimates with their standard errors, the log likelihood and AIC.
         """
         name = family or self.family
-        return super().maximum_likelihood(next((each for each in self.variants.index if _family_of(each) == name), name))
+        return super().maximum_likelihood(
+            next((each for each in self.variants.index if _family_of(each) == name), name)
+        )
 
     def own_notes(self) -> Iterator[Note]:
         yield from super().own_notes()

@@ -13,7 +13,15 @@ from unseen.models.nmixture.fit import SitesFit
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.recordings import SITE_DESIGNS
 from unseen.models.nmixture.ridge import Ridge
-from unseen.models.variation import BETWEEN_SITES, BETWEEN_VISITS, VaryingSites, chosen_variations, draw_detection, mean_over_sites, varied
+from unseen.models.variation import (
+    BETWEEN_SITES,
+    BETWEEN_VISITS,
+    VaryingSites,
+    chosen_variations,
+    draw_detection,
+    mean_over_sites,
+    varied,
+)
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Parameter, Values, Variant
 from unseen.regression.protocol import Batch

@@ -19,7 +19,7 @@ _MOST_ANIMALS = 1e10  # past this, differences of log gamma functions lose their
 _DEPTH = 28  # slope × distance from the peak where the terms end: 5.3 standard deviations, were they normal
 _HALVINGS = 9
 _CLEARANCE, _NARROWEST, _WIDEST_RATIO = 4, 16, 40
-_STEPS = np.arange(13.0)[:, None]
+_STEPS = np.arange(16.0)[:, None]
 _HEAD = np.arange(16.0)[:, None]
 _NODES, _WEIGHTS = (values[:, None] for values in np.polynomial.legendre.leggauss(24))
 

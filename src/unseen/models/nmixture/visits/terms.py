@@ -30,7 +30,9 @@ class Summands(NamedTuple):
         site, rise, misses, trials = (
             values.take(elements, axis=-1) for values in (self.site, self.rise, self.misses, self.trials)
         )
-        return Summands(site, rise, None if self.dispersion is None else self.dispersion[elements], misses, trials, self.counts)
+        return Summands(
+            site, rise, None if self.dispersion is None else self.dispersion[elements], misses, trials, self.counts
+        )
 
     @property
     def repeats(self) -> int:
