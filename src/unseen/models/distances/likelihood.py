@@ -1,0 +1,131 @@
+"""The likelihood has two kinds of factor: how many sightings each transect had, and how far away they were."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import gammaln
+
+from unseen.models.distances.curves import curves_of
+from unseen.models.families import DISPERSION, ZERO_INFLATION
+from unseen.numerics.arrays import Array
+from unseen.numerics.factorials import log_rising_ratio
+from unseen.regression.parameters import DETECTION, Values
+from unseen.regression.protocol import Batch
+
+DENSITY = "density"
+
+
+@dataclass(frozen=True)
+class Strip:
+    """The distances that were searched on each side of a line (`power` 1) or around a point (`power` 2)."""
+
+    near: float
+    far: float
+    power: int
+
+    def detection(self, values: Values) -> Array:
+        """The chance that an animal in it is seen."""
+        return curves_of(values, self.power).mean_chance(self.near, self.far)
+
+
+@dataclass(eq=False)
+class CountBatch(Batch):
+    """Transects. Thinning by detection leaves each family as it was, with a smaller mean."""
+
+    units: Array
+    rows: Mapping[str, Array]
+    strip: Strip
+    counts: Array
+    log_searched: Array
+    """The area, counted again for each visit."""
+    log_orders: Array
+    """For bands, the number of orders in which the sightings could have come."""
+    curves: Array
+    """Equal where transects share a detection curve."""
+
+    def log_likelihood(self, values: Values) -> Array:
+        return self.log_likelihood_shifted(values, DENSITY, np.zeros((1, 1, 1)))[0]  # type: ignore[no-any-return]
+
+    def log_likelihood_shifted(self, values: Values, name: str, shifts: Array) -> Array:
+        if name != DENSITY:
+            return super().log_likelihood_shifted(values, name, shifts)
+        log_means, counts = self.log_means(values) + shifts, self.counts[:, None]
+        means, logs = np.exp(log_means), counts * log_means + self._constants
+        if (dispersion := values.get(DISPERSION.name)) is not None:
+            distinct, which = self._distinct_counts
+            logs += log_rising_ratio(1 / dispersion, distinct[:, None])[which]
+            return np.asarray(logs - (counts + 1 / dispersion) * np.log1p(dispersion * means))
+        if (zeros := values.get(ZERO_INFLATION.name)) is not None:
+            return np.where(counts > 0, logs - means + np.log1p(-zeros), np.log(zeros + (1 - zeros) * np.exp(-means)))
+        return np.asarray(logs - means)
+
+    def log_means(self, values: Values) -> Array:
+        """Of the number of sightings, before any extra zeros."""
+        firsts, which = self._distinct_curves
+        shared = Values(values.variant, {**values.named, DETECTION: values[DETECTION][firsts]})
+        return np.asarray(values[DENSITY] + self.log_searched[:, None] + np.log(self.strip.detection(shared))[which])
+
+    @cached_property
+    def _constants(self) -> Array:
+        return np.asarray(self.log_orders - gammaln(self.counts + 1))[:, None]
+
+    @cached_property
+    def _distinct_counts(self) -> tuple[Array, Array]:
+        return np.unique(self.counts, return_inverse=True)
+
+    @cached_property
+    def _distinct_curves(self) -> tuple[Array, Array]:
+        return np.unique(self.curves, return_index=True, return_inverse=True)[1:]
+
+
+@dataclass(eq=False)
+class DistanceBatch(Batch):
+    """Detection curves, each with the distances of its sightings. These run curve by curve."""
+
+    units: Array
+    rows: Mapping[str, Array]
+    strip: Strip
+    curves: Array
+    """For each distance, the position of its curve in this batch."""
+    near: Array
+    far: Array | None
+    """With `near`, the ends of each band; None for exact distances."""
+    counts: Array
+    log_spans: Array
+    """For each curve, the sum over its exact distances of log d(x^power)/dx."""
+
+    def __post_init__(self) -> None:
+        self._starts = np.flatnonzero(np.diff(self.curves, prepend=-1))
+        self._totals = np.bincount(self.curves, self.counts)[:, None]
+        self.cost = 3 * len(self.curves) / len(self.units) + 3
+        self.block = max(Batch.block * len(self.units) // len(self.curves), len(self.units))
+
+    def log_likelihood(self, values: Values) -> Array:
+        curves = curves_of(values, self.strip.power)
+        each, near = curves.take(self.curves), self.near[:, None]
+        logs = each.log_chance(near) if self.far is None else np.log(each.integral(near, self.far[:, None]))
+        summed = np.add.reduceat(self.counts[:, None] * logs, self._starts) + self.log_spans[:, None]
+        return np.asarray(summed - self._totals * np.log(curves.integral(self.strip.near, self.strip.far)))
+
+    def log_likelihood_shifted(self, values: Values, name: str, shifts: Array) -> Array:
+        if name == DENSITY:
+            return np.broadcast_to(self.log_likelihood(values), shifts.shape)
+        return super().log_likelihood_shifted(values, name, shifts)
+
+
+def draw_local_factors(counts: Array, means: Array, values: Values, rng: np.random.Generator) -> Array | float:
+    """Each transect's own density over the expected one, given its count of sightings and their mean."""
+    if (dispersion := values.get(DISPERSION.name)) is not None:
+        return np.asarray(rng.standard_gamma(1 / dispersion + counts) / (1 / dispersion + means))
+    if (zeros := values.get(ZERO_INFLATION.name)) is not None:
+        hidden = (1 - zeros) * np.exp(-means)
+        return np.asarray((counts > 0) | (rng.random(means.shape) * (zeros + hidden) < hidden))
+    return 1.0
+
+
+def patchiness(values: Values) -> Array | float:
+    """The squared coefficient of variation of density between transects that are alike."""
+    zeros = values.get(ZERO_INFLATION.name)
+    return values.named.get(DISPERSION.name, 0.0) if zeros is None else zeros / (1 - zeros)

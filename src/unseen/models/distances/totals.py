@@ -1,0 +1,168 @@
+"""From the density of typical groups, which the likelihood knows, to individuals in strata or strips.
+
+What was only sampled, and not modelled, is weighted by the Bayesian bootstrap: the sightings, for their sizes and
+other covariates, and the transects, for their covariates and lasting effects.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from unseen.models.distances.likelihood import DENSITY, draw_local_factors, patchiness
+from unseen.models.distances.predictors import Detection
+from unseen.models.distances.records import DistanceRecords
+from unseen.numerics.arrays import Array
+from unseen.progress import track
+from unseen.regression.parameters import DETECTION, Values
+from unseen.regression.posterior import CoefficientPosterior
+from unseen.regression.terms import Grouping
+from unseen.regression.totals import DrawnTotal, completed
+
+if TYPE_CHECKING:
+    from unseen.models.distances.model import DistanceModel
+
+_BORROWED_SIGHTINGS = 3  # from the whole survey, so that a stratum with few or none still has a mean group size
+_AT_ONCE = 2**17  # rows × draws
+_LARGEST_MEAN = 1e15
+
+
+class PerGroup(NamedTuple):
+    """What one typical group stands for."""
+
+    groups: Array
+    individuals: Array
+    seen: Array
+    """The mean size of the groups that are seen."""
+
+
+class Multipliers:
+    """A sighting with chance p stands for 1/p groups like it (Horvitz and Thompson, 1952)."""
+
+    def __init__(self, records: DistanceRecords, detection: Detection) -> None:
+        sightings, units = records.sightings, records.sighted_in
+        kinds = np.column_stack([records.cells[units], detection.of_sightings, detection.of_units[units]])
+        distinct, which = np.unique(np.column_stack([kinds, sightings.sizes]), axis=0, return_inverse=True)
+        self._cells, self._own, self._typical = distinct[:, :3].T.astype(int)
+        self._sizes, self._counts = distinct[:, 3:], np.bincount(which, sightings.counts)[:, None]
+        self._count = records.cells.max() + 1
+        self._current = np.unique(records.cells[records.current])
+        self._needed = records.survey.has_groups or bool((self._own != self._typical).any())
+        self.clumping = float((self._counts * self._sizes**2).sum() / (self._counts * self._sizes).sum())
+        """The variance of a number of individuals over its mean, where groups come at random."""
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def by_cell(self, chances: Array, rng: np.random.Generator) -> PerGroup:
+        """For each stratum in each year, from curves × draws of the mean chance of detection."""
+        typical, *others = self._sums(chances, rng)
+        return PerGroup(*(each / typical for each in others))
+
+    def overall(self, chances: Array, rng: np.random.Generator) -> dict[str, Array]:
+        """For new places, in the last year."""
+        typical, groups, individuals, _ = self._sums(chances, rng)[:, self._current].sum(axis=1)
+        return {"correction": groups / typical, "group_size": individuals / groups}
+
+    def detection(self, chances: Array) -> Array:
+        """The share of all the groups in the strips that were seen."""
+        return np.asarray(self._counts.sum() / (self._counts / chances[self._own]).sum(axis=0))
+
+    def _sums(self, chances: Array, rng: np.random.Generator) -> Array:
+        """The typical groups that the sightings stand for, and then each field of `PerGroup`; by cell and draw."""
+        shape = self._count, chances.shape[1]
+        if not self._needed:
+            return np.ones((4, *shape))
+        weights = rng.standard_gamma(self._counts, (len(self), shape[1]))
+        typical, groups = weights / chances[self._typical], weights / chances[self._own]
+        sums, grouping = np.zeros((4, *shape)), Grouping(self._cells)
+        for values, into in zip((typical, groups, groups * self._sizes, typical * self._sizes), sums, strict=True):
+            grouping.add(values, into)
+        pooled = sums.sum(axis=1, keepdims=True) / weights.sum(axis=0)
+        return np.asarray(sums + pooled * rng.standard_gamma(_BORROWED_SIGHTINGS, shape))
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Sets of units × draws, for the ground that each set stands for."""
+
+    totals: list[DrawnTotal]
+    individuals: Array
+    """Expected, like `groups`."""
+    groups: Array
+    areas: Array
+    detection: Array
+    """One for each draw, over the whole survey."""
+
+
+@np.errstate(all="ignore")
+def estimate(posterior: CoefficientPosterior, sets: Array, rng: np.random.Generator) -> Estimates:
+    """`sets` numbers the sets of units from 0."""
+    model: DistanceModel = posterior.model  # type: ignore[assignment]
+    records, grouping = model.records, Grouping(sets)
+    sums, detection = [], []
+    for values in _in_runs(posterior, model):
+        chances = records.strip.detection(values)
+        per_group = PerGroup(*(each[records.cells] for each in model.multipliers.by_cell(chances, rng)))
+        typical, areas = model.expected(values), _areas_stood_for(records, chances.shape[1], rng)
+        individuals = typical * per_group.individuals * areas
+        if records.areas is None:
+            unseen, variance = _missed(model, values, chances[model.detection.of_units], per_group, rng), 0 * areas
+        else:
+            unseen, variance = individuals, patchiness(values) * individuals**2 * records.strips[:, None] / areas
+        parts = [unseen, np.nan_to_num(variance), individuals, typical * per_group.groups * areas, areas]
+        sums.append(np.zeros((len(parts), sets.max() + 1, chances.shape[1])))
+        for part, into in zip(parts, sums[-1], strict=True):
+            grouping.add(part, into)
+        detection.append(model.multipliers.detection(chances))
+
+    means, variances, *expected = np.nan_to_num(np.concatenate(sums, axis=-1), nan=_LARGEST_MEAN, posinf=_LARGEST_MEAN)
+    rates = scattered(means, variances + (model.multipliers.clumping - 1) * means, rng)
+    fixed = np.rint(np.bincount(sets, seen_in_strips(records)))[:, None] + np.zeros(rates.shape)
+    individuals, groups, areas = expected
+    return Estimates(completed(fixed, rates, posterior.weights, rng), individuals, groups, areas, np.hstack(detection))
+
+
+def seen_in_strips(records: DistanceRecords) -> Array:
+    """Each unit's individuals that are part of the total: none of a stratum's, and a strip's on an average visit."""
+    if records.areas is not None:
+        return np.zeros(len(records.ids))
+    return np.asarray(records.animals * records.strips / np.maximum(records.searched, records.strips).clip(1e-300))
+
+
+def scattered(means: Array, variances: Array, rng: np.random.Generator) -> Array:
+    """Gamma draws with these means and variances."""
+    scales = np.maximum(variances, 1e-12 * means) / np.maximum(means, 1e-100) + 1e-100
+    return np.asarray(rng.standard_gamma(means / scales) * scales)
+
+
+def _in_runs(posterior: CoefficientPosterior, model: "DistanceModel") -> Iterator[Values]:
+    """Each unit's density and each curve's scale, a few draws at a time."""
+    count = len(model.records.ids)
+    terms = model.terms({DENSITY: np.arange(count), DETECTION: model.detection.rows})
+    step = _AT_ONCE // max(count, len(model.detection.rows), len(model.multipliers)) + 1
+    runs = [draws[at : at + step] for draws in posterior.parameters for at in range(0, len(draws), step)]
+    return map(terms.at, track(runs, "Counting the unseen"))
+
+
+def _areas_stood_for(records: DistanceRecords, draws: int, rng: np.random.Generator) -> Array:
+    """Units × draws: each transect's part of its stratum, or of the stratum's strips. It is the same in every year."""
+    weights = rng.standard_exponential((records.places.max() + 1, draws))[records.places] * records.strips[:, None]
+    sums = np.zeros((records.cells.max() + 1, draws))
+    Grouping(records.cells).add(weights, sums)
+    strips = np.bincount(records.cells, records.strips)[records.cells]
+    wholes = strips if records.areas is None else records.areas[records.strata]
+    return np.asarray(wholes[:, None] * weights / sums[records.cells])
+
+
+def _missed(
+    model: "DistanceModel", values: Values, chances: Array, per_group: PerGroup, rng: np.random.Generator
+) -> Array:
+    """Units × draws: the mean number in each strip beyond those seen, given how many were."""
+    records = model.records
+    density = model.predictors[DENSITY].parameter.natural(values[DENSITY])
+    searched, strips = records.searched[:, None], records.strips[:, None]
+    local = density * draw_local_factors(records.counts[:, None], density * searched * chances, values, rng)
+    seen = np.minimum(strips, searched) * chances * per_group.seen
+    return np.asarray(local * np.maximum(strips * per_group.individuals - seen, 0))
