@@ -15,7 +15,7 @@ from unseen.regression.summaries import row_quantiles
 if TYPE_CHECKING:
     from unseen.models.distances.fit import DistancesFit
 
-_DRAWS, _STEPS = 500, 101
+_DRAWS, _STEPS = 1500, 101
 
 
 def curve_graphs(fit: "DistancesFit") -> list[Graph]:

@@ -104,7 +104,7 @@ def read_distances(
     if "site" not in roles and not is_wide(table, options):
         raise table.lacks(TRANSECT, options)
     if "site" in roles:
-        refuse(lone_heading(table, roles["site"], found.columns[0].missing(options)))
+        refuse(lone_heading(table, roles["site"], found.columns[0].missing(options), options))
     if size := table.find(SIZE, options):
         roles["size"] = size
     elif not is_wide(table, options) and found.edges is breaks:
