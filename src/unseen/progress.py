@@ -23,10 +23,10 @@ _tasks: list[_Task] = []  # outermost first
 
 
 @contextmanager
-def working(description: str, total: int | None = None) -> Iterator[_Task]:
-    """Mark a stretch of work that may be slow."""
+def working(description: str, total: int | None = None, *, hidden: bool = False) -> Iterator[_Task]:
+    """Mark a stretch of work that may be slow. Nothing within `hidden` work starts a bar."""
     task, finished = _Task(description, total), threading.Event()
-    showing = not _tasks and sys.stderr is not None and sys.stderr.isatty()
+    showing = not hidden and not _tasks and sys.stderr is not None and sys.stderr.isatty()
     painter = threading.Thread(target=_paint, args=(task, finished), daemon=True)
     _tasks.append(task)
     if showing:

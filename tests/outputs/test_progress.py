@@ -23,6 +23,15 @@ def test_slow_work_shows_its_name_on_a_terminal(monkeypatch):
     assert "Counting [sheep]" in screen.getvalue()
 
 
+def test_a_worker_leaves_the_bar_to_its_parent(monkeypatch):
+    monkeypatch.setattr(progress, "_paint", lambda *_: started.append(True))
+    monkeypatch.setattr("sys.stderr", Screen(terminal=True))
+    started = []
+    with progress.working("A task", hidden=True), progress.working("Fitting"):
+        pass
+    assert not started
+
+
 @pytest.mark.parametrize(("terminal", "patience"), [(False, 0), (True, 600)])
 def test_nothing_shows_in_a_log_or_for_quick_work(monkeypatch, terminal, patience):
     monkeypatch.setattr(progress, "_PATIENCE", patience)

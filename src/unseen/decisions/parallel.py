@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import TypeVar
 
 from unseen.core.validation import whole_number
+from unseen.progress import working
 
 Result = TypeVar("Result")
 
@@ -33,10 +34,15 @@ def in_parallel(tasks: Iterable[Callable[[], Result]], count: int, jobs: int | N
         return
     from joblib import Parallel, delayed
 
-    calls = (delayed(task)() for some in ([following], tasks) for task in some)
+    calls = (delayed(_in_worker)(task) for some in ([following], tasks) for task in some)
     with _deaf_to_interrupts():
         results = Parallel(jobs or -1, return_as="generator")(calls)
     yield from results
+
+
+def _in_worker(task: Callable[[], Result]) -> Result:
+    with working("A task", hidden=True):  # the terminal is shared, and the bar is the parent's
+        return task()
 
 
 def _while_quick(tasks: Iterator[Callable[[], Result]], count: int) -> Iterator[Result]:
