@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.special import expit
 from timing import UNSEEN, header, row, run, side_by_side
 
-from unseen.sites import fit_groups, fit_sites, simulate_sites
+from unseen import fit_groups, fit_sites, simulate_sites
 
 PEERS = Path(__file__).parent / "peers"
 FORMULAS = {"abundance": "elev + length + forest", "detection": "ivel + date"}
