@@ -1,6 +1,6 @@
 """Counts over the years in NumPyro: python years_numpyro.py SURVEY.csv K [nb] [visit]
 
-The survey is long, with site, year, visit, count, elev and forest. Abundance is Poisson or, with `nb`, negative binomial,
+The survey is long, with site, year, visit, count, elev and forest. Abundance is Poisson or (`nb`) negative binomial,
 with effects of sites and years. Detection has effects of years and, with `visit`, is drawn from a Beta on each visit.
 N is summed from 0 to K over tables that each year shares, and NUTS runs 500 + 1,000 steps. Prints JSON.
 """

@@ -34,7 +34,7 @@ _HOMES = {
     "estimation": ["estimate"],
     "exact.posterior": ["Posterior"],
     "exact.protocols": ["Observation", "Prior"],
-    "models.distances": ["DistancesFit", "fit_distances"],
+    "models.distances": ["DistancesFit", "fit_distances", "simulate_distances"],
     "models.nmixture.fit": ["SitesFit"],
     "models.nmixture.model": ["fit_sites"],
     "models.nmixture.simulation": ["simulate_sites"],
@@ -78,6 +78,7 @@ if TYPE_CHECKING:
     from unseen.exact.protocols import Prior as Prior
     from unseen.models.distances import DistancesFit as DistancesFit
     from unseen.models.distances import fit_distances as fit_distances
+    from unseen.models.distances import simulate_distances as simulate_distances
     from unseen.models.nmixture.fit import SitesFit as SitesFit
     from unseen.models.nmixture.model import fit_sites as fit_sites
     from unseen.models.nmixture.simulation import simulate_sites as simulate_sites

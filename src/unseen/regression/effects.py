@@ -74,13 +74,13 @@ def _sweep(predictor: Predictor, name: str, categorical: bool) -> tuple[Array, A
     values = in_order(predictor.columns[name])
     if not categorical and len(values) > _GRID:
         values = np.unique(values[np.searchsorted(values, np.linspace(values[0], values[-1], _GRID))])
-    columns = {other: np.repeat(_typical(seen), len(values)) for other, seen in predictor.columns.items()}
+    columns = {other: np.repeat(typical(seen), len(values)) for other, seen in predictor.columns.items()}
     return values, predictor.matrix(
         columns | {name: values}, len(values), lambda row, name: "the covariates' typical values"
     )
 
 
-def _typical(values: Array) -> Array:
+def typical(values: Array) -> Array:
     """The commonest category, or the median."""
     if values.dtype == object:
         codes, labels = pd.factorize(values)

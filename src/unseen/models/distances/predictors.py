@@ -9,7 +9,7 @@ from unseen.formulas.variables import Columns
 from unseen.models.distances.likelihood import DENSITY
 from unseen.models.distances.records import DistanceRecords
 from unseen.numerics.arrays import Array
-from unseen.regression.effects import _typical as typical
+from unseen.regression.effects import typical as typical
 from unseen.regression.parameters import DETECTION, Parameter
 from unseen.regression.predictor import Predictor, build_predictor
 
