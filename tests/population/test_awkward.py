@@ -17,6 +17,7 @@ from unseen import (
     Socks,
     estimate,
 )
+from unseen.core.notes import NoteKind
 
 FOREST = "binomial(5, 0.6)"
 
@@ -95,16 +96,16 @@ def test_a_blank_first_recapture(recaptured):
 
 
 @pytest.mark.parametrize(
-    "data",
+    ("data", "kind"),
     [
-        Counts([0, 0, 0, 100, 0, 1], 0.5),
-        Counts([2023, 12, 15, 9]),
-        Removals([100, 0, 100]),
-        Removals([38, 26, 12], 0.9),
+        (Counts([0, 0, 0, 100, 0, 1], 0.5), NoteKind.OUTLIER),
+        (Counts([2023, 12, 15, 9]), NoteKind.OUTLIER),
+        (Removals([100, 0, 100]), NoteKind.MISFIT),
+        (Removals([38, 26, 12], 0.9), NoteKind.MISFIT),
     ],
 )
-def test_data_that_contradict_the_model(data):
-    assert "fits these data badly" in estimate(data).notes[0]
+def test_data_that_contradict_the_model(data, kind):
+    assert estimate(data).notes[0].kind == kind
 
 
 def test_data_from_the_model_are_not_called_a_bad_fit():
@@ -129,7 +130,8 @@ def test_two_lists():
     found = estimate(Histories({"10": 210, "01": 210, "11": 90}))
     assert found.interval() == pytest.approx((870, 1160), rel=0.01)
     assert list(found.models) == ["M0", "Mt"]
-    assert all(words in found.notes[0] for words in ("cannot test their independence", "Mb or Mh"))
+    assert "Mb or Mh" in found.notes[0]
+    assert "cannot test" in found.details().assumptions[0]
 
 
 def test_an_answer_that_rests_on_a_wrong_report():

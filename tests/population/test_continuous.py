@@ -128,7 +128,7 @@ def test_it_pickles_and_takes_other_priors():
     found = estimate(Likelihood(counted), prior={"total": "uniform(20, 200)", "p": "beta(1, 1)"})
     assert pickle.loads(pickle.dumps(found))["p"].median() == found["p"].median()
     row = sensitivity(found, ["uniform(20, 90)"]).rows[1]
-    assert row["high"] == estimate(Counts(COUNTS), prior="uniform(20, 90)").interval()[1]
+    assert row["high"] == estimate(Counts(COUNTS, Beta()), prior="uniform(20, 90)").interval()[1]
     assert estimate(prior={"total": "poisson(3)", "p": "beta(2, 6)"})["p"].mean() == pytest.approx(0.25)
 
 
@@ -138,7 +138,7 @@ def test_the_joint_picture_holds_each_cells_probability(own):
     found = (
         estimate(Likelihood(counted), prior={"total": prior, "p": Beta()})
         if own
-        else estimate(Counts(COUNTS), prior=prior)
+        else estimate(Counts(COUNTS, Beta()), prior=prior)
     )
     picture = found.details().exhibits["joint"].content()
     totals = picture.x[:-1, None] + 0.5
