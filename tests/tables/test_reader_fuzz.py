@@ -1,76 +1,28 @@
 """Whatever the file, each reader gives sound numbers or an UnseenError. Set UNSEEN_FUZZ_ROUNDS for a longer run."""
 
 import json
-import os
 import random
-import re
+import tracemalloc
 from contextlib import suppress
 
 import numpy as np
 import pytest
+from mutated_files import ROUNDS, SEEDS, mutate
 
 from unseen import tables
 from unseen.errors import UnseenError
 
-ROUNDS = int(os.environ.get("UNSEEN_FUZZ_ROUNDS", "30"))
-SEEDS = [
-    "site,y.1,y.2,wind.1,wind.2,elev\na,1,2,0.5,1,300\nb,0,,2,,950\nc,3,1,1,1,20\n",
-    "site;year;visit;date;count\na;2023;1;13.05.2023;2\na;2024;1;01.05.2024;0\nb;2024;2;02.06.2024;1\n",
-    "site,date,count\na,2024-05-01,1\na,2024-05-09,0\nb,2024-05-02,4\n",
-    "pass,catch,effort,detection\n1,38,1,0.3\n2,26,2,0.3\n3,12,1,0.5\n",
-    "reach,pass1,pass2,effort1,effort2\na,38,26,1,2\n",
-    "t,C,R,M,released\n1,20,,0,20\n2,25,4,20,25\n3,18,6,41,\n",
-    "history,freq\n011,2\n100,1\n",
-    "id,lab,clinic,n\na,1,0,5\nb,0,1,2\nc,1,1,1\n",
-    "night,tag\n1,a\n2,a\n2,b\n",
-    "sp,date,tag\nx,2024-05-01T09:00,a\ny,2024-05-02T07:00,b\nx,2024-05-03T08:00,a\n",
-    "count,freq\n0,4\n1,2\nMax,4\n",
-    "site,visit,species,count\na,1,owl,1\na,2,wren,2\nb,1,wren,1\n",
-    "year,site,date,tag\n2023,a,01/02/2023,1\n2023,b,02/02/2023,1\n2023,b,13/02/2023,2\n",
-    "odd,pairs,serial\n11,0,4\n",
-    "7 2 1\n",
-    "/* a */\n0110 3;\n1000 1; /* b */\n",
-    "/* a */\n011 1 0 2.5;\n100 0 1 3;\n",
-]
-PIECES = [
-    *',;\t \n\r".-/*#:%',
-    *["", "0", "1", "2", "-1", "-999", "1e400", "1e18", "9" * 30, "1,234", "0.5", "NA", "inf", "x", "é", "²", "\0"],
-    *[
-        "Total",
-        "site",
-        "visit",
-        "count",
-        "y1",
-        "y0",
-        "first",
-        "date",
-        "year",
-        "history",
-        "01/02/2024",
-        "6:30",
-        "/*",
-        "*/",
-    ],
-]
 OPTIONS = [{}] * 8 + [
     *[{"missing": ["1", "x"]}, {"totals": "drop"}, {"decimal": ","}, {"dates": "day-first"}, {"absent": "zero"}],
     *[{"header": 0}, {"header": 2}, {"groups": 2}, {"count": "y"}, {"count": ""}, {"site": ""}, {"visit": ""}],
     *[{"covariates": "data.csv"}, {"separator": "space"}, {"text": "wind"}],
+    *[{"rows": "count"}, {"rows": "sum"}, {"species": "owl"}, {"visit_table": "data.csv"}, {"year_from": "date"}],
+    *[{"ids": "drop"}, {"ids": "split"}, {"skip_rows": 2}, {"rows": "count", "absent": "zero"}],
+    *[{"deployments": "data.csv"}, {"deployments": "data.csv", "species": "fox", "occasion": "2d"}],
 ]
 RECORDINGS = [tables.Recording(), tables.Recording(removes=True), tables.Recording(presence=True)]
-READERS = [
-    getattr(tables, f"read_{name}") for name in ("counts", "removals", "recaptures", "serials", "socks", "histories")
-]
-
-
-def mutate(text, chance):
-    pieces = re.split(r"([,; \n])", text)
-    for _ in range(chance.randint(0, 4)):
-        at = chance.randrange(len(pieces) + 1)
-        pieces[at : at + chance.choice([0, 1, 1, 1, 2, 9])] = [
-            chance.choice(chance.choice([PIECES, PIECES, pieces or [""]]))
-        ]
-    return "".join(pieces)
+LAYOUTS = ("counts", "removals", "recaptures", "serials", "socks", "histories", "lists", "open_histories")
+READERS = [getattr(tables, f"read_{name}") for name in LAYOUTS]
 
 
 def read_everything(table, options, design):
@@ -93,6 +45,7 @@ def test_mutated_files(read, seed):
     chance = random.Random(seed)
     for _ in range(ROUNDS):
         text, settings = mutate(SEEDS[seed], chance), chance.choice(OPTIONS)
+        settings = chance.choice(OPTIONS[-2:]) if "2024-03" in text and chance.random() < 0.8 else settings
         options, design = tables.ReadOptions(**settings), chance.choice(RECORDINGS)
         try:
             with suppress(UnseenError):
@@ -105,3 +58,27 @@ def test_mutated_files(read, seed):
         except Exception as error:
             error.add_note(f"{text!r} with {settings}")
             raise
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("ch,freq / 0110,999999999999", {}),
+        ("0110 999999999999; / ", {}),
+        ("site,visit,length / " + "".join(f"s{n},{n},1 / " for n in range(5000)), {"rows": "count"}),
+        ("site," + ",".join(f"y{1900 + n % 200}.{n}" for n in range(2000)) + (" / a" + ",1" * 2000) * 130, {}),
+        (
+            "Station,DateTimeOriginal,start,end / A,2024-03-02 20:10,0001-01-01,9999-12-31",
+            {"deployments": "data.csv", "occasion": "1h"},
+        ),
+    ],
+    ids=["frequency", "MARK frequency", "records", "years", "deployment"],
+)
+def test_a_small_file_that_stands_for_a_vast_survey_is_refused_in_little_memory(read, text, settings):
+    tracemalloc.start()
+    try:
+        with pytest.raises(UnseenError, match="too large"):
+            read(text, tables.read_survey, **settings)
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()

@@ -9,11 +9,22 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from numpy import nan
 from numpy.testing import assert_array_equal
 
 from unseen.errors import InputError
-from unseen.tables import Holds, ReadOptions, Role, limits, read_counts, read_histories, read_survey, read_table
+from unseen.tables import (
+    Holds,
+    ReadOptions,
+    Role,
+    limits,
+    read_counts,
+    read_histories,
+    read_removals,
+    read_survey,
+    read_table,
+)
 
 COUNTS = [[3, nan], [0, 2]]
 COLUMNS = {
@@ -222,4 +233,79 @@ def test_a_fault_deep_in_a_large_file_is_placed(tmp_path):
     rows = [f"{site},1,2" + ",3" * (site == 299_000) for site in range(300_000)]
     (path := tmp_path / "large.csv").write_text("\n".join(["site,y.1,y.2", *rows]))
     with pytest.raises(InputError, match="row 299002 has more cells"):
+        read_table(path)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        np.array([[3, 0], [1, 2]], dtype=">i4"),
+        np.array([[3, 0], [1, 2]], dtype=">f8"),
+        pl.DataFrame({"y1": [3, 1], "y2": [0, 2]}).cast(pl.Int128),
+    ],
+)
+def test_unusual_types_of_number(source):
+    assert read_survey(read_table(source)).counts.tolist() == [[3, 0], [1, 2]]
+
+
+@pytest.mark.parametrize("kind", ["float32", "Float32", "polars"])
+def test_a_code_for_missing_in_single_precision(kind):
+    columns = {"y1": [1, 2], "elevation": [300.1, -999.9]}
+    frame = pl.DataFrame(columns).cast(pl.Float32) if kind == "polars" else pd.DataFrame(columns).astype(kind)
+    with pytest.raises(InputError, match=r"--missing=-999\.9`"):
+        read_survey(read_table(frame)).covariate("elevation")
+    assert_array_equal(read_survey(read_table(frame), ReadOptions(missing=-999.9)).covariate("elevation"), [300.1, nan])
+
+
+def test_effort_as_a_duration():
+    frame = pd.DataFrame({"catch": [9, 4], "effort": pd.to_timedelta(["90min", "2D"])})
+    assert read_removals(read_table(frame)).arguments["effort"] == [1.5, 48]
+    with pytest.raises(InputError, match=r"--columns\.effort=duration"):
+        read_removals(read_table(frame.rename(columns={"effort": "duration"})))
+
+
+def test_formulas_that_were_never_calculated(read):
+    def written(**result):
+        with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["count", 4])
+            sheet.write_formula(2, 0, "=2+3", **result)
+        return saved.getvalue()
+
+    for data in (written(), workbook(May=[["count"], [4], ["=2+3"]])):
+        with pytest.raises(InputError, match="never calculated"):
+            read(data, read_counts, "data.xlsx")
+    assert read(written(value=5), read_counts, "data.xlsx").arguments == {"counts": [4, 5]}
+
+
+def open_document(rows):
+    space = "urn:oasis:names:tc:opendocument:xmlns"
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", f'<manifest:manifest xmlns:manifest="{space}:manifest:1.0"/>')
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content xmlns:office="{space}:office:1.0" xmlns:table="{space}:table:1.0" '
+            f'xmlns:text="{space}:text:1.0"><office:body><office:spreadsheet><table:table table:name="May">{rows}'
+            "</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    return saved.getvalue()
+
+
+def test_an_open_document_sheet(read):
+    name = '<table:table-row><table:table-cell office:value-type="string"><text:p>count</text:p></table:table-cell></table:table-row>'
+    row = '<table:table-row table:number-rows-repeated="{}"><table:table-cell table:number-columns-repeated="{}" {}/></table:table-row>'
+    seven = 'office:value-type="float" office:value="7"'
+    data = open_document(name + row.format(2, 1, seven) + row.format(1_048_000, 1024, ""))
+    assert read(data, read_counts, "data.ods").arguments == {"counts": [7, 7]}
+    with pytest.raises(InputError, match="too large"):
+        read(open_document(row.format(1_048_000, 1024, seven)), name="data.ods")
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [("~$counts.xlsx", "lock.*Use counts.xlsx"), ("~nobody-here/a.csv", "Cannot read"), ("x" * 300, "Cannot read")],
+)
+def test_odd_paths(path, words):
+    with pytest.raises(InputError, match=words):
         read_table(path)

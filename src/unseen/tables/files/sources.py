@@ -109,8 +109,9 @@ def _read_file(path: str, options: ReadOptions, sheet_option: str, own_format: O
             data = sys.stdin.buffer.read(limits.BYTES + 1)
         else:
             with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 (Path raises on ~nobody)
-                limits.check_size(source, os.fstat(file.fileno()).st_size, limits.BYTES, "bytes")
-                data = file.read(limits.BYTES + 1)
+                size = os.fstat(file.fileno()).st_size
+                limits.check_size(source, size, limits.BYTES, "bytes")
+                data = file.read() if size else file.read(limits.BYTES + 1)  # a pipe has no size
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"Cannot read {source}: {getattr(error, 'strerror', error)}. Check the file's name and folder."

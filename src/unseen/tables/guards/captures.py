@@ -74,14 +74,19 @@ def unlikely_frequencies(
 
 def trait_among_lists(table: Table, columns: list[Column], seen: Array, numbers: Array) -> Doubt | None:
     """Every true list has some individuals to itself. A trait is known only for those whom a list has found."""
-    times_seen, traits = seen.sum(axis=1), []
-    for column, on_it in zip(columns, seen.T, strict=True):
-        if len(columns) > 2 and not numbers[on_it & (times_seen == 1)].any():
+    times_seen, expected = seen.sum(axis=1), {}
+    for position, on_it in enumerate(seen.T):
+        if len(columns) > 2 and numbers[on_it].any() and not numbers[on_it & (times_seen == 1)].any():
             once, twice = (float(numbers[times_seen - on_it == times].sum()) for times in (1, 2))
             # Chao's lower bound on the number that the other columns miss.
             missed = once**2 / (2 * (twice + 1)) * (len(columns) - 2) / (len(columns) - 1)
-            if missed * numbers[on_it].sum() >= _TELLING_NUMBER_ALONE * numbers.sum():
-                traits.append(column.name)
+            expected[position] = missed * numbers[on_it].sum() / numbers.sum()
+    traits = []
+    for position in sorted(expected, key=expected.__getitem__, reverse=True):
+        without = times_seen - seen[:, position]
+        if expected[position] >= _TELLING_NUMBER_ALONE and not numbers[without == 0].any():
+            times_seen = without
+            traits.append(columns[position].name)
     lists = [column.name for column in columns if column.name not in traits]
     if not traits or len(lists) < 2:
         return None

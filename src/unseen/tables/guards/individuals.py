@@ -26,7 +26,7 @@ def placeholders(animal: Column, options: ReadOptions) -> Array:
     """Which ids only say that the animal had none. 0 and 999 do if they recur, and no id comes next to them."""
     codes, labels = animal.categories
     found = animal.matches(_NO_TAG) | animal.missing(options)
-    numbers = animal.rough_numbers()
+    numbers = np.where(found, np.nan, animal.rough_numbers())
     for code, label in enumerate(labels):
         if _ROUND_CODE.fullmatch(label) and (codes == code).sum() > 1 and not (abs(numbers - float(label)) == 1).any():
             found |= codes == code

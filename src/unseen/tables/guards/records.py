@@ -42,6 +42,7 @@ def no_counts(table: Table, options: ReadOptions) -> Doubt:
         named = {f"{listed(names)} are visits": option("count", ",".join(names))} | named
     keys = [column for role in ("site", "year", "species") for column in table.candidates(role, options)] + visits
     has_repeats = bool(keys) and table.codes(keys).max() + 1 < len(table)
+    has_repeats |= any((column.rough_days() % 1 > 0).any() for column in visits)
     animals = {"each row is one animal": option("rows", "count")} if has_repeats else {}
     # A count of a few species or parts is now and then 0, which a measurement never is.
     is_likely = spare and (_COUNTS.resembles(spare[0].name) or (spare[0].rough_numbers() == 0).any())
@@ -69,7 +70,7 @@ def repeated_visit(table: Table, keys: list[Column], counts: list[Column], other
     if len(again) == 1 and table.codes(list(table.columns)).max() + 1 < len(table):
         twice = {"one row was entered twice": repeated_option("skip_rows", [table.rows[again[0]]])}
         return Doubt(problem, twice | summed | others)
-    return Doubt(f"{problem} If that is a slip, correct it.", summed | others)
+    return Doubt(f"{problem} If that is a slip, correct it.", others | summed if len(counts) > 1 else summed | others)
 
 
 def telling_column(table: Table, visits: Array, counts: list[Column]) -> Column | None:

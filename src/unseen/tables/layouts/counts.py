@@ -1,10 +1,13 @@
 """Which columns hold the counts, and in what order the visits come."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from unseen.core.wording import listed
 from unseen.errors import InputError
+from unseen.numerics.arrays import Array
 from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.column import Column, alike
 from unseen.tables.guards.doubt import Doubt
@@ -30,6 +33,23 @@ class Layout:
     columns: list[Column]
     # The visit that each column of a wide table stands for.
     numbers: list[int] | None
+
+    def values(self, options: ReadOptions, marks: bool = False) -> Array:
+        """Rows × columns of counts. They are read as one column, so that one message has every code for missing."""
+        first, size = self.columns[0], len(self.table)
+        if len(self.columns) > 1:
+            names = [
+                np.full(size, each.name, dtype=object) if each.origins is None else each.origins
+                for each in self.columns
+            ]
+            first = replace(
+                first,
+                cells=np.column_stack([column.cells for column in self.columns]).ravel(),
+                rows=np.column_stack([column.rows for column in self.columns]).ravel(),
+                origins=np.column_stack(names).ravel(),
+                shared_clues=first.clues,
+            )
+        return first.counts(options, marks).reshape(size, -1)
 
     @property
     def named(self) -> str:
@@ -72,11 +92,11 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
         if len(stems) == 1 and len(numeric) > len(table.stems[stems[0]]):
             raise InputError(
                 f"{table.source} has no column that is named like a count. "
-                f"If the columns that start with {stems[0]!r} hold the counts, give {option('count', stems[0])}."
+                f"If the columns that start with {stems[0]!r} hold the counts, give {option('count', _name_for(table, stems[0]))}."
             )
         if is_one_list(table, options) and not is_known(table.names[0]):
             return Layout(table, list(table.columns), None)
-    names = [stem or ",".join(column.name for _, column in table.stems[stem]) for stem in stems]
+    names = [_name_for(table, stem) for stem in stems]
     names += [column.name for column in singles]
     if len(names) != 1:
         raise table.undecided("count", names) if names else no_counts(table, options)
@@ -91,6 +111,11 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
     layout = _series(table, stems[0])
     _refuse_stray_visit(layout, names[0])
     return layout
+
+
+def _name_for(table: Table, stem: str) -> str:
+    """What the `count` option must say to choose a series: its stem, unless that is empty or a column's name."""
+    return stem if stem and not same_name(stem, table.names) else ",".join(each.name for _, each in table.stems[stem])
 
 
 def _refuse_dates_as_names(table: Table) -> None:

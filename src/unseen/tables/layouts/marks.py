@@ -99,7 +99,7 @@ def _lacking(table: Table, options: ReadOptions, caught: Column | None, recaptur
     spare = sorted(
         (each for each in spare if each.suits(Holds.COUNTS)), key=lambda each: np.nansum(each.rough_numbers())
     )
-    like_recaptures = [each for each in spare if RECAPTURED.resembles(each.name)]
+    like_recaptures = [each for each in table.columns if each in spare and RECAPTURED.resembles(each.name)]
     guesses = {}
     if not caught and (others := [each for each in spare if each not in like_recaptures]):
         guesses[CAUGHT] = [next((each for each in others if CAUGHT.resembles(each.name)), others[-1])]

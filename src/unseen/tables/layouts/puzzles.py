@@ -83,7 +83,7 @@ def read_socks(table: Table, options: ReadOptions | None = None) -> Sheet:
     options = options or ReadOptions()
     options.allow(_ODD, _PAIRS, "rows")
     if options.rows == "sum":
-        socks = table.candidates(_ODD, options) + table.candidates(_PAIRS, options)
+        socks = [table.require(_ODD, options), *table.candidates(_PAIRS, options)]
         table = gather(table, [], {column.name: column.counts(options) for column in socks}, options)
     found = {"odd": table.require(_ODD, options), "pairs": table.find(_PAIRS, options)}
     refuse(row_for_each_population(table, "washes", list(filter(None, found.values()))))

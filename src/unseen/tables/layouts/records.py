@@ -43,6 +43,9 @@ def species_named(column: Column, wanted: str) -> str:
 
 def with_ones(table: Table, keys: list[Column], options: ReadOptions) -> Table:
     """A table of a row for each animal, with a column `count`: 1, or 0 on a row that only says that none was seen."""
+    if options.count:
+        problem = f"{quoted(options.count)} holds counts, so the rows of {table.source} are not one animal each."
+        raise Doubt(problem, {"they are to be added up": option("rows", "sum")})
     visits = table.codes(keys)
     details = [each for each in table.columns if each not in keys and combine(visits, each).max() > visits.max()]
     # A row alone in its visit, with nothing about an animal, stands for the visit itself.
@@ -53,7 +56,7 @@ def with_ones(table: Table, keys: list[Column], options: ReadOptions) -> Table:
     if empty.any():
         rows = f"{plural(int(empty.sum()), 'row')} with no animal, the first being row {table.rows[empty.argmax()]}"
         table = table.noting(f"Read as visits on which nothing was seen: {rows}.")
-    kept = [column for column in table.columns if fold(column.name) != "count"]
+    kept = [column for column in table.columns if column not in table.candidates("count", options)]
     return replace(table, columns=(*kept, table.columns[0].holding((~empty).astype(int), "count")))
 
 

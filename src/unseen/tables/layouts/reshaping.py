@@ -32,7 +32,7 @@ def reshaped(table: Table, options: ReadOptions, by: list[str], marks: bool = Fa
         return table
     if has_cameras(table, options):
         return camera_survey(table, options, by)
-    table = _with_years_stacked(_with_histories_spread(table, options), options)
+    table = _with_years_stacked(_with_histories_spread(table, options, by), options)
     if not options.rows:
         return table
     if options.rows == "count":
@@ -54,7 +54,7 @@ def visit_keys(table: Table, options: ReadOptions, wide: bool = False) -> list[C
     return list(dict.fromkeys([*sites, *regions, *table.candidates("year", options), *filter(None, [visit])]))
 
 
-def _with_histories_spread(table: Table, options: ReadOptions) -> Table:
+def _with_histories_spread(table: Table, options: ReadOptions, by: list[str]) -> Table:
     """Sites' histories such as 01.1, with any frequencies, as a row for each site and a column for each visit."""
     if options.count or table.form == "array":
         return table
@@ -68,7 +68,8 @@ def _with_histories_spread(table: Table, options: ReadOptions) -> Table:
         strings, frequency = table.columns[0] if bare else None, (table.columns[1:] or [None])[0]
     if not strings:
         return table
-    refuse(mark_groups(table, options))
+    if not same_name("group", by):
+        refuse(mark_groups(table, options))
     letters = flags.as_matrix(flags.read_strings(strings))
     repeats = complete_counts(frequency, options) if frequency else [1] * len(table)
     advice = "Check the frequencies."

@@ -41,7 +41,7 @@ class _Series:
     options: ReadOptions
 
     def counts(self) -> Array:
-        return np.concatenate([column.counts(self.options)[self.order] for column in self.layout.columns])
+        return self.layout.values(self.options)[self.order].ravel()
 
     def refuse(self, wrong: Array, problem: str, columns: list[Column] | None = None) -> None:
         if wrong.any():

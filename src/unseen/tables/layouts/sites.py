@@ -70,7 +70,7 @@ def read_survey(
     visit = None if layout.numbers else _visit_column(table, options, recording)
     units, order, labels = _place_rows(layout, options, recording, visit, (keys,) if isinstance(keys, str) else keys)
     index = units.first_rows
-    values = np.column_stack([column.counts(options, marks=recording.presence) for column in layout.columns])
+    values = layout.values(options, marks=recording.presence)
     if visit:
         index = np.full((len(index), len(labels)), -1)
         index[units.codes, order] = np.arange(len(table))
