@@ -1,0 +1,302 @@
+"""The result of a spatial fit: the density, how far animals range, and where the caught ones live."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from unseen.core.exhibits import Details, Exhibit, Graph, Map, Series, records
+from unseen.core.notes import Note, NoteKind
+from unseen.core.quantity import Quantity
+from unseen.core.units import AREA, measure
+from unseen.core.wording import figure, level_words, percent, plural, with_interval
+from unseen.errors import InputError
+from unseen.models.spatial.ground import HECTARE, Habitat, Lattice, Plane
+from unseen.models.spatial.likelihood import DENSITY, MOVEMENT, RESPONSE
+from unseen.numerics.arrays import Array
+from unseen.regression import notes
+from unseen.regression.fit import Fit, stream
+from unseen.regression.parameters import DETECTION, ParameterDraws, Values
+from unseen.regression.regions import MOST_LISTED
+from unseen.regression.summaries import scalar
+from unseen.regression.terms import runs
+from unseen.regression.totals import DrawnTotal, completed
+from unseen.tables.layouts.habitat import area_in_words
+
+if TYPE_CHECKING:
+    from unseen.models.spatial.model import SpatialCaptures  # noqa: F401
+
+HOME_RANGE = 2.45
+"""In σ: the radius of the circle in which an animal spends 95% of its time."""
+
+_CENTRE_DRAWS = 200
+_MAP_PIXELS = 160
+_FEW_MOVERS = 5  # with fewer, σ rests on a handful of distances
+_LEAST_OUTSIDE = 0.05  # of the catch that would come from beyond the region: less changes the density little
+
+
+class SpatialFit(Fit["SpatialCaptures"]):
+    """The result of `fit_spatial`. It has all that a `Fit` has.
+
+    Its `total` is the number of animals whose home centres lie in the region. With no region, it is those caught and
+    those never caught that live near a trap, and the `density` is the figure to quote.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> fit = unseen.fit_spatial("examples/lynx_captures.csv", "examples/lynx_cameras.csv", detector="count")
+    >>> list(fit.models), list(fit.animals)
+    (['no response', 'response'], ['captures', 'traps', 'x', 'y', 'error'])
+    """
+
+    def density(self, per: str | None = None) -> Quantity:
+        """The expected number of home centres in an area of habitat like that around the traps.
+
+        Parameters
+        ----------
+        per
+            An area such as "ha", "km2" or "100 km2". By default it is `density_unit`.
+
+        Returns
+        -------
+        Quantity
+            With `median()` and `interval()`.
+
+        Examples
+        --------
+        >>> import unseen
+        >>> fit = unseen.fit_spatial("examples/lynx_captures.csv", "examples/lynx_cameras.csv", detector="count")
+        >>> round(fit.density("km2").median() / fit.density("ha").median())
+        100
+        """
+        return Quantity(self._densities(per), self.posterior.weights)
+
+    @property
+    def density_unit(self) -> str:
+        """The area in which the outputs give the density: the smallest usual one that holds about an animal."""
+        crude = self.model.crude_density
+        return "ha" if crude > 0.3 else "km2" if crude > 0.01 else "100 km2"
+
+    @cached_property
+    def movement(self) -> Quantity:
+        """σ in metres, averaged over the classes by their shares. An animal mostly stays within 2.45σ of its centre."""
+        batch = self.model.batch
+        scales = self._each_draw(lambda values: (batch.shares(values) * np.exp(values[MOVEMENT][:, 0])).sum(axis=0))
+        return Quantity(scales, self.posterior.weights)
+
+    @cached_property
+    def classes(self) -> pd.DataFrame:
+        """For each class of animals: how many were `caught`, and its share, its density and its σ, with intervals."""
+        model, weights = self.model, self.posterior.weights
+        shares = self._each_draw(model.batch.shares)
+        scales = self._each_draw(lambda values: np.exp(values[MOVEMENT][:, 0]))
+        sure = model.classes.possible.sum(axis=0) == 1
+        columns: dict[str, Any] = {"caught": model.classes.possible[:, sure].sum(axis=1)}
+        for name, draws in {"share": shares, "density": shares * self._densities(), "sigma": scales}.items():
+            ends = np.array([list(Quantity(each, weights).summary(self.level).values()) for each in draws])
+            columns |= dict(zip((name, f"{name}_low", f"{name}_high"), ends.T, strict=True))
+        return pd.DataFrame(columns, pd.Index(model.classes.names, name="class"))
+
+    @cached_property
+    def animals(self) -> pd.DataFrame:
+        """Each caught animal's likely home centre, in the traps' coordinates, and its typical `error` in metres."""
+        trapping, (centres, errors) = self.model.trapping, self._centres
+        visits = np.unique(trapping.captures[:, ::2], axis=0)
+        names = ("longitude", "latitude") if trapping.places.origin else ("x", "y")
+        columns = {"captures": np.bincount(trapping.captures[:, 0]), "traps": np.bincount(visits[:, 0])}
+        columns |= dict(zip(names, trapping.places.as_written(centres).T, strict=True))
+        return pd.DataFrame(columns | {"error": errors}, pd.Index(trapping.animal_ids, name="animal"))
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.animals
+
+    @np.errstate(all="ignore")
+    def draw_total(self, rng: np.random.Generator) -> DrawnTotal:
+        batch, ground = self.model.batch, self.model.counted
+        missed = self._each_draw(lambda values: _living(ground, values) - batch.caught(values, ground))
+        rate = np.where(missed > 0, missed, 0)[None]
+        return completed(np.full(rate.shape, self.known), rate, self.posterior.weights, rng)[0]
+
+    @property
+    def known(self) -> int:
+        return len(self.model.trapping.animal_ids)
+
+    @property
+    def noun(self) -> str:
+        if region := self.model.region:
+            return f"in the region's {area_in_words(region.hectares.sum())}"
+        return f"caught or living within {_length(self.model.trapped_radius)} of a trap"
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self.model.region else f"<SpatialFit: {self._density_sentence.removeprefix('Probably ')}>"
+
+    def answer_under(self, variant: str) -> Mapping[str, float]:
+        if self.model.region:
+            return super().answer_under(variant)
+        own = np.concatenate([np.full(len(each), each.variant.name == variant) for each in self.posterior.parameters])
+        return Quantity(self._densities()[own], self.posterior.weights[own]).summary(self.level)
+
+    def depends_on_prior(self) -> bool:
+        densities = self._densities()
+        ratio = notes.upper_limit_ratio(self.posterior, lambda weights: Quantity(densities, weights).quantile(0.975), 0)
+        return ratio > notes.MAX_UPPER_LIMIT_RATIO
+
+    def conclusion(self) -> str:
+        median, low, high = map(figure, self.density().summary(self.level).values())
+        density = (
+            "Home centres were integrated out on an even lattice scaled to σ, with no buffer. The density's posterior "
+            f"median is {median} per {measure(self.density_unit)} ({level_words(self.level)} equal-tailed credible "
+            f"interval {low} to {high})."
+        )
+        return f"{density} {super().conclusion()}" if self.model.region else density
+
+    def brief(self) -> dict[str, Any]:
+        ends = self.density("km2").summary(self.level).values()
+        row = dict(zip(("per km²", "per km², low", "per km², high"), ends, strict=True))
+        return row | {"sigma": self.movement.median()} | super().brief()
+
+    def own_notes(self) -> Iterator[Note]:
+        movers = int((np.bincount(np.unique(self.model.trapping.captures[:, ::2], axis=0)[:, 0]) > 1).sum())
+        if movers < _FEW_MOVERS:
+            yield notes.prior_decides(f"Only {plural(movers, 'animal')} met more than one trap, which says little of range")
+        elif HOME_RANGE * self.movement.median() > np.hypot(*np.ptp(self.model.trapping.places.metres, axis=0)):
+            yield notes.prior_decides("The traps span less than the radius of one home range, which says little of it")
+        if self.model.region and (outside := self._share_beyond_region()) > _LEAST_OUTSIDE:
+            yield Note(
+                NoteKind.ASSUMPTION,
+                f"Animals are taken to live only in the region. If they live beyond it too, about {percent(round(outside, 2))} "
+                "of those caught came from there, and the density and the total are too high. Then leave out the "
+                "region or widen it, and give these cells to `total_over` or --predict.",
+            )
+
+    def own_details(self) -> Details:
+        model, level, unit = self.model, self.level, measure(self.density_unit)
+        density, scale = self.density().summary(level), self.movement.summary(level)
+        missed = {end: value - self.known for end, value in self.total.summary(level).items()}
+        rates = self._each_draw(lambda values: np.exp(values[DETECTION][:, 0]).mean(axis=0))
+        rate = Quantity(rates, self.posterior.weights).summary(level)
+        findings = {"Density": f"{with_interval(density)} per {unit}"} if model.region else {}
+        findings["Range"] = (
+            f"σ is {with_interval({end: round(value) if value > 100 else value for end, value in scale.items()})} m, "
+            f"so an animal spends 95% of its time within {_length(HOME_RANGE * scale['median'])} of its home centre"
+        )
+        where = "in the region" if model.region else f"within {_length(model.trapped_radius)} of a trap"
+        findings["Never caught"] = f"{with_interval(missed)} living {where}, beside the {self.known:,} caught"
+        if not model.settings.detection.names:
+            findings["Detection"] = f"{with_interval(rate)} encounters an occasion with a trap at the home centre"
+        if (response := scalar(self.posterior, RESPONSE)) and self.variants.loc["response", "weight"] > 0.5:
+            times = {end: float(np.exp(value)) for end, value in response.summary(level).items()}
+            findings["Response"] = f"once caught, an animal is probably caught {with_interval(times)} times as readily"
+        classes = records(self.classes) if len(model.classes) > 1 else []
+        record = {"density": density | {"per": unit.text}, "movement": scale | {"unit": "m"}, "classes": classes}
+        alt = "Map of the chance that an animal living at each place is caught, with the traps, moves and home centres."
+        return Details(
+            headline="" if model.region else self._density_sentence,
+            findings=findings,
+            assumptions=["No animal arrived, left or moved house during the survey, and every id was read rightly."],
+            tables={f"Each class (density per {unit}, σ in m)": classes},
+            appendix=lambda: {"Each animal": records(self.animals) if self.known <= MOST_LISTED else []},
+            record=record | {"total_is": self.noun, "detector": model.trapping.detector},
+            exhibits={
+                "traps": Exhibit("Traps, captures and home centres", alt, self._map),
+                "density": Exhibit("The density", f"Histogram of the density. {self._density_sentence}.", self._histogram),
+            },
+            main_exhibit="traps",
+        )
+
+    @property
+    def _density_sentence(self) -> str:
+        median, low, high = map(figure, self.density().summary(self.level).values())
+        return f"Probably {median} animals per {measure(self.density_unit)}; {level_words(self.level)} between {low} and {high}"
+
+    def _values(self, draws: ParameterDraws) -> Iterator[Values]:
+        ((batch, terms),) = self.model.prepared(draws.variant)
+        return (terms.at(draws[run]) for run in runs(batch, len(draws)))
+
+    def _each_draw(self, function: Any) -> Array:
+        """A function of the values at all the posterior's draws, which are its last axis."""
+        found = [function(values) for draws in self.posterior.parameters for values in self._values(draws)]
+        return np.concatenate(found, axis=-1)
+
+    def _densities(self, per: str | None = None) -> Array:
+        if (unit := measure(per or self.density_unit, "`per`")).power != AREA:
+            raise InputError(f"`per` is {unit}, and a density here is of an area, such as 'ha' or '100 km2'.")
+        return self._per_hectare * (unit.size / HECTARE)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _per_hectare(self) -> Array:
+        model = self.model
+        if isinstance(model.ground, Plane):
+            return self._each_draw(lambda values: np.exp(values[DENSITY][0, 0]))
+        gaps = model.ground.distances(model.trapping.places.metres)
+        near = model.ground.within(gaps <= max(model.trapped_radius, gaps.min()))
+        return self._each_draw(lambda values: _living(near, values) / near.hectares.sum())
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _centres(self) -> tuple[Array, Array]:
+        """The mean of each animal's centre, and its root mean square distance from that."""
+        batch, origin = self.model.batch, self.model.trapping.places.metres.mean(axis=0)
+        sums = np.zeros((self.known, 4))
+        for draws in self.posterior.evenly(_CENTRE_DRAWS, stream(self.seed, "centres")):
+            for values in self._values(draws):
+                memberships = batch.memberships(values)
+                for at, kind, some, point in batch.points(values):
+                    for animal, centre in kind.centres(point.band).items():
+                        weights = centre.weights(point, centre.given(point)) @ memberships[at, animal, some]
+                        places = centre.places - origin
+                        sums[animal] += [weights.sum(), *weights @ places, weights @ np.vecdot(places, places)]
+        means = sums[:, 1:] / sums[:, :1]
+        return means[:, :2] + origin, np.sqrt(means[:, 2] - np.vecdot(means[:, :2], means[:, :2]))
+
+    @cached_property
+    def _likeliest(self) -> Values:
+        peak = self.posterior.leading.peak
+        return next(self._values(peak.density.parameters(peak.point[None])))
+
+    def _share_beyond_region(self) -> float:
+        even = replace(self._likeliest, named={**self._likeliest.named, DENSITY: 0 * self._likeliest[DENSITY]})
+        return float(1 - self.model.batch.caught(even)[0] / self.model.batch.caught(even, Plane())[0])
+
+    def _histogram(self) -> Graph:
+        densities, density = self._densities(), self.density()
+        edges = np.linspace(density.quantile(0.001), density.quantile(0.995), 31)
+        bars = Series("", edges, np.histogram(densities, edges, weights=self.posterior.weights)[0], "bars")
+        return Graph(f"Animals per {measure(self.density_unit)}", "Probability", [bars])
+
+    def _map(self) -> Map:
+        model, trapping, values = self.model, self.model.trapping, self._likeliest
+        traps, margin = trapping.places.metres, 3 * self.movement.median()
+        low, high = traps.min(axis=0) - margin, traps.max(axis=0) + margin
+        step = (high - low).max() / _MAP_PIXELS
+        lattice = Lattice(np.arange(low[0], high[0], step), np.arange(low[1], high[1], step), step)
+        caught, shares = np.zeros((len(lattice.xs), len(lattice.ys))), model.batch.shares(values)[:, 0]
+        for at, kind, _, point in model.batch.points(values):
+            exposure = (kind.grid.usage * point.rates[kind.grid.rows[0], 0]).sum(axis=0)
+            caught -= shares[at] * np.expm1(-lattice.summed(traps, exposure, np.exp(point.log_scale[0])))
+
+        size, unit = (1000, "km") if (high - low).max() > 5000 else (1, "m")
+        centres, cover = self._centres[0], model.ground.cover(lattice)
+        animal, trap = np.unique(trapping.captures[:, ::2], axis=0).T
+        spokes = np.stack([centres[animal], traps[trap], np.full((len(trap), 2), np.nan)], axis=1).reshape(-1, 2)
+        marks = [
+            Series("Likely home centre", *centres.T / size, "points"),
+            Series("Trap", *traps.T / size, "points"),
+            Series("Caught there", *spokes.T / size, "line"),
+        ]
+        layers = {"Chance that an animal living here is caught": caught[cover]}
+        x, y = lattice.points(cover).T / size
+        return Map(x, y, layers, marks, unit)
+
+
+def _living(ground: Habitat, values: Values) -> Array:
+    """By draw, the expected number of home centres."""
+    return np.asarray(ground.by_kind @ np.exp(values[DENSITY][: len(ground.by_kind), 0]))
+
+
+def _length(metres: float) -> str:
+    return f"{metres / 1000:,.1f} km" if metres >= 1000 else f"{figure(float(f'{metres:.2g}'))} m"
