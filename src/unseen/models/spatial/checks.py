@@ -86,6 +86,9 @@ def spatial_discrepancies(model: "SpatialCaptures") -> Discrepancies:
         return " ".join(_ADVICE[name] for name in failed)
 
     lows, highs = edges.astype(int).tolist(), [*(edges[1:].astype(int) - 1).tolist(), None]
-    labels = [f"{low}+" if not high else str(low) if low == high else f"{low}–{high}" for low, high in zip(lows, highs, strict=True)]
+    labels = [
+        f"{low}+" if not high else str(low) if low == high else f"{low}–{high}"
+        for low, high in zip(lows, highs, strict=True)
+    ]
     bins = {"label": labels, "from": lows, "to": highs}
     return Discrepancies(batch.rows, _FAULTS, compare, bins, ours[count:], ("Times caught", "Animals"), advice)

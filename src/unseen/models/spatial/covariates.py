@@ -49,7 +49,9 @@ def find_classes(trapping: Trapping, detection: Formula, movement: Formula) -> C
             for name in formula.names:
                 if formula is movement and name in (CAUGHT_BEFORE, OCCASION):
                     raise InputError("σ can depend only on a lasting trait of the animals, such as sex")
-                if not same_name(name, trapping.log.names) and not (formula is detection and _is_of_traps(trapping, name)):
+                if not same_name(name, trapping.log.names) and not (
+                    formula is detection and _is_of_traps(trapping, name)
+                ):
                     others = [CAUGHT_BEFORE, OCCASION, *trapping.traps.names] if formula is detection else []
                     known = dict.fromkeys([*others, *trapping.log.names])
                     raise InputError(f"it cannot use {quoted(name)}. It can use {listed(known)}")
@@ -79,7 +81,9 @@ def movement_predictor(formula: Formula, classes: Classes, level: float) -> Pred
     return build_predictor(SCALE, formula, columns, lambda row, _: f"class {classes.names[row]}", everywhere, level)
 
 
-def detection_predictor(formula: Formula, trapping: Trapping, classes: Classes, level: float) -> tuple[Predictor, Array]:
+def detection_predictor(
+    formula: Formula, trapping: Trapping, classes: Classes, level: float
+) -> tuple[Predictor, Array]:
     """The predictor, and its row for each of classes × (before, after first capture) × occasions × traps."""
     whole = (len(classes), 2, *trapping.usage.shape)
     arrays = {name: _laid_out(name, trapping, classes) for name in formula.names}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details, Exhibit, Graph, Map, Series, records
 from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
@@ -130,8 +131,16 @@ class SpatialFit(Fit["SpatialCaptures"]):
             return f"in the region's {area_in_words(region.hectares.sum())}"
         return f"caught or living within {_length(self.model.trapped_radius)} of a trap"
 
+    @property
+    def answer(self) -> Distribution | Quantity:
+        return self.total if self.model.region else self.density()
+
     def __repr__(self) -> str:
-        return super().__repr__() if self.model.region else f"<SpatialFit: {self._density_sentence.removeprefix('Probably ')}>"
+        return (
+            super().__repr__()
+            if self.model.region
+            else f"<SpatialFit: {self._density_sentence.removeprefix('Probably ')}>"
+        )
 
     def answer_under(self, variant: str) -> Mapping[str, float]:
         if self.model.region:
@@ -161,7 +170,9 @@ class SpatialFit(Fit["SpatialCaptures"]):
     def own_notes(self) -> Iterator[Note]:
         movers = int((np.bincount(np.unique(self.model.trapping.captures[:, ::2], axis=0)[:, 0]) > 1).sum())
         if movers < _FEW_MOVERS:
-            yield notes.prior_decides(f"Only {plural(movers, 'animal')} met more than one trap, which says little of range")
+            yield notes.prior_decides(
+                f"Only {plural(movers, 'animal')} met more than one trap, which says little of range"
+            )
         elif HOME_RANGE * self.movement.median() > np.hypot(*np.ptp(self.model.trapping.places.metres, axis=0)):
             yield notes.prior_decides("The traps span less than the radius of one home range, which says little of it")
         if self.model.region and (outside := self._share_beyond_region()) > _LEAST_OUTSIDE:
@@ -202,7 +213,9 @@ class SpatialFit(Fit["SpatialCaptures"]):
             record=record | {"total_is": self.noun, "detector": model.trapping.detector},
             exhibits={
                 "traps": Exhibit("Traps, captures and home centres", alt, self._map),
-                "density": Exhibit("The density", f"Histogram of the density. {self._density_sentence}.", self._histogram),
+                "density": Exhibit(
+                    "The density", f"Histogram of the density. {self._density_sentence}.", self._histogram
+                ),
             },
             main_exhibit="traps",
         )

@@ -80,7 +80,9 @@ class Plane:
     def near(self, traps: Array, reach: float) -> "Habitat":
         """Cells that hold all the ground within reach of a trap."""
         centres = squares_near(traps, reach, reach)
-        return Habitat(centres, np.full(2, reach), np.full(len(centres), reach**2 / HECTARE), np.zeros(len(centres), int))
+        return Habitat(
+            centres, np.full(2, reach), np.full(len(centres), reach**2 / HECTARE), np.zeros(len(centres), int)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -90,7 +90,9 @@ class Catch:
                 lattice, chosen = tile.around(chosen)
                 near = grid.within_reach(lattice, band)
                 sums = [(grid.usage[:, near], grid.rows[0][:, near])]
-                self._parts.append((Hazards(band, lattice, chosen, grid.traps[near], sums), ground.areas(lattice, chosen)))
+                self._parts.append(
+                    (Hazards(band, lattice, chosen, grid.traps[near], sums), ground.areas(lattice, chosen))
+                )
 
     def expected(self, point: Point, into: Slopes | None = None) -> Array:
         """By draw. The slopes of minus that number are added `into` any that are given."""
@@ -136,7 +138,10 @@ class HomeCentre:
         elif grid.detector == "proximity":
             alike, self._repeats = _distinct(np.column_stack([history.traps, self._rows, used]))
             self._own = squares[alike, :, None], self._rows[alike], used[alike, None]
-        self._hazards, self._areas = Hazards(band, lattice, chosen, grid.traps[near], sums), ground.areas(lattice, chosen)
+        self._hazards, self._areas = (
+            Hazards(band, lattice, chosen, grid.traps[near], sums),
+            ground.areas(lattice, chosen),
+        )
 
     def given(self, point: Point) -> "CentreDraws":
         if not len(self.places):
@@ -204,7 +209,9 @@ def _nodes(grid: Grid, ground: Ground, band: Band, history: History, exposure: A
     near, cover = grid.within_reach(lattice, band), ground.cover(lattice)
     missed = lattice.summed(grid.traps[near], exposure[near], band.greatest)
     squares = np.square(steps / band.greatest)
-    logs = np.where(cover, -count / 2 * np.add.outer(squares, squares), -np.inf) - np.multiply.outer(_RATE_RANGE, missed)
+    logs = np.where(cover, -count / 2 * np.add.outer(squares, squares), -np.inf) - np.multiply.outer(
+        _RATE_RANGE, missed
+    )
     return lattice.around((logs > logs.max(axis=(1, 2), keepdims=True) - _DEPTH).any(axis=0))
 
 

@@ -43,7 +43,10 @@ class AnimalClass:
         bands = np.rint((log_scale - np.log(self.crude_scale)) / BAND_WIDTH)
         tame = (abs(bands) <= _FURTHEST_BAND) & (log_rates.max(axis=0) < np.log(_MOST_HAZARD / self.grid.effort.max()))
         for number in np.unique(bands[tame]):
-            band, chosen = Band(np.log(self.crude_scale) + number * BAND_WIDTH), np.flatnonzero(tame & (bands == number))
+            band, chosen = (
+                Band(np.log(self.crude_scale) + number * BAND_WIDTH),
+                np.flatnonzero(tame & (bands == number)),
+            )
             for draws in np.array_split(chosen, -(-len(chosen) // _DRAWS_AT_ONCE)):
                 yield draws, Point(band, log_scale[draws], log_rates[:, draws], density[:, draws])
 
@@ -110,7 +113,9 @@ class SurveyBatch(Batch):
 
     def log_likelihood(self, values: Values) -> Array:
         logs = self.log_integrals(values)
-        return np.asarray((logs[0] if len(logs) == 1 else log_sum(logs, axis=0)).sum(axis=0) - self.caught(values))[None]
+        return np.asarray((logs[0] if len(logs) == 1 else log_sum(logs, axis=0)).sum(axis=0) - self.caught(values))[
+            None
+        ]
 
     def memberships(self, values: Values) -> Array:
         """Classes × animals × draws: the chance that each animal is of each class."""

@@ -94,7 +94,9 @@ def fit_spatial(
     True
     """
     formulas = {DENSITY: density, DETECTION: detection, MOVEMENT: movement}
-    request = Request.of(SpatialCaptures, traps=traps, detector=detector, **formulas, region=region, units=units, **options)
+    request = Request.of(
+        SpatialCaptures, traps=traps, detector=detector, **formulas, region=region, units=units, **options
+    )
     fit: SpatialFit = request.fit_source(captures, "captures")
     return fit
 
@@ -212,7 +214,9 @@ class SpatialCaptures(FittedModel):
 
     def _density_predictor(self) -> Predictor:
         formula, region = self.settings.density, self.region
-        columns = {name: complete_covariate(region.table, name, region.options) for name in formula.names} if region else {}
+        columns = (
+            {name: complete_covariate(region.table, name, region.options) for name in formula.names} if region else {}
+        )
         everywhere = np.ones(len(region.table) if region else 1, dtype=bool)
 
         def place(row: int, name: str) -> str:

@@ -28,7 +28,12 @@ def read_secr_captures(source: str, text: str) -> Table | None:
     rows = {number: _cells(line) for number, line in lines.items()}
     if not _fits(rows, 4, [2]) or (heading and plays(heading[0], "animal")):
         return None
-    names = ["session", "animal", "occasion", *(["x", "y"] if [*map(str.lower, heading[3:5])] == ["x", "y"] else ["trap"])]
+    names = [
+        "session",
+        "animal",
+        "occasion",
+        *(["x", "y"] if [*map(str.lower, heading[3:5])] == ["x", "y"] else ["trap"]),
+    ]
     rows = {number: row for number, row in rows.items() if row[1:2] != [_NO_CAPTURE]}
     if not rows:
         raise InputError(f"{source} has no captures.")
@@ -72,7 +77,9 @@ def _cells(line: str) -> list[str]:
 def _fits(rows: dict[int, list[str]], least: int, numeric: Sequence[int]) -> bool:
     """Whether the first lines all have numbers in these places, so that none of them is a header."""
     first = list(rows.values())[:_SAMPLE]
-    return bool(first) and all(len(row) >= least and all(read_cell(row[at])[0] == NUMBER for at in numeric) for row in first)
+    return bool(first) and all(
+        len(row) >= least and all(read_cell(row[at])[0] == NUMBER for at in numeric) for row in first
+    )
 
 
 def _width(source: str, rows: dict[int, list[str]]) -> int:

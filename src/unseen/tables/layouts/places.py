@@ -86,7 +86,11 @@ def read_places(table: Table, options: ReadOptions, units: Mapping[str, Measure]
 
 
 def _flat(
-    columns: tuple[Column, Column], written: Array, options: ReadOptions, units: Mapping[str, Measure], like: Places | None
+    columns: tuple[Column, Column],
+    written: Array,
+    options: ReadOptions,
+    units: Mapping[str, Measure],
+    like: Places | None,
 ) -> Places:
     given = {} if like and split_header(columns[0].name)[1] else units
     across, up = (unit_of(DISTANCE, column.name, given, LENGTH) for column in columns)
@@ -111,7 +115,9 @@ def _flat(
 
 def _in_degrees(columns: tuple[Column, Column], written: Array, like: Places | None) -> Places:
     for column, values, most in zip(columns, written.T, (360, 90), strict=True):
-        problem = f"is not in degrees. If these are lengths, give {option(X, columns[0].name, argument(Y, columns[1].name))}."
+        problem = (
+            f"is not in degrees. If these are lengths, give {option(X, columns[0].name, argument(Y, columns[1].name))}."
+        )
         column.refuse(abs(values) > most, problem)
     # The mean of directions, since the longitudes of one study may lie on both sides of 180°.
     longitude = np.angle(np.exp(1j * np.radians(written[:, 0])).mean(), deg=True)

@@ -81,7 +81,9 @@ class Trapping:
             return complete_covariate(self.traps, name, self.options)
         series = self.traps.series(same_name(name, self.traps.stems)[0])
         if list(series) != list(range(1, len(self.usage) + 1)):
-            raise InputError(f"{self.traps.source} needs a column of {quoted(name)} for each of {len(self.usage)} occasions.")
+            raise InputError(
+                f"{self.traps.source} needs a column of {quoted(name)} for each of {len(self.usage)} occasions."
+            )
         values = [complete_covariate(self.traps, column.name, self.options) for column in series.values()]
         return np.array(values)
 
@@ -184,7 +186,9 @@ def _from_dates(log: Table, traps: Table, options: ReadOptions) -> tuple[Table, 
     days = np.nanmax(cameras.days) - np.nanmin(cameras.days)
     events = cameras.events
     if days > SEASON_DAYS:
-        events = events.noting(f"The survey spans {days:,.0f} days, in which animals may have come, gone or moved house.")
+        events = events.noting(
+            f"The survey spans {days:,.0f} days, in which animals may have come, gone or moved house."
+        )
     words = f"{plural(len(used), 'occasion')} of {options.occasion or 'a day'}, from each trap's start to its end"
     timing = Timing(np.searchsorted(used, cameras.event_occasion), cameras.effort.T[used], words)
     return events, cameras.stations, np.array(cameras.station_ids, dtype=object), cameras.event_station, timing
@@ -224,11 +228,15 @@ def _find_traps(log: Table, traps: Table, options: ReadOptions) -> tuple[Array, 
     wanted = set(map(fold, column.identifiers("trap")[1]))
     usual = [*map(traps.column, same_name(column.name, traps.names)), *traps.candidates(TRAP, ReadOptions())]
     unique = [each for each in traps.columns if each.level_count == len(traps)]
-    names = next(iter(usual), None) or max(unique, key=lambda each: len(wanted & set(map(fold, each.categories[1]))), default=None)
+    names = next(iter(usual), None) or max(
+        unique, key=lambda each: len(wanted & set(map(fold, each.categories[1]))), default=None
+    )
     if names is None:
         raise InputError(f"{traps.source} has no column that names each trap, among {listed(traps.names)}.")
     rows = matching_rows([column], [names])
-    column.refuse(rows < 0, f"is not in the column {quoted(names.name)} of {traps.source}. Add it there, or correct it.")
+    column.refuse(
+        rows < 0, f"is not in the column {quoted(names.name)} of {traps.source}. Add it there, or correct it."
+    )
     codes, labels = names.categories
     return labels[codes], rows
 
@@ -252,7 +260,9 @@ def _ends(column: Column, records: Array, removed: Array, occasions: int) -> Arr
     animal, occasion = records[:, :2].T
     ends = np.full(animal.max() + 1, occasions)
     np.minimum.at(ends, animal[removed], occasion[removed] + 1)
-    column.refuse(occasion >= ends[animal], "was caught after it had died or been taken away. Correct one or the other.")
+    column.refuse(
+        occasion >= ends[animal], "was caught after it had died or been taken away. Correct one or the other."
+    )
     return ends
 
 

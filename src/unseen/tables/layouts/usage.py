@@ -25,7 +25,9 @@ MOST_OCCASIONS = 2000
 OCCASION = Role("visit", "occasion occ visit so", "night day check week round period", "date datetime timestamp")
 EFFORT = Role("effort", "effort usage", holds=Holds.NUMBERS)
 
-_USE_STEMS = frozenset(["", "usage", "use", "u", "effort", "occasion", "occ", "o", "night", "day", "week", "x", "v", "so"])
+_USE_STEMS = frozenset(
+    ["", "usage", "use", "u", "effort", "occasion", "occ", "o", "night", "day", "week", "x", "v", "so"]
+)
 _FLAGS = re.compile("[01]+$")
 _UNLIKELY = 1e-6
 
@@ -59,7 +61,9 @@ def read_timing(captures: Table, traps: Table, trap: Array, options: ReadOptions
     occasions, removed = _occasions(captures, visit, options, least, days)
     count = max(int(occasions.max()) + 1, least)
     if amounts is not None and not occasions.any():
-        return Timing(occasions, amounts[None], f"as one occasion, with the effort in {quoted(effort.name if effort else '')}")
+        return Timing(
+            occasions, amounts[None], f"as one occasion, with the effort in {quoted(effort.name if effort else '')}"
+        )
     if count > MOST_OCCASIONS:
         raise InputError(
             f"The survey has {count:,} occasions, above the limit of {MOST_OCCASIONS:,}. Check the occasions, and that "
@@ -70,7 +74,9 @@ def read_timing(captures: Table, traps: Table, trap: Array, options: ReadOptions
         visit.refuse(occasions >= len(series), f"is beyond the {plural(len(series), 'occasion')} of {traps.source}.")
         return Timing(occasions, series, f"{span}, with each trap's use on each", removed)
     if effort is None or amounts is None:
-        return Timing(occasions, np.ones((count, len(traps))), f"{span}, with every trap taken to be in use on all", removed)
+        return Timing(
+            occasions, np.ones((count, len(traps))), f"{span}, with every trap taken to be in use on all", removed
+        )
     _refuse_early_end(effort, occasions, count, options)
     usage = _spread(effort, amounts, occasions, trap, count)
     return Timing(occasions, usage, f"{span}, with each trap's use from {quoted(effort.name)}", removed)
@@ -131,7 +137,9 @@ def _occasions(
         return (abs(numbers) - start).astype(int), numbers < 0
     codes, found, _ = find_occasions(captures, visit, options)
     if not found.ordered:
-        raise InputError(f"{visit.source}: the order of the occasions in {quoted(visit.name)} is not clear. Number them.")
+        raise InputError(
+            f"{visit.source}: the order of the occasions in {quoted(visit.name)} is not clear. Number them."
+        )
     times = np.array(found.times or range(len(found.names)))
     if days is not None:
         visit.refuse(~np.isin(times, days)[codes], "is not among the dates that head the traps' columns.")
