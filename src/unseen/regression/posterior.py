@@ -15,9 +15,10 @@ from unseen.regression.modes import Peak, find_peaks, has_costly_hessian
 from unseen.regression.parameters import ParameterDraws, Variant
 from unseen.regression.priors import CoefficientPrior
 from unseen.regression.protocol import FittedModel
+from unseen.regression.rescaling import Rescaled
 from unseen.regression.terms import runs
 from unseen.sampling.draws import Draws
-from unseen.sampling.importance import Goal, SamplingError, sample
+from unseen.sampling.importance import Goal, SamplingError, sample, sample_once
 from unseen.sampling.weights import effective_size, normalise, resample
 
 FEWEST_DRAWS = 200  # fewer cannot show a heavy tail in their weights
@@ -142,15 +143,26 @@ def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator)
     if share < _NEGLIGIBLE or (branch.draws and branch.draws.effective >= share * goal.least):
         return branch
     wanted = Goal(*(np.clip((1.2 * share + 0.1) * draws, FEWEST_DRAWS, draws) for draws in goal))
-    peak, costly = branch.peak, bool(branch.density.model.factors) and has_costly_hessian(branch.density)
     try:
-        draws = sample(
-            peak.seen, peak.mode, wanted, rng, ridges=peak.density.ridges, posterior_share=share, same_curvature=costly
-        ).trimmed()
+        return Branch(branch.peak, _draws(branch.peak, wanted, share, rng))
     except SamplingError as error:
         raise SamplingError(
             f"No reliable answer was found for the model {branch.variant.label!r}: {error}. The data probably say too "
             "little about some coefficients. Use fewer covariates, or a firmer prior with the `coefficient_prior` "
             'option (`--coefficient-prior="normal(0, 1)"`).'
         ) from None
-    return Branch(peak, replace(draws, points=peak.plain(draws.points)))
+
+
+def _draws(peak: Peak, goal: Goal, share: float, rng: np.random.Generator) -> Draws:
+    """In the density's own coordinates."""
+    density, stands = peak.density, True
+    if density.model.is_curved:
+        draws, stands = sample_once(peak.seen, peak.mode, goal, rng, density.ridges)
+    else:
+        costly = bool(density.model.factors) and has_costly_hessian(density)
+        draws = sample(
+            peak.seen, peak.mode, goal, rng, ridges=density.ridges, posterior_share=share, same_curvature=costly
+        )
+    draws = draws.trimmed()
+    draws = replace(draws, points=peak.plain(draws.points))
+    return draws if stands else Rescaled(density, peak.point).moved(draws, int(goal.least) + 1, rng)

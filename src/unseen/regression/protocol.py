@@ -133,6 +133,8 @@ class FittedModel(ABC):
     ridge: str = ""
     """A parameter whose average the data may hardly fix."""
     shear: Shear | None = None
+    is_curved = False
+    """Whether its posterior may bend in many directions, and its gradients are cheap enough for Hamiltonian moves."""
     totals_over_units = False
     """Whether the total is that of `Batch.draw` over all the units, which can then be drawn while sampling."""
 

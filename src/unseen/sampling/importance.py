@@ -17,6 +17,7 @@ from unseen.sampling.ridges import Profile, RidgeProposal
 # The share of its draws that each successive proposal must be worth; patience grows as refitting stops helping.
 _EFFICIENCIES = (0.6, 0.45, 0.35, 0.25, 0.15, 0.1, 0.05)
 _FEW_DIMENSIONS = 20  # in more, small flaws in the proposal add up, and refitting mends fewer of them
+_CONVINCING = 0.3  # in a curved posterior, draws that are worth a smaller share have been seen to miss a whole tail
 _PILOT = 1100  # just enough for 1,000 effective draws from a posterior that is all but normal
 _SHOULDER_DEPTH = 4  # a shoulder lower than this, in log density, holds under 2% of the mass
 
@@ -49,11 +50,7 @@ def sample(
     `posterior_share` is this density's share of the final answer, and `same_curvature` is as in `Profile`.
     """
     dimension = mode.point.size
-    overall = StudentT(mode.point, mode.covariance, freedom=4 * dimension)
-    mixture = MixtureProposal((overall,), np.ones(1))
-    for shoulder in map(overall.shoulder, ridges[1:]):
-        if density.log_density(shoulder.centre[None])[0] > mode.log_density - _SHOULDER_DEPTH:
-            mixture = mixture.beside([shoulder], 0.35)
+    overall, mixture = _first_proposal(density, mode, ridges[1:])
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), min(40 * dimension, 2 * goal.least)))
     profile = Profile(density, mode, ridges[0], posterior_share, same_curvature) if ridges and dimension > 1 else None
     along_ridge = None
@@ -76,6 +73,27 @@ def sample(
     raise SamplingError(
         f"the last {len(draws):,} draws were worth only {draws.effective:,.0f}, with Pareto k = {draws.pareto_k:.2f}"
     )
+
+
+def sample_once(
+    density: Density, mode: Mode, goal: Goal, rng: np.random.Generator, ridges: Sequence[int]
+) -> tuple[Draws, bool]:
+    """Draws from the first proposal alone, and whether they were good enough to stand, for a caller with another way."""
+    _, mixture = _first_proposal(density, mode, ridges)
+    proposal = mixture.with_wide_parts(ridges, 0.1) if ridges else mixture
+    effective = max(goal.least, goal.wished * _CONVINCING)
+    draws = _gather(partial(_weigh, density, proposal, "importance sampling", rng), _PILOT, effective, _CONVINCING)
+    return draws, draws.efficiency >= _CONVINCING and draws.is_reliable(effective)
+
+
+def _first_proposal(density: Density, mode: Mode, shoulders: Sequence[int]) -> tuple[StudentT, MixtureProposal]:
+    """A bell curve at the mode, and the same with another beside it along each of these axes that has a shoulder."""
+    overall = StudentT(mode.point, mode.covariance, freedom=4 * mode.point.size)
+    mixture = MixtureProposal((overall,), np.ones(1))
+    for shoulder in map(overall.shoulder, shoulders):
+        if density.log_density(shoulder.centre[None])[0] > mode.log_density - _SHOULDER_DEPTH:
+            mixture = mixture.beside([shoulder], 0.35)
+    return overall, mixture
 
 
 def _weigh(density: Density, proposal: MixtureProposal, method: str, rng: np.random.Generator, size: int) -> Draws:
