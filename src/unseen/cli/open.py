@@ -1,0 +1,47 @@
+"""The command for marked animals over years."""
+
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from unseen.cli.fitting import USUAL_FIT, FitOptions, fit_job
+from unseen.cli.options import Job
+
+OptionalFormula = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+
+
+def open_(
+    file: str,
+    /,
+    *,
+    survival: OptionalFormula = None,
+    detection: OptionalFormula = None,
+    arrivals: OptionalFormula = None,
+    detection_varies: Literal["auto", "no", "yes"] | None = None,
+    transients: Literal["auto", "no", "yes"] | None = None,
+    times: Annotated[list[float] | None, Parameter(consume_multiple=True, negative=())] = None,
+    common: FitOptions = USUAL_FIT,
+) -> Job:
+    """Marked animals over years, while animals come and go: the number alive, survival and the trend.
+
+    Example: unseen open examples/newts.csv
+
+    Parameters
+    ----------
+    file
+        Capture histories, a MARK file or a log of captures, or - for standard input.
+    survival
+        A formula, as in R, for the logit of survival; 1 makes it constant. Left out, it varies as far as the data show.
+    detection
+        The same for the logit of the chance of capture.
+    arrivals
+        The same for the log of the mean number of arrivals.
+    detection_varies
+        Whether some animals are easier to catch. Left out, both are weighed, unless --detection is given.
+    transients
+        Whether some animals only pass through. Left out, both are weighed, unless --survival is given.
+    times
+        When each occasion was, if the file does not say, as in --times 2019 2020 2022 2023.
+    """
+    own = {"survival": survival, "detection": detection, "arrivals": arrivals, "times": times}
+    return fit_job("fit_open", file, own | {"detection_varies": detection_varies, "transients": transients}, common)
