@@ -177,7 +177,7 @@ def test_bad_questions_are_refused(ask):
         ask(estimate(Serials([60])))
 
 
-@pytest.mark.parametrize("size", [2 * 10**12, 10**13])
+@pytest.mark.parametrize("size", [2 * 10**12, 10**13, 10**15])
 def test_counts_removals_and_recaptures_up_to_the_limit(size):
     counts = estimate(Counts([size], 0.5), prior="flat")
     assert (counts.mean(), counts.std()) == pytest.approx((2 * size + 1, math.sqrt(2 * size + 2)), rel=1e-6)
@@ -189,7 +189,7 @@ def test_counts_removals_and_recaptures_up_to_the_limit(size):
     ]:
         low, high = estimate(data).interval()
         assert (low, high) == pytest.approx((size - 1.96 * variance**0.5, size + 1.96 * variance**0.5), rel=1e-7)
-        assert high - low == pytest.approx(2 * 1.959964 * math.sqrt(variance), rel=0.01)
+        assert high - low == pytest.approx(2 * 1.959964 * math.sqrt(variance), rel=1e-5)
 
 
 def test_socks_under_a_very_wide_prior():
