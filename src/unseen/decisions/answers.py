@@ -4,9 +4,10 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from unseen.core.distribution import checked_level
+from unseen.core.distribution import Distribution, checked_level
 from unseen.core.exhibits import Row
 from unseen.core.notes import Note, NoteKind
+from unseen.core.quantity import Quantity
 from unseen.errors import InputError
 from unseen.exact.posterior import Posterior
 
@@ -18,6 +19,11 @@ def is_fit(result: Any) -> "TypeGuard[Fit[Any]]":
     """Until the fitted models have been loaded there is no fit, so asking never costs their import."""
     module = sys.modules.get("unseen.regression.fit")
     return module is not None and isinstance(result, module.Fit)
+
+
+def answer_of(result: Any) -> Distribution | Quantity:
+    """The figure to quote: the total or, for a fit that has no region, the density."""
+    return result.answer if is_fit(result) else result.total  # type: ignore[no-any-return]
 
 
 def typed(result: Any) -> Any:

@@ -4,12 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from unseen.core.distribution import Distribution, Mixture
 from unseen.core.notes import Note, NoteKind
+from unseen.core.quantity import Quantity
 from unseen.core.wording import percent, shown
-from unseen.decisions.answers import by_name, distinctly_named, is_fit, kind_of
+from unseen.decisions.answers import answer_of, by_name, distinctly_named, is_fit, kind_of
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, InputError
 from unseen.estimation import estimate
@@ -30,7 +34,7 @@ class Comparison(Displayed):
 
     posteriors: dict[str, Any]
     weights: dict[str, float]
-    average: Distribution
+    total: Distribution
     impossible: tuple[str, ...] = ()  # models that could not have given the data
     level: float | None = None  # that of fits, which are made at one
 
@@ -43,13 +47,19 @@ class Comparison(Displayed):
         """The posterior or fit of the `best` model."""
         return self.posteriors[self.best]
 
-    @property
-    def total(self) -> Distribution:
-        return self.average
+    @cached_property
+    def average(self) -> Distribution | Quantity:
+        """The `total` or, for fits that have no region, the density."""
+        answers: list[Any] = [answer_of(each) for each in self.posteriors.values()]
+        if not isinstance(answers[0], Quantity):
+            return self.total
+        masses = [weight * each.masses for weight, each in zip(self.weights.values(), answers, strict=True)]
+        return Quantity(np.concatenate([each.values for each in answers]), np.concatenate(masses))
 
     @property
-    def models(self) -> dict[str, tuple[float, Distribution]]:
-        return {name: (self.weights[name], each.total) for name, each in self.posteriors.items()}
+    def models(self) -> dict[str, tuple[float, Distribution | Quantity]]:
+        """Each model's weight and its own answer."""
+        return {name: (self.weights[name], answer_of(each)) for name, each in self.posteriors.items()}
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -66,7 +76,7 @@ class Comparison(Displayed):
         """Each model's weight, its own median and interval, and its log evidence."""
         level = level or self.level or 0.95
         return [
-            {"model": name, "weight": self.weights[name], **each.total.summary(level)}
+            {"model": name, "weight": self.weights[name], **answer_of(each).summary(level)}
             | {"log_evidence": float(each.log_evidence)}
             for name, each in self.posteriors.items()
         ]
@@ -74,7 +84,7 @@ class Comparison(Displayed):
     def brief(self, level: float = 0.95) -> dict[str, Any]:
         """Its row in a table of groups."""
         known = min(each.known for each in self.posteriors.values())
-        return {**self.average.summary(level), "at_least": known, "best": self.best, "weight": self.weights[self.best]}
+        return {**self.total.summary(level), "at_least": known, "best": self.best, "weight": self.weights[self.best]}
 
     def to_frame(self, level: float | None = None) -> "pd.DataFrame":
         """The `rows` as a data frame."""

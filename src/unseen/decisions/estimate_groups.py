@@ -27,6 +27,9 @@ class DesignAnalysis:
     prior: Prior | None
     limits: Mapping[str, int]
 
+    def load(self, source: Any) -> "tables.Table":
+        return tables.read_table(source, self.reading)
+
     def split(self, table: "tables.Table", by: str) -> "tuple[list[str], Iterable[tables.Table]]":
         groups = table.split(by)
         return list(groups), groups.values()

@@ -37,6 +37,8 @@ class Analysis(Protocol):
     @property
     def reading(self) -> "tables.ReadOptions": ...
 
+    def load(self, source: Any) -> "tables.Table": ...
+
     def split(self, table: "tables.Table", by: str) -> "tuple[list[str], Iterable[tables.Table | InputError]]": ...
 
     def fit(self, table: "tables.Table") -> Any: ...
@@ -110,7 +112,7 @@ class Grouping:
         # Every file is read here and once, since another process may have another folder, or another machine.
         analyses = {name: _with_tables_read(analysis) for name, analysis in self.recipe.analyses.items()}
         recipe, first = replace(self.recipe, analyses=analyses), next(iter(analyses.values()))
-        table = tables.read_table(self.source, first.reading)
+        table = first.load(self.source)
         names, parts = first.split(table, self.by)
         extent = None if self.units is None else group_extent(table, self.by, first.reading, self.units)
         outcomes: dict[str, Outcome] = {}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unseen.core.distribution import Distribution
+from unseen.core.quantity import Quantity
 from unseen.core.wording import as_arguments, shown
 from unseen.decisions.answers import is_fit, level_for, typed
 from unseen.decisions.grouping import Estimates
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 RANGE_COLUMNS = ("lowest_median", "highest_median", "highest_top")
 _PROBLEMS = {ImproperPosteriorError: "no upper end", ImpossibleDataError: "the data are impossible"}
 
-Totals = dict[str, Callable[[], Distribution]]  # by name, each worked out when called
+Totals = dict[str, Callable[[], Distribution | Quantity]]  # by name, each worked out when called
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,21 +99,21 @@ def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: floa
         grouping, call = result.grouping, f"unseen.sensitivity({result.grouping.call}{as_arguments(priors=priors)})"
         return grouping.also(partial(sensitivity, priors=priors, level=level or grouping.recipe.level), call).run()
     result = getattr(result, "leader", result)  # of a comparison or a ranking
-    level, departures = level_for(result, level), {}
+    level = level_for(result, level)
     if isinstance(result, Posterior):
-        departures = _under_departures(result) if priors is None else {}
-        totals = _under_priors(result, priors) | departures
+        broken = _under_departures(result) if priors is None else {}
+        totals, departures = _under_priors(result, priors) | broken, tuple(broken)
     elif not is_fit(result):
         raise InputError(f"Give `sensitivity` a posterior, a fit, a comparison or groups, not {shown(result)}.")
     elif priors is not None:
         raise InputError("`priors` are priors on one population's total. For a fit, give `coefficient_prior` to it.")
     else:
-        totals = {"as fitted": lambda: result.total, **result.alternatives()}
+        totals, departures = {"as fitted": lambda: result.answer, **result.alternatives()}, result.departures
     rows = [{"prior": name, **_answer(totals[name], level)} for name in track(totals, "Trying alternatives")]
-    return Sensitivity(result, level, tuple(rows), tuple(departures), as_arguments(priors=priors, level=level))
+    return Sensitivity(result, level, tuple(rows), departures, as_arguments(priors=priors, level=level))
 
 
-def _answer(total: Callable[[], Distribution], level: float) -> dict[str, Any]:
+def _answer(total: Callable[[], Distribution | Quantity], level: float) -> dict[str, Any]:
     try:
         return {**total().summary(level), "problem": None}
     except UnseenError as error:

@@ -129,5 +129,8 @@ def intervals(canvas: Canvas, rows: Sequence[Row], name: str, level: float, quan
     axes.set(ylim=(len(rows) - 1 + margin, -margin), ylabel=label(name[:1].upper() + name[1:]))
     axes.grid(axis="x", color="0.9")
     wide = bool(places and high.max() > LONG_INTERVAL * (np.median(median) + 1))
-    count_axis(axes, "x", quantity, logarithmic=wide)
+    if np.all(median % 1 == 0):
+        count_axis(axes, "x", quantity, logarithmic=wide)
+    else:
+        axes.set_xlabel(label(quantity))
     title(axes, heading)

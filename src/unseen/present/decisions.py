@@ -6,8 +6,10 @@ from functools import partial
 from typing import Any
 
 from unseen.core.exhibits import Row
+from unseen.core.quantity import Quantity
+from unseen.core.units import measure
 from unseen.core.wording import figure, level_words, percent, plural
-from unseen.decisions.answers import is_fit
+from unseen.decisions.answers import answer_of, is_fit
 from unseen.decisions.comparison import Comparison
 from unseen.decisions.coverage import CoveragePlan
 from unseen.decisions.planning import Plan
@@ -32,16 +34,18 @@ def comparison_summary(comparison: Comparison, leader: Summary) -> Summary:
     plotted = [{**row, "model": f"{row['model']} ({row['weight']:.0%})"} for row in rows]
     plotted.append({"model": "Averaged", **average.summary(level)})
     noun = comparison.leader.noun if is_fit(comparison.leader) else population.noun(comparison.leader)
+    quantity = quantity_of(comparison.leader)
+    noun = noun if average is comparison.total else quantity.lower()
     sentence = headline(average, level, f"{noun}, averaged over {len(rows)} models")
     return Summary(
         sentence,
         of_one(leader.facts, "the best"),
         comparison.notes,
         {"Models, weighted by their evidence": rows},
-        {"total": total_record(average, level), "models": rows},
+        {"total": total_record(comparison.total, level), "models": rows},
         partial(comparison.to_frame, level),
-        {"models": interval_chart("Each model", lambda: plotted, "model", level)},
-        average,
+        {"models": interval_chart("Each model", lambda: plotted, "model", level, quantity)},
+        comparison.total if average is comparison.total else None,
         lambda: (
             f"{len(rows)} models were averaged by their evidence. {sentence}. "
             f"The best supported was as follows. {leader.methods()}"
@@ -53,6 +57,10 @@ def comparison_summary(comparison: Comparison, leader: Summary) -> Summary:
         background=of_one(leader.background, "the best"),
         level=level,
     )
+
+
+def quantity_of(result: Any) -> str:
+    return f"Animals per {measure(result.density_unit)}" if isinstance(answer_of(result), Quantity) else "Total"
 
 
 def of_one(facts: Mapping[str, str], which: str) -> dict[str, str]:
@@ -72,13 +80,14 @@ def sensitivity_summary(sensitivity: Sensitivity, base: Summary) -> Summary:
         findings["If an assumption fails"] = _range([rows[0], *departures])
     name = "prior or assumption" if departures else "prior"
     drawn = [{**row, name: row["prior"]} for row in rows]
+    picture = interval_chart(f"Each {name}", lambda: drawn, name, sensitivity.level, quantity_of(sensitivity.result))
     return replace(
         base,
         findings=findings,
         tables=sensitivity_tables(sensitivity),
         record={**base.record, "sensitivity": rows},
         frame=sensitivity.to_frame,
-        charts={"sensitivity": interval_chart(f"Each {name}", lambda: drawn, name, sensitivity.level), **base.charts},
+        charts={"sensitivity": picture, **base.charts},
         total=None,
         code=lambda: f"unseen.sensitivity({base.code()}{sensitivity.arguments})",
         appendix=dict,

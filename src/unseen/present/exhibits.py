@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from unseen.core.exhibits import Graph, Intervals, Map, Series
 from unseen.core.heat import HeatMap
 from unseen.core.wording import figure
 from unseen.present.canvas import HEIGHT, Canvas
-from unseen.present.charts import COLOURS, DASHES, MARKERS, ORANGE, PALE, count_axis, intervals, label, legend, title
+from unseen.present.charts import COLOURS, DASHES, MARKERS, ORANGE, count_axis, intervals, label, legend, title
 from unseen.present.maps import draw_map
 
 if TYPE_CHECKING:
@@ -62,8 +62,9 @@ def _graph(axes: "Axes", graph: Graph, columns: int) -> None:
                 series.y,
                 widths,
                 align="edge",
-                color="0.8",
-                edgecolor="white",
+                color="0.88",
+                edgecolor="0.5",
+                linewidth=0.6,
                 zorder=0.8,
                 label=label(series.label),
             )
@@ -81,7 +82,7 @@ def _graph(axes: "Axes", graph: Graph, columns: int) -> None:
 def _modelled(axes: "Axes", series: Series, place: int, columns: int) -> None:
     colour, name = COLOURS[place % len(COLOURS)], label(series.label)
     if series.low is not None and series.high is not None:
-        shade = {"color": PALE} if place == 0 else {"color": colour, "alpha": 0.25}
+        shade: dict[str, Any] = {"color": colour, "alpha": 0.3}
         if series.style == "line":
             axes.fill_between(series.x, series.low, series.high, linewidth=0, **shade)
         else:

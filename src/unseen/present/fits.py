@@ -32,7 +32,7 @@ def fit_summary(fit: Fit[Any], change: tuple[str, str] | None = None) -> Summary
         {"total": total_record(fit.total, fit.level)},
         fit.to_frame,
         {"total": Chart("The total", f"Bar chart of the probability of each total. {sentence}.", draw)},
-        fit.total,
+        fit.total if fit.answer is fit.total else None,
         lambda: fit.methods,
         lambda: fit.call,
         lambda: sensitivity_tables(sensitivity(fit)),

@@ -19,7 +19,7 @@ from unseen.version import __version__
 _MOST_NAMED = 8  # groups in front of one note
 _MOST_NOTES = 12  # beyond this, notes of one kind share a line
 _MOST_MODEL_ROWS = 40  # a longer table of each group's models is left to the report
-_ONLY_IN_FILES = ("notes", "error", "mean", "sd", "effective_draws", "density_unit")
+_ONLY_IN_FILES = ("notes", "error", "mean", "sd", "effective_draws")
 _INDEPENDENT = "The groups are independent, and nobody is counted in two of them."
 
 
@@ -31,12 +31,13 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
     weighed = {"Models, weighted by their evidence": model_rows}
     answered = sum(not row["error"] for row in rows)
     heading = f"{by} " if by in estimates.columns else by  # the chart names its axis by this key
+    units = list({row.get("density_unit") for row in rows} - {None})
     summary = Summary(
         f"Totals for {answered:,} of {plural(len(rows), 'group')} by {by}, with {level_words(level)} intervals",
         {},
         _notes(estimates),
         {
-            f"By {by}": [_shown(row, estimates) for row in rows],
+            f"By {by}": [_shown(row, estimates, ("density_unit",) if len(units) == 1 else ()) for row in rows],
             **(weighed if len(model_rows) <= _MOST_MODEL_ROWS else {}),
         },
         {"by": by, "level": level, "groups": [_with_models(row, models.get(row["group"], ())) for row in rows]},
@@ -48,7 +49,7 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
         },
         code=lambda: estimates.grouping.call,
         appendix=lambda: {**(weighed if len(model_rows) > _MOST_MODEL_ROWS else {}), **_sensitivity(estimates)},
-        findings={"Density": estimates.extent.per} if estimates.extent else {},
+        findings={"Density": units[0]} if len(units) == 1 else {},
         level=level,
     )
     if estimates.example:
@@ -90,8 +91,8 @@ def _with_models(row: Row, models: Sequence[Row]) -> Row:
     return {**row, "models": models} if models else row
 
 
-def _shown(row: Row, estimates: Estimates) -> Row:
-    hidden = (*_ONLY_IN_FILES, "group") if estimates.labels(row["group"]) else _ONLY_IN_FILES
+def _shown(row: Row, estimates: Estimates, said_above: Sequence[str]) -> Row:
+    hidden = [*_ONLY_IN_FILES, *said_above, *(["group"] if estimates.labels(row["group"]) else [])]
     remark = "no answer" if row["error"] else "yes" if row["notes"] else None
     return {**{key: cell for key, cell in row.items() if key not in hidden}, "see notes": remark}
 

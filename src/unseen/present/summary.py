@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Row
+from unseen.core.quantity import Quantity
 from unseen.core.wording import figure, level_words, percent
 from unseen.present.canvas import Canvas
 
@@ -54,7 +55,7 @@ def with_weight(models: Sequence[Row]) -> list[Row]:
     return sorted((row for row in models if row["weight"] >= _LEAST_WEIGHT), key=lambda row: -row["weight"])
 
 
-def headline(total: Distribution, level: float, noun: str) -> str:
+def headline(total: Distribution | Quantity, level: float, noun: str) -> str:
     median, low, high = total.summary(level).values()
     if low == high:
         return f"Probably {figure(median)} {noun}; at least {level_words(level)} sure of exactly that"
