@@ -19,8 +19,9 @@ REACH = 5.0
 """In σ: further from home than this, the hazard is under 4 millionths of its peak."""
 
 _SPACING = 0.7  # in σ; fine enough for the sharp edge of the ground on which capture is all but certain
+_CENTRE_SPACING = 1.35  # in standard deviations of a bell curve, whose sum is then right to four digits or more
 _TILE = 32  # nodes a side, which keeps the work in the cache and far traps out of it
-_DEPTH = 10.0  # nodes whose log integrand is this far below its peak are left out
+_DEPTH = 9.0  # nodes whose log integrand is this far below its peak are left out
 _RATE_RANGE = np.array([0.2, 1, 3])  # around the crude λ₀: the nodes suit any of these
 _FURTHEST_SHIFT = 2.5  # in σ: how far from its captures the traps that missed an animal can push its centre
 _SMALL_HAZARD = 0.8  # below this, two terms of a series give six digits
@@ -202,7 +203,9 @@ def _nodes(grid: Grid, ground: Ground, band: Band, history: History, exposure: A
     """Where an animal's centre may be. Its n captures put it within about σ/√n of their mean."""
     count = history.counts.sum()
     mean = history.counts @ grid.traps[history.traps] / count
-    spacing = 1.2 * ground.fineness * band.least / np.sqrt(count + 2)
+    # The traps that missed it sharpen the integrand too, though only with the log of their hazard.
+    at_mean = exposure @ np.exp(-np.square((grid.traps - mean) / band.greatest).sum(axis=1) / 2)
+    spacing = _CENTRE_SPACING * ground.fineness * band.least / np.sqrt(count + 1.3 * np.log1p(at_mean))
     radius = band.greatest * (np.sqrt(2 * _DEPTH / count) + _FURTHEST_SHIFT)
     steps = spacing * np.arange(-int(radius / spacing), int(radius / spacing) + 1)
     lattice = Lattice(mean[0] + steps, mean[1] + steps, spacing)
