@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import logit
 
 from unseen.core.validation import choose, flat_list, number
 from unseen.errors import InputError
@@ -165,7 +166,12 @@ class JollySeber(FittedModel):
         return predictor
 
     def _centre(self, name: str) -> float:
-        """Of the prior on a predictor's average. Numbers are centred on what catching half of the animals implies."""
-        study = self.study
-        caught = {INITIAL: study.catches.mean(), ARRIVALS: (study.new[1:].sum() + 1) / study.occasions.intervals.sum()}
-        return float(np.log(2 * caught[name])) if name in caught else 0.0
+        """Of the prior on a predictor's average: half the animals are caught, and half survive an average interval."""
+        study, intervals = self.study, self.study.occasions.intervals
+        centres = {
+            INITIAL: np.log(2 * study.catches.mean()),
+            ARRIVALS: np.log(2 * (study.new[1:].sum() + 1) / intervals.sum()),
+            SURVIVAL: logit(0.5 ** (1 / intervals.mean())),
+            DETECTION: 0,
+        }
+        return float(centres[name])

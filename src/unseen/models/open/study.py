@@ -12,7 +12,8 @@ from unseen.errors import InputError
 from unseen.formulas.variables import is_missing
 from unseen.numerics.arrays import Array
 from unseen.regression.years import YEAR
-from unseen.tables import ReadOptions, Sheet, Table, read_open_histories, read_table
+from unseen.tables import ReadOptions, Sheet, Table, read_open_histories
+from unseen.tables.files.sources import read_second_table
 from unseen.tables.names import is_year, same_name
 
 OCCASION, TIME = "occasion", "time"
@@ -182,8 +183,7 @@ def _occasions(sheet: Sheet, count: int, reading: ReadOptions, given: Sequence[f
 
 def _covariates(occasions: Occasions, reading: ReadOptions) -> Table:
     """The second file's rows, matched to the occasions by a column of years or of their numbers, or else in order."""
-    spelling = ReadOptions(missing=reading.missing, decimal=reading.decimal, sheet=reading.covariate_sheet)
-    table = read_table(reading.covariates, spelling)
+    table = read_second_table(reading.covariates, reading, reading.covariate_sheet)
     keys = {YEAR: occasions.times} if occasions.unit == YEAR else {}
     for name, wanted in (keys | {OCCASION: occasions.numbers}).items():
         if same_name(name, table.names):
