@@ -16,8 +16,10 @@ from unseen.present.maps import draw_map
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LETTERS_ACROSS = 70  # of tick labels that fit side by side under a full-width graph
-_MOST_TICKS = 36  # of upright labels, likewise
+_LETTERS_ACROSS = 60  # of tick labels that fit side by side under a full-width graph
+_MOST_TICKS = 45  # of upright labels, likewise
+_LONGEST_NAME = 40
+_LETTER = 0.06  # inches, in an upright label
 
 
 def draw_exhibit(canvas: Canvas, content: Graph | Sequence[Graph] | Map | HeatMap | Intervals, level: float) -> None:
@@ -45,9 +47,27 @@ def _heat_map(axes: "Axes", content: HeatMap) -> None:
 
 def _graphs(canvas: Canvas, graphs: Sequence[Graph]) -> None:
     columns = min(len(graphs), 2 if len(graphs) <= 4 else 3)
-    height = HEIGHT if columns == 1 else 0.4 + 2.3 * math.ceil(len(graphs) / columns)
+    if len(graphs) <= 3 and any(_upright_letters(graph, columns) for graph in graphs):
+        columns = 1  # long names need the page's whole width
+    rows = [graphs[start : start + columns] for start in range(0, len(graphs), columns)]
+    names = sum(_LETTER * max(_upright_letters(graph, columns) for graph in row) for row in rows)
+    height = names + (HEIGHT if len(graphs) == 1 else 0.5 + 2.4 * len(rows))
+    explained: set[str] = set()
     for axes, graph in zip(canvas.panels(len(graphs), columns=columns, height=height), graphs, strict=True):
         _graph(axes, graph, columns)
+        labels = {series.label for series in graph.series} - {""}
+        if len(labels) > 1 and not labels <= explained:
+            legend(axes)
+        explained |= labels
+
+
+def _upright_letters(graph: Graph, columns: int) -> int:
+    """The length of the categories' names if they must stand upright, or 0 if they fit side by side, wrapped."""
+    room = _LETTERS_ACROSS // (columns * max(len(graph.categories), 1))
+    words = [word for name in graph.categories for word in name.split()]
+    if all(len(word) <= room for word in words) and all(len(name) <= 2 * room for name in graph.categories):
+        return 0
+    return min(max(map(len, graph.categories)), _LONGEST_NAME)
 
 
 def _graph(axes: "Axes", graph: Graph, columns: int) -> None:
@@ -75,8 +95,6 @@ def _graph(axes: "Axes", graph: Graph, columns: int) -> None:
     _x_axis(axes, graph, columns)
     _y_axis(axes, graph, columns)
     title(axes, label(graph.title, 80 // columns))
-    if sum(bool(series.label) for series in graph.series) > 1:
-        legend(axes)
 
 
 def _modelled(axes: "Axes", series: Series, place: int, columns: int) -> None:
@@ -104,17 +122,24 @@ def _x_axis(axes: "Axes", graph: Graph, columns: int) -> None:
         axes.locator_params("x", nbins=8 if columns == 1 else 4, integer=whole)
         axes.ticklabel_format(axis="x", useOffset=False)
         return
-    names = [label(name, 28) for name in graph.categories]
-    crowding = len(names) * (max(map(len, names)) + 1) * columns / _LETTERS_ACROSS
-    step = math.ceil(len(names) * columns / _MOST_TICKS)
-    axes.set_xticks(range(0, len(names), step), names[::step], rotation=90 if crowding > 1 else 0)
-    axes.set_xlim(-0.6, len(names) - 0.4)
+    count = len(graph.categories)
+    if _upright_letters(graph, columns):
+        names, step = (
+            [label(name, _LONGEST_NAME, 1) for name in graph.categories],
+            math.ceil(count * columns / _MOST_TICKS),
+        )
+        axes.set_xticks(range(0, count, step), names[::step], rotation=90, fontsize=8)
+    else:
+        axes.set_xticks(
+            range(count), [label(name, _LETTERS_ACROSS // (columns * count), 4) for name in graph.categories]
+        )
+    axes.set_xlim(-0.6, count - 0.4)
 
 
 def _y_axis(axes: "Axes", graph: Graph, columns: int) -> None:
     scale = {"linear": "", "sqrt": " (square-root scale)", "log": " (log scale)"}[graph.y_scale]
     words = label(graph.y_label, 50)
-    axes.set_ylabel(words + (scale.replace(" (", "\n(") if len(words + scale) > 40 / columns else scale))
+    axes.set_ylabel(words + (scale.replace(" (", "\n(") if len(words + scale) > 25 else scale))
     if graph.y_scale == "log":
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter(lambda value, _: figure(float(value)))
