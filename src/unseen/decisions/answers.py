@@ -26,6 +26,11 @@ def answer_of(result: Any) -> Distribution | Quantity:
     return result.answer if is_fit(result) else result.total  # type: ignore[no-any-return]
 
 
+def leader_of(result: Any) -> Any:
+    """The best of a comparison or a ranking, or else the result itself."""
+    return getattr(result, "leader", result)
+
+
 def typed(result: Any) -> Any:
     """The result itself, if this is the data frame made from one."""
     module = sys.modules.get("unseen.decisions.frames")

@@ -12,8 +12,10 @@ import numpy as np
 from unseen.core.distribution import Distribution, Mixture
 from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
-from unseen.core.wording import percent, shown
+from unseen.core.units import measure
+from unseen.core.wording import figure, percent, shown
 from unseen.decisions.answers import answer_of, by_name, distinctly_named, is_fit, kind_of
+from unseen.decisions.densities import densities
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, InputError
 from unseen.estimation import estimate
@@ -84,7 +86,18 @@ class Comparison(Displayed):
     def brief(self, level: float = 0.95) -> dict[str, Any]:
         """Its row in a table of groups."""
         known = min(each.known for each in self.posteriors.values())
-        return {**self.total.summary(level), "at_least": known, "best": self.best, "weight": self.weights[self.best]}
+        return {
+            **self.total.summary(level),
+            **self._density(level),
+            "at_least": known,
+            "best": self.best,
+            "weight": self.weights[self.best],
+        }
+
+    def _density(self, level: float) -> dict[str, Any]:
+        if self.average is self.total:
+            return {}
+        return densities(self.average.summary(level), 1, f"per {measure(self.leader.density_unit)}")
 
     def to_frame(self, level: float | None = None) -> "pd.DataFrame":
         """The `rows` as a data frame."""
@@ -94,7 +107,7 @@ class Comparison(Displayed):
 
     def __repr__(self) -> str:
         weights = ", ".join(f"{name} {percent(weight)}" for name, weight in self.weights.items())
-        return f"<Comparison: {weights}; averaged median {self.average.median()}>"
+        return f"<Comparison: {weights}; averaged median {figure(self.average.median())}>"
 
 
 @working("Comparing")
@@ -186,7 +199,7 @@ def check_fits(fits: Mapping[str, Any]) -> None:
                 f"The fits {name!r} and {other_name!r} differ in design or do not use the same counts, so they cannot "
                 "be compared. If rows were dropped for missing covariates, leave them out of the data for both."
             )
-        if other.noun != first.noun:
+        if other.noun != first.noun and not all(isinstance(fit.answer, Quantity) for fit in (first, other)):
             raise InputError(f"The fit {name!r} counts {first.noun}, but {other_name!r} counts {other.noun}.")
 
 

@@ -14,7 +14,7 @@ from unseen.numerics.arrays import Array
 if TYPE_CHECKING:
     from unseen.tables import ReadOptions, Table
 
-_ENDS = {"density": "median", "density_low": "low", "density_high": "high"}
+DENSITY_ENDS = {"density": "median", "density_low": "low", "density_high": "high"}
 
 
 def group_extent(table: "Table", by: str, reading: "ReadOptions", units: Mapping[str, Measure]) -> Extent | None:
@@ -39,5 +39,5 @@ def group_extent(table: "Table", by: str, reading: "ReadOptions", units: Mapping
 
 
 def densities(row: Row, size: float, unit: str) -> dict[str, Any]:
-    found = {name: None if row[end] is None else row[end] / size for name, end in _ENDS.items()}
+    found = {name: None if row[end] is None else row[end] / size for name, end in DENSITY_ENDS.items()}
     return found | {"density_unit": unit}

@@ -10,10 +10,11 @@ from unseen.core.distribution import Distribution, checked_level
 from unseen.core.exhibits import Row
 from unseen.core.extent import Extent
 from unseen.core.notes import Note, NoteKind
+from unseen.core.quantity import Quantity
 from unseen.core.sums import sum_of
 from unseen.core.units import Measure
 from unseen.core.wording import plural, quoted
-from unseen.decisions.answers import brief, model_rows
+from unseen.decisions.answers import answer_of, brief, leader_of, model_rows
 from unseen.decisions.densities import densities, group_extent
 from unseen.decisions.parallel import checked_jobs, in_parallel
 from unseen.display import Displayed
@@ -164,6 +165,11 @@ class Estimates(Displayed):
         has_posteriors = any(isinstance(outcome.total, Posterior) for outcome in self.outcomes.values())
         return None if has_posteriors else self.grouping.recipe.level
 
+    @property
+    def are_densities(self) -> bool:
+        """Whether the figure to quote for each group is its density, as for spatial fits with no region."""
+        return self.example is not None and isinstance(answer_of(leader_of(self.example[1])), Quantity)
+
     @cached_property
     def results(self) -> dict[str, Distribution | UnseenError]:
         """By group, its posterior or the distribution of its total, or else its error."""
@@ -172,6 +178,8 @@ class Estimates(Displayed):
     @cached_property
     def total(self) -> Distribution:
         """The posterior of the sum over the groups, which are taken to be independent. It needs every group."""
+        if self.are_densities:
+            raise InputError("These fits have densities, and no totals to add up. Give them a `region` (--region).")
         totals = [total for total in self.results.values() if isinstance(total, Distribution)]
         if failed := [name for name, total in self.results.items() if isinstance(total, UnseenError)]:
             raise InputError(

@@ -10,8 +10,8 @@ import numpy as np
 
 from unseen.core.distribution import Distribution
 from unseen.core.quantity import Quantity
-from unseen.core.wording import as_arguments, shown
-from unseen.decisions.answers import is_fit, level_for, typed
+from unseen.core.wording import as_arguments, figure, shown
+from unseen.decisions.answers import is_fit, leader_of, level_for, typed
 from unseen.decisions.grouping import Estimates
 from unseen.designs.design import Design
 from unseen.display import Displayed
@@ -62,7 +62,7 @@ class Sensitivity(Displayed):
         return pd.DataFrame(self.rows)
 
     def __repr__(self) -> str:
-        lowest, highest, _ = self.brief().values()
+        lowest, highest, _ = map(figure, self.brief().values())
         tried = "priors and assumptions" if self.departures else "priors"
         return f"<Sensitivity: medians from {lowest} to {highest} under {len(self.rows)} {tried}>"
 
@@ -98,7 +98,7 @@ def sensitivity(result: Any, priors: Sequence[Any] | None = None, *, level: floa
     if isinstance(result, Estimates):
         grouping, call = result.grouping, f"unseen.sensitivity({result.grouping.call}{as_arguments(priors=priors)})"
         return grouping.also(partial(sensitivity, priors=priors, level=level or grouping.recipe.level), call).run()
-    result = getattr(result, "leader", result)  # of a comparison or a ranking
+    result = leader_of(result)
     level = level_for(result, level)
     if isinstance(result, Posterior):
         broken = _under_departures(result) if priors is None else {}

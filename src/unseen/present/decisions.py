@@ -23,7 +23,7 @@ from unseen.present.summary import Chart, Summary, headline, total_record
 def interval_chart(
     title: str, rows: Callable[[], Sequence[Row]], name: str, level: float, quantity: str = "Total"
 ) -> Chart:
-    alt = f"The median and {level_words(level)} interval of the {quantity.lower()} for each {name}."
+    alt = f"The median and {level_words(level)} interval of the {quantity.lower()} for each {name.strip()}."
     return Chart(title, alt, lambda canvas: charts.intervals(canvas, rows(), name, level, quantity))
 
 

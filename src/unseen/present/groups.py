@@ -8,6 +8,7 @@ from typing import Any
 from unseen.core.exhibits import Row
 from unseen.core.notes import Note
 from unseen.core.wording import level_words, plural
+from unseen.decisions.densities import DENSITY_ENDS
 from unseen.decisions.grouping import Estimates
 from unseen.decisions.sensitivity import RANGE_COLUMNS, sensitivity
 from unseen.errors import UnseenError
@@ -30,10 +31,10 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
     model_rows = [{"group": name, **row} for name, own in models.items() for row in with_weight(own)]
     weighed = {"Models, weighted by their evidence": model_rows}
     answered = sum(not row["error"] for row in rows)
-    heading = f"{by} " if by in estimates.columns else by  # the chart names its axis by this key
-    units = list({row.get("density_unit") for row in rows} - {None})
+    figures = "Densities" if estimates.are_densities else "Totals"
+    units = list({row["density_unit"] for row in rows if row.get("density_unit")})
     summary = Summary(
-        f"Totals for {answered:,} of {plural(len(rows), 'group')} by {by}, with {level_words(level)} intervals",
+        f"{figures} for {answered:,} of {plural(len(rows), 'group')} by {by}, with {level_words(level)} intervals",
         {},
         _notes(estimates),
         {
@@ -42,11 +43,7 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
         },
         {"by": by, "level": level, "groups": [_with_models(row, models.get(row["group"], ())) for row in rows]},
         partial(estimates.to_frame, level),
-        {
-            "groups": interval_chart(
-                f"By {by}", lambda: [{**row, heading: row["group"]} for row in rows], heading, level
-            )
-        },
+        {"groups": _chart(estimates, rows, level, units)},
         code=lambda: estimates.grouping.call,
         appendix=lambda: {**(weighed if len(model_rows) > _MOST_MODEL_ROWS else {}), **_sensitivity(estimates)},
         findings={"Density": units[0]} if len(units) == 1 else {},
@@ -66,6 +63,16 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
             ),
         )
     return _with_sum(summary, estimates) if estimates.grouping.add_up else summary
+
+
+def _chart(estimates: Estimates, rows: Sequence[Row], level: float, units: Sequence[str]) -> Chart:
+    densities = estimates.are_densities and len(units) == 1
+    ends = DENSITY_ENDS if densities else {end: end for end in ("median", "low", "high")}
+    name = f"{estimates.by} "  # which labels the axis, and so must differ from the name of any figure
+    drawn = [{name: row["group"], **{end: row[column] for column, end in ends.items()}} for row in rows]
+    return interval_chart(
+        f"By {estimates.by}", lambda: drawn, name, level, f"Density {units[0]}" if densities else "Total"
+    )
 
 
 def _with_sum(summary: Summary, estimates: Estimates) -> Summary:
