@@ -52,13 +52,16 @@ def _graphs(canvas: Canvas, graphs: Sequence[Graph]) -> None:
     rows = [graphs[start : start + columns] for start in range(0, len(graphs), columns)]
     names = sum(_LETTER * max(_upright_letters(graph, columns) for graph in row) for row in rows)
     height = names + (HEIGHT if len(graphs) == 1 else 0.5 + 2.4 * len(rows))
-    explained: set[str] = set()
-    for axes, graph in zip(canvas.panels(len(graphs), columns=columns, height=height), graphs, strict=True):
+    panels = canvas.panels(len(graphs), columns=columns, height=height)
+    for axes, graph in zip(panels, graphs, strict=True):
         _graph(axes, graph, columns)
-        labels = {series.label for series in graph.series} - {""}
-        if len(labels) > 1 and not labels <= explained:
+    keyed = [axes for axes in panels if len(axes.get_legend_handles_labels()[1]) > 1]
+    keys = {tuple(axes.get_legend_handles_labels()[1]) for axes in keyed}
+    if len(panels) > 1 and len(keys) == 1 and not canvas.given:  # one legend above all, where it hides nothing
+        canvas.figure.legend(*keyed[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    else:
+        for axes in keyed:
             legend(axes)
-        explained |= labels
 
 
 def _upright_letters(graph: Graph, columns: int) -> int:

@@ -43,10 +43,10 @@ def _marks(axes: "Axes", content: Map) -> None:
     for place, mark in enumerate(content.marks):
         style: dict[str, Any] = {"color": _MARK_COLOURS[place % len(_MARK_COLOURS)], "label": label(mark.label)}
         if mark.style == "line":
-            axes.plot(mark.x, mark.y, linewidth=0.8, **style)
+            axes.plot(mark.x, mark.y, linewidth=0.6, zorder=1.5, **style)
         else:
             marker = MARKERS[place % len(MARKERS)]
-            axes.plot(mark.x, mark.y, marker, markersize=3, markeredgecolor="black", markeredgewidth=0.3, **style)
+            axes.plot(mark.x, mark.y, marker, markersize=4, markeredgecolor="black", markeredgewidth=0.5, **style)
 
 
 def _nearest_cells(centres: Array) -> tuple[Array, tuple[float, float, float, float]]:
