@@ -38,6 +38,11 @@ def histogram(records: DistanceRecords) -> tuple[Array, Array]:
     strip, sightings = records.strip, records.sightings
     if records.survey.edges is None:
         edges = np.linspace(0, strip.far, int(np.clip(np.sqrt(sightings.counts.sum()), 4, 12)) + 1)
+        values = np.unique(sightings.far)
+        if 1 < len(values) <= sightings.counts.sum() / 2:  # rounded distances need edges that fall between their values
+            between = (values[1:] + values[:-1]) / 2
+            edges[1:-1] = between[np.abs(between - edges[1:-1, None]).argmin(axis=1)]
+            edges = np.unique(edges)
     else:
         edges = records.edges
     return edges, np.histogram((sightings.near + sightings.far) / 2, edges, weights=sightings.counts)[0]

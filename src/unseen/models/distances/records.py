@@ -118,4 +118,6 @@ def _truncation(survey: DistanceSurvey, truncate: float | None, power: int) -> f
     # A round number beyond that sighting, so that the strip does not end just where an animal happened to be.
     reach = float(quantile or sightings.far.max())
     step = 10.0 ** (math.floor(math.log10(reach)) - 1)
-    return float(f"{math.ceil(reach / step - 1e-6) * step:.2g}")
+    reach, beyond = float(f"{math.ceil(reach / step - 1e-6) * step:.2g}"), sightings.far[sightings.far > reach]
+    is_heap = sightings.counts[sightings.far == reach].sum() > 1  # which holds distances rounded down to it, too
+    return min(reach + float(beyond.min() - reach) / 2, 1.05 * reach) if is_heap and len(beyond) else reach

@@ -66,8 +66,10 @@ class Multipliers:
         return {"correction": groups / typical, "group_size": individuals / groups}
 
     def detection(self, chances: Array) -> Array:
-        """The share of all the groups in the strips that were seen."""
-        return np.asarray(self._counts.sum() / (self._counts / chances[self._own]).sum(axis=0))
+        """The share of all the groups in the strips that were seen, in the last year that had sightings."""
+        latest = self._cells >= self._cells.max() - self._cells.max() % len(self._current)
+        counts = self._counts[latest]
+        return np.asarray(counts.sum() / (counts / chances[self._own[latest]]).sum(axis=0))
 
     def _sums(self, chances: Array, rng: np.random.Generator) -> Array:
         """The typical groups that the sightings stand for, and then each field of `PerGroup`; by cell and draw."""
@@ -93,7 +95,7 @@ class Estimates:
     groups: Array
     areas: Array
     detection: Array
-    """One for each draw, over the whole survey."""
+    """One for each draw."""
 
 
 @np.errstate(all="ignore")
