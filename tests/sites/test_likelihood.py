@@ -76,7 +76,7 @@ def test_drawn_abundance_follows_its_exact_distribution(design, family, scale, v
         with np.errstate(all="ignore"):
             heights, (fixed, rate, _) = batch.draw(terms.at(model.parameters(np.tile(point, (size, 1)))), rng)
             np.testing.assert_allclose(
-                heights[:, :1], batch.log_likelihood(terms.at(model.parameters(point[None]))), atol=1e-6
+                heights[:, :1], batch.log_likelihood(terms.at(model.parameters(point[None]))), atol=1e-3
             )
         for site, drawn in zip(batch.units, (fixed + rng.poisson(rate)).astype(int), strict=True):
             found = np.cumsum(np.bincount(drawn, minlength=TOP)) / size

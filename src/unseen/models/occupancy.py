@@ -215,7 +215,9 @@ class Occupancy(SiteModel):
         return 0.0
 
     def batches(self, variant: Variant) -> Sequence[Batch]:
-        return list(map(VaryingSites, self._textbook)) if BETWEEN_SITES in variant.scalars else self._textbook
+        if BETWEEN_SITES in variant.scalars:
+            return [VaryingSites(batch, np.float32) for batch in self._textbook]
+        return self._textbook
 
     @cached_property
     def _textbook(self) -> Sequence[Batch]:

@@ -1,12 +1,14 @@
 """Detection that varies beyond its formula: from visit to visit, or from site to site."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
 
 from unseen.core.validation import choose
+from unseen.models.precision import rounded
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Scalar, Values, Variant, exponential
 from unseen.regression.protocol import Batch
@@ -14,7 +16,10 @@ from unseen.regression.quadrature import Nodes, integrate
 
 # Both give a detection of a half a standard deviation of about 0.12, on average.
 _MEAN_VISIT_SPREAD, _MEAN_SITE_SPREAD = 0.25, 0.5
-_NODES = 7
+_NODES, _WIDE = 6, 0.6
+_PROBE_WEIGHTS = np.array([1, 4, 1], np.float32)[:, None, None]
+_WIDEST_PROBE = 1.2  # in logits; over more, a parabola says little about the likelihood
+_GENTLE = 1.3  # three nodes then err by under 0.01 at the most telling site of a batch, and far less at the others
 _NORMAL_SCORES, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 
 
@@ -98,40 +103,76 @@ def mean_over_visits(function: Callable[[Array], Array], chances: Array, values:
 
 
 class VaryingSites(Batch):
-    """Any batch of sites, with a normal effect on each one's logit of detection integrated out."""
+    """Any batch of sites, with a normal effect on each one's logit of detection integrated out.
 
-    def __init__(self, textbook: Batch) -> None:
-        self._textbook, self.units, self.rows = textbook, textbook.units, textbook.rows
-        self.block, self.cost = textbook.block, textbook.cost * (_NODES + 3)
+    Three Gauss–Hermite nodes serve where the effect hardly changes the likelihood. Otherwise they show where to look.
+    """
+
+    def __init__(self, textbook: Batch, precision: type[np.floating]) -> None:
+        self._textbook, self._precision, self.units, self.rows = textbook, precision, textbook.units, textbook.rows
+        self.block, self.cost = textbook.block // 2, textbook.cost * _NODES
 
     def log_likelihood(self, values: Values) -> Array:
-        return self._nodes(values, None).log_integral
+        logs = np.empty(self._shape(values))
+        for draws, nodes in self._nodes(values, None):
+            logs[:, draws] = nodes.log_integral
+        return logs
 
     def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        nodes = self._nodes(values, rng)
-        effects = np.nan_to_num(nodes.draw(rng))
-        return nodes.log_integral, self._textbook.draw(values.shifted(DETECTION, effects), rng)[1]
+        logs, effects = np.empty((2, *self._shape(values)))
+        for draws, nodes in self._nodes(rounded(values, self._precision), rng):
+            logs[:, draws], effects[:, draws] = nodes.log_integral, nodes.draw(rng)
+        return logs, self._textbook.draw(values.shifted(DETECTION, effects), rng)[1]
 
     def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
-        nodes, spread = self._nodes(values, None), values[BETWEEN_SITES.name]
-        copies = values.of_draws(np.tile(np.arange(len(spread)), _NODES))
-        found = self._textbook.slopes(copies.shifted(DETECTION, np.hstack(list(nodes.effects))))[1]
-        weights = nodes.weights.transpose(1, 0, 2)
-        at_nodes = {
-            name: np.where(weights > 0, weights * slope.reshape(*slope.shape[:-1], _NODES, -1), 0)
-            for name, slope in found.items()
-        }
-        at_nodes[BETWEEN_SITES.name] = at_nodes[DETECTION].sum(axis=0) * nodes.effects.transpose(1, 0, 2) / spread
-        return nodes.log_integral, {name: slope.sum(axis=-2) for name, slope in at_nodes.items()}
+        logs, slopes = np.empty(self._shape(values)), dict[str, Array]()
+        for draws, (effects, weights, log_integral) in self._nodes(values, None):
+            logs[:, draws], weights = log_integral, weights.swapaxes(0, 1)
+            found = dict(self._textbook.slopes(_at_nodes(values, draws, effects))[1])
+            scores = _side_by_side(effects / values[BETWEEN_SITES.name][draws])
+            found[BETWEEN_SITES.name] = found[DETECTION].sum(axis=0) * scores
+            for name, slope in found.items():
+                at_nodes = np.where(weights > 0, slope.reshape(*slope.shape[:-2], *weights.shape), 0)
+                whole = slopes.setdefault(name, np.empty((*slope.shape[:-2], *logs.shape)))
+                whole[..., draws] = np.einsum("...snd,snd->...sd", at_nodes, weights)
+        return logs, slopes
 
-    def _nodes(self, values: Values, rng: np.random.Generator | None) -> Nodes:
-        def likelihood(effects: Array, draws: Array | slice) -> Array:
-            return self._textbook.log_likelihood_shifted(values.of_draws(draws), DETECTION, effects)
+    def _shape(self, values: Values) -> tuple[int, int]:
+        return len(self.units), len(values[BETWEEN_SITES.name])
 
-        # A parabola through three points says where each site's effect lies.
+    def _nodes(self, values: Values, rng: np.random.Generator | None) -> Iterator[tuple[Array, Nodes]]:
+        """Some of the draws at a time."""
+
+        def likelihood(draws: Array, effects: Array, some: Array | slice) -> Array:
+            logs = self._textbook.log_likelihood(_at_nodes(values, draws[some], effects))
+            return logs.reshape(len(self.units), len(effects), -1).swapaxes(0, 1)
+
         spread = values[BETWEEN_SITES.name]
-        step = np.minimum(spread, 1) * np.ones((len(self.units), 1))
-        below, middle, above = likelihood(np.array([-step, 0 * step, step]), slice(None))
-        precision = np.fmax(2 * middle - below - above, 0) / np.square(step) + 1 / np.square(spread)
-        centre = (above - below) / (2 * step * precision)
-        return integrate(likelihood, spread, centre, 1 / np.sqrt(precision), _NODES, rng)
+        reach = np.minimum(np.sqrt(3) * spread, _WIDEST_PROBE)
+        probes = np.broadcast_to(np.outer([-1, 0, 1], reach)[:, None], (3, *self._shape(values)))
+        below, middle, above = logs = likelihood(np.arange(len(spread)), probes, slice(None))
+        slope, curvature = (above - below) / (2 * reach), (2 * middle - below - above) / np.square(reach)
+        change = (np.abs(slope) + 3 * np.abs(curvature) * spread).max(axis=0) * spread
+        gentle = (change < _GENTLE) & (reach < _WIDEST_PROBE)
+        if (few := np.flatnonzero(gentle)).size:
+            weights = np.exp(logs[..., few] - middle[:, few], dtype=values[DETECTION].dtype) * _PROBE_WEIGHTS
+            sums = weights.sum(axis=0)
+            yield few, Nodes(probes[..., few], weights / sums, middle[:, few] + np.log(sums / _PROBE_WEIGHTS.sum()))
+        # A wide effect has a skewed posterior. Nodes that are moved at random lose nothing by being fewer.
+        for count, group in ((_NODES, spread < _WIDE), (_NODES + 2 if rng else 2 * _NODES, spread >= _WIDE)):
+            if (many := np.flatnonzero(group & ~gentle)).size:
+                variance = 1 / (np.fmax(curvature[:, many], 0) + 1 / np.square(spread[many]))
+                guess = slope[:, many] * variance, np.sqrt(variance)
+                yield many, integrate(partial(likelihood, many), spread[many], *guess, count, rng)
+
+
+def _side_by_side(effects: Array) -> Array:
+    """From nodes × sites × draws to sites × (nodes and draws)."""
+    return effects.swapaxes(0, 1).reshape(effects.shape[1], -1)
+
+
+def _at_nodes(values: Values, draws: Array, effects: Array) -> Values:
+    """A copy of these draws for each node, so that one call serves them all."""
+    copies = {name: np.tile(each.take(draws, axis=-1), len(effects)) for name, each in values.named.items()}
+    copies[DETECTION] += _side_by_side(effects).astype(copies[DETECTION].dtype)
+    return Values(values.variant, copies)

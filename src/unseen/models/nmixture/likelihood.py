@@ -8,20 +8,26 @@ import numpy as np
 
 from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, slope_by_zeros, with_extra_zeros
 from unseen.models.nmixture.sums.missed import Missed, Sum
+from unseen.models.precision import log1p, rounded
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Values
 from unseen.regression.protocol import Batch
+from unseen.sampling.density import DIFFERENCE_STEP
 
 ABUNDANCE = "abundance"
 
-_VISITS_PER_LOG = 12  # a longer product of odds could overflow
+_VISITS_PER_LOG = 4  # a longer product of odds could overflow
+_MOST_FOR_SINGLE_PRECISION = 1000  # animals seen at one site; its log likelihood then keeps three decimals
 
 
 class _Visits(NamedTuple):
     """What follows from detection alone."""
 
+    odds: Array
     log_missed: Array
     """log Π(1 − p): the chance that one animal is missed throughout."""
+    caught: Array
+    """1 − Π(1 − p)."""
     log_seen: Array | float
     """The terms of the log likelihood that do not depend on the number of animals."""
     found: Array
@@ -60,6 +66,9 @@ class SummedSites(Batch):
 
     def __post_init__(self) -> None:
         self.block, self.cost = self.sum.block, self.sum.cost + len(self.rows[DETECTION])
+        few = self.seen is None or self.seen.sum(axis=0).max() <= _MOST_FOR_SINGLE_PRECISION
+        self.precision: type[np.floating] = self.sum.precision if few else np.float64
+        """What is enough for weighing draws."""
 
     def log_likelihood(self, values: Values) -> Array:
         return self._log_likelihood(values, self._visits(values[DETECTION]))
@@ -79,19 +88,26 @@ class SummedSites(Batch):
         if self.withdrawn is not None:
             at_risk = at_risk - self.withdrawn[:, :, None]
         by_detection = np.empty(values[DETECTION].shape)
-        by_detection[: self.missable] = -at_risk / (1 + np.exp(-values[DETECTION][: self.missable]))
+        by_detection[: self.missable] = -at_risk * visits.odds / (1 + visits.odds)
         by_detection[self.missable :] = by_found
         if self.seen is not None:
             by_detection += self.seen[:, :, None]
         slopes = {ABUNDANCE: habitable * (seen - clumping * blank.exposed), DETECTION: by_detection}
+        if (dispersion := values.get(DISPERSION.name)) is not None:
+            step = DIFFERENCE_STEP * dispersion
+            ahead, behind = (self._log_likelihood(values.shifted(DISPERSION.name, by), visits) for by in (step, -step))
+            slopes[DISPERSION.name] = (ahead - behind) / (2 * step)
         return self._complete(value, blank, visits, values), slopes | slope_by_zeros(habitable, values)
 
     def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
+        values = rounded(values, self.precision)
         visits = self._visits(values[DETECTION])
         blank = self._blank(values, visits)
         value, (fixed, rate, _) = self.sum.draw(blank.missed, visits.found, rng)
+        rate = rate.astype(float)
         if values.get(ZERO_INFLATION.name) is not None:
-            rate = rate * (rng.random(rate.shape) < chance_habitable(blank.log_chance, self.empty, values))
+            habitable = np.asarray(chance_habitable(blank.log_chance, self.empty, values))[self.empty]
+            rate[self.empty] *= rng.random(habitable.shape) < habitable
         return self._complete(value, blank, visits, values), Abundance(fixed, rate)
 
     def _log_likelihood(self, values: Values, visits: _Visits) -> Array:
@@ -100,40 +116,38 @@ class SummedSites(Batch):
 
     def _visits(self, logits: Array) -> _Visits:
         missable = logits[: self.missable]
-        log_seen = self.constant
+        odds, log_seen = np.exp(missable), self.constant
         if self.seen is not None and len(self.empty) < len(self.units):
-            log_seen = log_seen + (self.seen.T[:, None] @ missable.transpose(1, 0, 2))[:, 0]
-        if self.withdrawn is not None:
-            for visit, withdrawn in zip(missable[1:], self.withdrawn[1:], strict=True):
-                log_seen = log_seen + withdrawn[:, None] * np.log1p(np.exp(visit))
-        return _Visits(_log_missed(missable), log_seen, logits[self.missable :])
+            log_seen = log_seen + np.einsum("vs,vsd->sd", self.seen.astype(logits.dtype), missable)
+            if self.withdrawn is not None:
+                log_seen += np.einsum("vs,vsd->sd", self.withdrawn[1:].astype(logits.dtype), np.log(1 + odds[1:]))
+        return _Visits(odds, *_missed_and_caught(odds), log_seen, logits[self.missable :])
 
     def _blank(self, values: Values, visits: _Visits) -> _Blank:
         dispersion, log_missed = values.get(DISPERSION.name), visits.log_missed
-        log_none = np.exp(values[ABUNDANCE])
-        log_none *= np.expm1(log_missed)
-        log_mean = values[ABUNDANCE] + log_missed
+        exposed, log_mean = np.exp(values[ABUNDANCE]) * visits.caught, values[ABUNDANCE] + log_missed
         if dispersion is None:
-            return _Blank(log_none, Missed(log_mean, None, log_missed), -log_none)
-        crowding = -dispersion * log_none
-        log_crowding = np.log1p(crowding)
+            return _Blank(-exposed, Missed(log_mean, None, log_missed), exposed)
+        dispersion = dispersion.astype(exposed.dtype)
+        crowding = dispersion * exposed
+        log_crowding = log1p(crowding)
         missed = Missed(log_mean - log_crowding, dispersion, log_missed)
-        return _Blank(log_crowding * (-1 / dispersion), missed, log_none / (-1 - crowding))
+        return _Blank(log_crowding * (-1 / dispersion), missed, exposed / (1 + crowding))
 
     def _complete(self, value: Array, blank: _Blank, visits: _Visits, values: Values) -> Array:
-        value += blank.log_chance
-        value += visits.log_seen
+        value += blank.log_chance + visits.log_seen
         return with_extra_zeros(value, self.empty, values)
 
 
-def _log_missed(logits: Array) -> Array:
-    """log Π(1 − p), with one logarithm for many visits and no loss of digits when p is tiny."""
-    log_missed = np.zeros(logits.shape[1:])
-    for start in range(0, len(logits), _VISITS_PER_LOG):
-        excess = np.exp(logits[start])
-        for visit in logits[start + 1 : start + _VISITS_PER_LOG]:
-            odds = np.exp(visit)
-            excess *= odds + 1
-            excess += odds
-        log_missed -= np.log1p(excess, out=excess)
-    return log_missed
+def _missed_and_caught(odds: Array) -> tuple[Array, Array]:
+    """log Π(1 − p) and 1 − Π(1 − p), with one logarithm for several visits and no loss of digits when p is tiny."""
+    log_missed, caught = np.zeros((2, *odds.shape[1:]), odds.dtype)
+    for start in range(0, len(odds), _VISITS_PER_LOG):
+        excess = odds[start]
+        for visit in odds[start + 1 : start + _VISITS_PER_LOG]:
+            excess = excess * (visit + 1) + visit
+        product = excess + 1
+        log_missed -= np.log(product)
+        caught += excess
+        caught /= product
+    return log_missed, caught

@@ -132,7 +132,9 @@ class NMixture(SiteModel):
     def batches(self, variant: Variant) -> Sequence[Batch]:
         if BETWEEN_VISITS in variant.scalars:
             return self._varying_by_visit
-        return list(map(VaryingSites, self._textbook)) if BETWEEN_SITES in variant.scalars else self._textbook
+        if BETWEEN_SITES in variant.scalars:
+            return [VaryingSites(batch, batch.precision) for batch in self._textbook]
+        return self._textbook
 
     @cached_property
     def _varying_by_visit(self) -> Sequence[Batch]:

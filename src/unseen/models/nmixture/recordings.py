@@ -12,6 +12,7 @@ from unseen.models.nmixture.sums.missed import Missed, Sum
 from unseen.models.nmixture.sums.peak import Peak
 from unseen.models.nmixture.sums.polynomial import HIGHEST_DEGREE, Polynomial, degrees
 from unseen.models.nmixture.sums.series import Series
+from unseen.models.nmixture.sums.subsets import MOST_PRESENCES, Subsets
 from unseen.models.nmixture.visits.likelihood import VaryingVisits
 from unseen.models.nmixture.visits.presence import VaryingPresence
 from unseen.models.variation import mean_over_visits
@@ -133,10 +134,11 @@ class Presence(SiteDesign):
 
     def batches(self, counts: Array, visit_rows: Array) -> Iterator[SummedSites]:
         presences = (counts > 0).sum(axis=1)
-        for occupied in (False, True):
-            for sites in _runs(np.flatnonzero((presences > 0) == occupied), presences):
+        kinds = np.digitize(presences, [1, MOST_PRESENCES + 1])
+        for kind, summing in enumerate((None, Subsets, Series)):
+            for sites in _runs(np.flatnonzero(kinds == kind), presences):
                 missed, found = (_packed(counts[sites] == value, visit_rows[sites], -1) for value in (0, 1))
-                total: Sum = Series(found < 0) if occupied else Polynomial(np.zeros((len(sites), 1)))
+                total: Sum = summing(found < 0) if summing else Polynomial(np.zeros((len(sites), 1)))
                 rows = {ABUNDANCE: sites, DETECTION: np.vstack([missed, found])}
                 yield SummedSites(sites, rows, len(missed), total, _empty(counts[sites]))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from unseen.numerics.arrays import Array
-from unseen.numerics.factorials import log_binomial, log_poisson, log_rising
+from unseen.numerics.factorials import log_binomial, log_poisson, log_rising_ratio
 from unseen.regression.parameters import Abundance
 
 # Past this, rounding swamps the gaps between quadrature nodes. No survey comes near it.
@@ -33,13 +33,13 @@ class Missed:
 
     def log_factorial_moment(self, order: Array) -> Array:
         """log E[N(N−1)···(N−order+1)], for one order a site."""
-        moment: Array = order[:, None] * self.log_mean
-        if self.dispersion is not None:
-            orders, which = np.unique(order, return_inverse=True)
-            moment += (log_rising(1 / self.dispersion, orders[:, None]) + np.outer(orders, np.log(self.dispersion)))[
-                which
-            ]
-        return moment
+        moment: Array = order.astype(self.log_mean.dtype)[:, None] * self.log_mean
+        if self.dispersion is None:
+            return moment
+        if order.max() > len(order):
+            return np.asarray(moment + log_rising_ratio(1 / self.dispersion.astype(float), order[:, None]))
+        steps = np.log1p(np.outer(np.maximum(np.arange(-1, order.max()), 0), self.dispersion))
+        return np.asarray(moment + np.cumsum(steps, axis=0)[order.astype(int)])
 
     def ratios(self) -> tuple[Array, Array]:
         """Flat arrays such that P(N + 1)/P(N) = (first + second·N)/(N + 1)."""
@@ -79,6 +79,10 @@ class Sum(Protocol):
     """How many sites × draws to work on at once, so that they stay in the cache."""
     cost: int
     """Roughly the work for one site, where one visit costs 1."""
+
+    @property
+    def precision(self) -> type[np.floating]:
+        """What its arguments need for weighing draws."""
 
     def value(self, missed: Missed, found: Array) -> Array:
         """log E[h]."""

@@ -1,23 +1,23 @@
 """Large counts: only the values of N near the peak, at a cost that does not grow with the counts.
 
-Here h(N) = Π C(N, yⱼ). Where the peak is wide and clear of the largest count, the sum equals an integral, and five
-Gauss–Hermite nodes, bent to follow its skew, give that to about six digits. Elsewhere the terms are added one by one.
+Here h(N) = Π C(N, yⱼ). Where the peak is wide and clear of the largest count, the sum equals an integral, and
+Laplace's method with two corrections gives that to about six digits. Elsewhere the terms are added one by one.
 """
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
 from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, Slopes
+from unseen.models.precision import log1p
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling
 from unseen.numerics.logspace import scaled
 from unseen.regression.parameters import Abundance
 from unseen.sampling.weights import pick
 
-_NODES, _WEIGHTS = (values[:, None] for values in np.polynomial.hermite_e.hermegauss(5))
-_LOG_WEIGHTS = np.log(_WEIGHTS) + _NODES**2 / 2
 _CLEARANCE = 18
 _NARROWEST = 1.2
 
@@ -29,19 +29,18 @@ class _Bell(NamedTuple):
     width: Array
     bend: Array
 
-    def place(self, score: Array) -> Array:
-        return np.asarray(self.centre + score * (self.width + score * self.bend))
-
     def draw(self, rng: np.random.Generator) -> Array:
         # The bend stretches the upper side, which moves the normal by 2·bend/width.
-        return np.asarray(np.rint(self.place(rng.standard_normal(self.centre.shape) + 2 * self.bend / self.width)))
+        score = rng.standard_normal(self.centre.shape) + 2 * self.bend / self.width
+        return np.asarray(np.rint(self.centre + score * (self.width + score * self.bend)))
 
 
 class Peak:
     """The sum for sites whose polynomial would be too long."""
 
     block = 2**13
-    cost = 40
+    cost = 20
+    precision = np.float64
 
     def __init__(self, counts: Array, visits: Array) -> None:
         self._counts = counts.T[:, :, None]
@@ -67,10 +66,8 @@ class Peak:
         bell, cramped = self._locate(missed)
         value, size = np.empty(missed.mean.shape), np.empty(missed.mean.shape)
         if cramped.size < value.size:
-            counts, log_terms = self._integrate(missed, bell)
-            terms, top = scaled(log_terms, 0)
-            value = np.log(terms.sum(axis=0)) + top
-            size = bell.draw(rng) if rng else _mean(counts, terms)
+            value, mean, exact = self._integrate(missed, bell.centre)
+            size = exact.draw(rng) if rng else mean
         if cramped.size:
             counts, log_terms = self._enumerate(missed, bell, cramped)
             terms, top = scaled(log_terms, 0)
@@ -112,16 +109,38 @@ class Peak:
         bell = _Bell(self._most + gap - 0.5, 1 / np.sqrt(steepness), curl / (6 * steepness * steepness))
         return bell, np.flatnonzero((gap < _CLEARANCE) | (bell.width < _NARROWEST))
 
-    def _integrate(self, missed: Missed, bell: _Bell) -> tuple[Array, Array]:
-        """Nodes N, and the log of each one's weighted term."""
-        counts = np.array([bell.place(node) for node in _NODES])
-        log_terms = np.array(
-            [
-                missed.log_pmf(count) + self._log_ways(count) + np.log(bell.width + 2 * node * bell.bend) + log_weight
-                for count, node, log_weight in zip(counts, _NODES, _LOG_WEIGHTS, strict=True)
-            ]
+    def _integrate(self, missed: Missed, centre: Array) -> tuple[Array, Array, _Bell]:
+        """The log of the sum, the mean of N and its bell, from the log term's first six derivatives near the peak."""
+        size, clumping = centre + 0.5, missed.clumping(centre - 0.5)
+        inverse = 1 / size
+        # Each ψ(z + ½) in the first derivative is log z + 1/(24z²), so the others need only sums of powers of 1/z.
+        sums = [(1 - len(self._counts)) * power for power in _powers(inverse)]
+        ratio = missed.mean / missed.clumping(missed.mean) * clumping * inverse
+        for count in self._counts:
+            near = 1 / (size - count)
+            ratio *= size * near
+            for total, power in zip(sums, _powers(near), strict=True):
+                total += power
+        if missed.dispersion is not None:
+            for total, power in zip(sums, _powers(missed.dispersion / clumping), strict=True):
+                total -= power
+        variance = 1 / (sums[0] - sums[2] / 12)
+        width, squared = np.sqrt(variance), variance * variance
+        # The derivatives by N in standard deviations; the second is −1.
+        first, third = (np.log(ratio) - sums[1] / 24) * width, (sums[1] - sums[3] / 4) * variance * width
+        fourth, fifth, sixth = (
+            (sums[4] - 2 * sums[2]) * squared,
+            6 * sums[3] * squared * width,
+            -24 * sums[4] * squared * variance,
         )
-        return counts, log_terms
+        skew = third * third
+        shift = third * (0.5 + 2 / 3 * fourth + 5 / 8 * skew) + fifth / 8
+        drift = first * (1 + fourth / 2 + skew)
+        correction = fourth * (1 / 8 + fourth / 12) + skew * (5 / 24 + 25 / 48 * fourth + 5 / 16 * skew)
+        correction += (sixth + 7 * third * fifth) / 48 + first * (shift + drift / 2)
+        correction[np.abs(first) > 1] = np.nan  # the peak was not found, which happens only at absurd draws
+        value = missed.log_pmf(centre) + self._log_ways(centre) + np.log(2 * np.pi * variance) / 2 + correction
+        return value, centre + width * (shift + drift), _Bell(centre + width * first, width, width * third / 6)
 
     def _log_ways(self, count: Array) -> Array:
         """Σ log[N!/(N − yⱼ)!] by Stirling's series, cut short because N − yⱼ is large and this is the inner loop."""
@@ -130,7 +149,7 @@ class Peak:
         ways: Array = self._seen * (np.log(size) - 1) - len(self._counts) / 24 * inverse
         for seen in self._counts:
             left = size - seen
-            ways -= left * np.log1p(-seen * inverse)
+            ways -= left * log1p(-seen * inverse)
             ways += (1 / 24) / left
         return ways
 
@@ -149,6 +168,11 @@ class Peak:
         if missed.dispersion is not None:
             log_terms[1:] += np.cumsum(np.log(missed.clumping(counts[:-1])), axis=0)
         return counts, log_terms
+
+
+def _powers(values: Array) -> list[Array]:
+    """The first five."""
+    return list(accumulate([values] * 5, np.multiply))
 
 
 def _mean(counts: Array, terms: Array) -> Array:

@@ -5,10 +5,10 @@ terms cancel. So terms are added until the rest cannot matter, and a tail too lo
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, Slopes
 from unseen.numerics.arrays import Array
@@ -18,6 +18,7 @@ from unseen.sampling.weights import pick
 
 _ROUND = 8
 HEAD = 96
+_GROWING_ROUNDS = (0, 3, 7, 15, 31, HEAD)
 _TOLERANCE = 1e-8
 _NODES, _WEIGHTS = (values[:, None] for values in np.polynomial.legendre.leggauss(32))
 
@@ -39,30 +40,16 @@ class Series:
 
     block = 2**13
     cost = 40
+    precision = np.float64
 
     def __init__(self, filler: Array) -> None:
         self._certain = filler[:, :, None] * (-2 * NEVER)  # a visit that cannot fail changes nothing
 
     def value(self, missed: Missed, found: Array) -> Array:
-        total = np.zeros(missed.mean.size)
-        for flat, _, terms, _ in _rounds(missed, self._odds(found)):
-            total[flat] += terms.sum(axis=0)
-        return np.asarray(np.log(total).reshape(missed.mean.shape))
+        return value_of(missed, self._odds(found))
 
     def slopes(self, missed: Missed, found: Array) -> Slopes:
-        odds = self._odds(found)
-        hazards = np.log1p(odds)
-        total, moment, pulls = np.zeros(missed.mean.size), np.zeros(missed.mean.size), np.zeros(odds.shape)
-        for flat, counts, terms, _ in _rounds(missed, odds):
-            total[flat] += terms.sum(axis=0)
-            moment[flat] += (counts * terms).sum(axis=0)
-            pulls[:, flat] += (counts * terms / np.expm1(counts * hazards[:, None, flat])).sum(axis=1)
-        shape = missed.mean.shape
-        return Slopes(
-            np.log(total).reshape(shape),
-            ((moment / total).reshape(shape) - missed.mean) / missed.clumping(missed.mean),
-            (pulls / total).reshape(found.shape) * expit(found),
-        )
+        return slopes_of(missed, self._odds(found))
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
         value, drawn = draw_from(_rounds(missed, self._odds(found)), missed.mean.shape, rng)
@@ -72,35 +59,98 @@ class Series:
         return np.asarray(np.exp(np.minimum(found + self._certain, 40)).reshape(len(found), -1))
 
 
-def _rounds(missed: Missed, odds: Array) -> Iterator[Round]:
-    flat: Array = np.arange(missed.mean.size)
-    rise, limit = missed.ratios()
-    mass = np.exp(missed.log_none()).ravel()
-    miss = 1 / (1 + odds)
-    hit, found, total = odds * miss, np.zeros_like(odds), np.zeros_like(mass)
-    for start in range(0, HEAD, _ROUND):
-        counts = np.arange(start + 1, start + _ROUND + 1)[:, None]
-        terms = (limit * (counts - 1) + rise) * (1 / counts)
+def value_of(missed: Missed, odds: Array) -> Array:
+    """log E[h], from presences × elements of the odds of detection."""
+    total = np.zeros(missed.mean.size)
+    for flat, _, terms, _ in _rounds(missed, odds):
+        total[flat] += terms.sum(axis=0)
+    return np.asarray(np.log(total).reshape(missed.mean.shape))
+
+
+def slopes_of(missed: Missed, odds: Array) -> Slopes:
+    hazards, shape = np.log1p(odds), missed.mean.shape
+    total, moment, pulls = np.zeros(missed.mean.size), np.zeros(missed.mean.size), np.zeros(odds.shape)
+    for flat, counts, terms, _ in _rounds(missed, odds):
+        total[flat] += terms.sum(axis=0)
+        moment[flat] += (counts * terms).sum(axis=0)
+        pulls[:, flat] += (counts * terms / np.expm1(counts * hazards[:, None, flat])).sum(axis=1)
+    return Slopes(
+        np.log(total).reshape(shape),
+        ((moment / total).reshape(shape) - missed.mean) / missed.clumping(missed.mean),
+        (pulls / total * odds / (1 + odds)).reshape(-1, *shape),
+    )
+
+
+def draw_up_to(missed: Missed, odds: Array, targets: Array, rng: np.random.Generator) -> Array:
+    """The N at which the running sum passes each target. Most elements need only the first few terms."""
+    drawn, walk = np.ones(len(targets)), _Walk.start(missed, odds)
+    for start, stop in pairwise(_GROWING_ROUNDS):
+        passed = np.zeros(len(targets), np.uint8)
+        for term in walk.advance(start, stop)[1]:
+            targets -= term
+            passed += (targets > 0).view(np.uint8)
+        drawn[walk.flat] += passed
+        if not (going := np.flatnonzero(targets > 0)).size:
+            return drawn
+        walk, targets = walk.keep(going), targets[going]
+    drawn[walk.flat] = draw_from([_tail(missed, odds, walk.flat)], drawn.shape, rng)[1][walk.flat]
+    return drawn
+
+
+class _Walk(NamedTuple):
+    """The elements still in play, at one value of N."""
+
+    flat: Array
+    rise: Array
+    limit: Array
+    mass: Array
+    """P(N)."""
+    miss: Array
+    hit: Array
+    found: Array
+    """Presences × elements: 1 − qᴺ."""
+
+    @classmethod
+    def start(cls, missed: Missed, odds: Array) -> "_Walk":
+        miss, mass = 1 / (1 + odds), np.exp(missed.log_none()).ravel()
+        return cls(np.arange(mass.size), *missed.ratios(), mass, miss, odds * miss, np.zeros(odds.shape))
+
+    def advance(self, start: int, stop: int) -> tuple[Array, Array]:
+        """Go on from N = `start` to `stop`, and give the values of N that were passed with their terms."""
+        counts, mass, found = np.arange(start + 1.0, stop + 1)[:, None], self.mass, self.found
+        terms = (self.limit * (counts - 1) + self.rise) * (1 / counts)
         for term in terms:
             mass *= term
-            found *= miss
-            found += hit
+            found *= self.miss
+            found += self.hit
             np.multiply(mass, found.prod(axis=0), out=term)
-        yield Round(flat, counts, terms, None)
+        return counts, terms
+
+    def keep(self, elements: Array) -> "_Walk":
+        return _Walk(*(values.take(elements, axis=-1) for values in self))
+
+
+def _rounds(missed: Missed, odds: Array) -> Iterator[Round]:
+    walk, total = _Walk.start(missed, odds), np.zeros(missed.mean.size)
+    for start in range(0, HEAD, _ROUND):
+        counts, terms = walk.advance(start, start + _ROUND)
+        yield Round(walk.flat, counts, terms, None)
         total += terms.sum(axis=0)
         # Later probabilities fall at least as fast as this ratio, and h is at most 1.
-        ratio = np.maximum((rise + limit * counts[-1]) / (counts[-1] + 1), limit)
-        going = np.flatnonzero(mass * ratio > _TOLERANCE * total * (1 - ratio) - (ratio >= 1))
+        ratio = np.maximum((walk.rise + walk.limit * counts[-1]) / (counts[-1] + 1), walk.limit)
+        going = np.flatnonzero(walk.mass * ratio > _TOLERANCE * total * (1 - ratio) - (ratio >= 1))
         if not going.size:
             return
-        if going.size < flat.size:
-            flat, rise, limit, mass, total, miss, hit, found = (
-                values.take(going, axis=-1) for values in (flat, rise, limit, mass, total, miss, hit, found)
-            )
+        if going.size < total.size:
+            walk, total = walk.keep(going), total[going]
+    yield _tail(missed, odds, walk.flat)
+
+
+def _tail(missed: Missed, odds: Array, flat: Array) -> Round:
     flat, counts, terms, spans = tail_nodes(missed, flat, len(odds))
     for hazard in np.log1p(odds[:, flat]):
         terms *= -np.expm1(-hazard * counts)
-    yield Round(flat, counts, terms, spans)
+    return Round(flat, counts, terms, spans)
 
 
 def draw_from(rounds: Iterable[Round], shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Array, Array]:
