@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from unseen.models.spatial.model import SpatialCaptures
 
 _ANIMALS, _TRAPS, _MOVES, _NEW = "spread between animals", "spread between traps", "longest move", "late newcomers"
+_RANGES = "spread between ranges"
 _FAULTS = {
     _ANIMALS: ("animals differ more in how often they are caught", ""),
+    _RANGES: ("animals differ more in how far they range", ""),
     _TRAPS: ("traps differ more in how much they catch", ""),
     _MOVES: ("some animals move much further", ""),
     _NEW: ("more animals first appear late in the survey", "fewer animals first appear late in the survey"),
@@ -27,8 +29,9 @@ _FAULTS = {
 _ADVICE = {
     _ANIMALS: "Animals that are hard to catch make the density too low; a class such as sex in the `detection` and "
     "`movement` formulas may allow for them.",
+    _RANGES: "Ranges that differ make the density too low; try a class such as sex in the `movement` formula.",
     _TRAPS: "Try a trap covariate in the `detection` formula, or habitat in the `density` formula.",
-    _MOVES: "Check the longest moves for a mistaken id or trap, and try a class such as sex in the `movement` formula.",
+    _MOVES: "Check the longest moves for a mistaken id or trap, or for an animal that was passing through.",
     _NEW: "Animals may have come or gone, or capture may change: try `caught_before` or `occasion` in the "
     "`detection` formula.",
 }
@@ -53,6 +56,7 @@ def spatial_discrepancies(model: "SpatialCaptures") -> Discrepancies:
         surplus = np.bincount(captures[:, 2], minlength=len(traps)) - expected
         statistics = [
             times.var() / times.mean(),
+            _unevenness(np.bincount(animal, np.square(away)), times - 1),
             np.mean(np.square(surplus[effort > 0]) / expected[effort > 0]),
             away.max(),
             np.mean(captures[starts, 1] > halfway),
@@ -92,3 +96,12 @@ def spatial_discrepancies(model: "SpatialCaptures") -> Discrepancies:
     ]
     bins = {"label": labels, "from": lows, "to": highs}
     return Discrepancies(batch.rows, _FAULTS, compare, bins, ours[count:], ("Times caught", "Animals"), advice)
+
+
+def _unevenness(squares: Array, freedom: Array) -> float:
+    """How much the animals' own variances of place differ, as a multiple of their pooled one."""
+    again = freedom > 0
+    if not squares.any():
+        return 0.0
+    ratios = squares[again] / freedom[again] * freedom.sum() / squares.sum()
+    return float(np.mean(freedom[again] * np.square(np.sqrt(ratios) - 1)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln
 
 from unseen.core.wording import listed, plural, quoted
 from unseen.errors import InputError
@@ -37,6 +38,18 @@ class Classes:
 
     def __len__(self) -> int:
         return len(self.possible)
+
+    @property
+    def log_chance(self) -> float:
+        """Of the known animals' classes, if class has nothing to do with capture and all shares are equally likely."""
+        counts = self.possible[:, self.possible.sum(axis=0) == 1].sum(axis=1)
+        return float(gammaln(len(self)) + gammaln(counts + 1).sum() - gammaln(len(self) + counts.sum()))
+
+    @property
+    def partly_known(self) -> bytes:
+        """What `log_chance` leaves out: the animals of which only some traits are known."""
+        choices = self.possible.sum(axis=0)
+        return self.possible[:, (choices > 1) & (choices < len(self))].tobytes()
 
     @property
     def names(self) -> list[str]:

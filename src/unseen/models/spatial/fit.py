@@ -35,6 +35,8 @@ HOME_RANGE = 2.45
 
 _CENTRE_DRAWS = 200
 _MAP_PIXELS = 160
+_TRAPS_SAMPLED = 100
+_DENSITY_COLUMNS = ("density", "density_low", "density_high")
 _FEW_MOVERS = 5  # with fewer, σ rests on a handful of distances
 _LEAST_OUTSIDE = 0.05  # of the catch that would come from beyond the region: less changes the density little
 
@@ -75,11 +77,13 @@ class SpatialFit(Fit["SpatialCaptures"]):
         """
         return Quantity(self._densities(per), self.posterior.weights)
 
-    @property
+    @cached_property
     def density_unit(self) -> str:
-        """The area in which the outputs give the density: the smallest usual one that holds about an animal."""
-        crude = self.model.crude_density
-        return "ha" if crude > 0.3 else "km2" if crude > 0.01 else "100 km2"
+        """The area in which the outputs give the density. It suits the spacing of the traps, which groups share."""
+        traps = np.unique(self.model.trapping.places.metres, axis=0)
+        some = traps[:: len(traps) // _TRAPS_SAMPLED + 1]
+        spacing = np.median(np.partition(np.linalg.norm(some[:, None] - traps, axis=2), 1)[:, 1])
+        return "ha" if spacing < 150 else "km2" if spacing < 750 else "100 km2"
 
     @cached_property
     def movement(self) -> Quantity:
@@ -163,9 +167,14 @@ class SpatialFit(Fit["SpatialCaptures"]):
         return f"{density} {super().conclusion()}" if self.model.region else density
 
     def brief(self) -> dict[str, Any]:
-        ends = self.density("km2").summary(self.level).values()
-        row = dict(zip(("per km²", "per km², low", "per km², high"), ends, strict=True))
-        return row | {"sigma": self.movement.median()} | super().brief()
+        row: dict[str, Any] = dict(zip(_DENSITY_COLUMNS, self.density().summary(self.level).values(), strict=True))
+        row |= {"density_unit": f"per {measure(self.density_unit)}", "sigma": self.movement.median()}
+        return super().brief() | row
+
+    @property
+    def log_evidence(self) -> float:
+        """The log probability of the captures, given the classes of the animals, so that any formulas compare."""
+        return self.posterior.log_evidence - self.model.classes.log_chance
 
     def own_notes(self) -> Iterator[Note]:
         movers = int((np.bincount(np.unique(self.model.trapping.captures[:, ::2], axis=0)[:, 0]) > 1).sum())
@@ -178,9 +187,9 @@ class SpatialFit(Fit["SpatialCaptures"]):
         if self.model.region and (outside := self._share_beyond_region()) > _LEAST_OUTSIDE:
             yield Note(
                 NoteKind.ASSUMPTION,
-                f"Animals are taken to live only in the region. If they live beyond it too, about {percent(round(outside, 2))} "
-                "of those caught came from there, and the density and the total are too high. Then leave out the "
-                "region or widen it, and give these cells to `total_over` or --predict.",
+                "Animals are taken to live only in the region. If they live beyond it too, about "
+                f"{percent(round(outside, 2))} of those caught came from there, and the density and the total are too "
+                "high. Then leave out the region or widen it, and give these cells to `total_over` or --predict.",
             )
 
     def own_details(self) -> Details:
@@ -223,7 +232,8 @@ class SpatialFit(Fit["SpatialCaptures"]):
     @property
     def _density_sentence(self) -> str:
         median, low, high = map(figure, self.density().summary(self.level).values())
-        return f"Probably {median} animals per {measure(self.density_unit)}; {level_words(self.level)} between {low} and {high}"
+        interval = f"{level_words(self.level)} between {low} and {high}"
+        return f"Probably {median} animals per {measure(self.density_unit)}; {interval}"
 
     def _values(self, draws: ParameterDraws) -> Iterator[Values]:
         ((batch, terms),) = self.model.prepared(draws.variant)

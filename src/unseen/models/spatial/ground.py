@@ -19,7 +19,7 @@ class Lattice(NamedTuple):
     spacing: float
 
     def kernels(self, places: Array, scale: Any) -> tuple[Array, Array]:
-        """The factors of exp(−d²/2σ²) from each place: ... × xs × places and ... × places × ys, for scales of shape ..."""
+        """The two factors of exp(−d²/2σ²): xs × places and places × ys, each after any axis of scales."""
         falls = -0.5 / np.square(scale)[..., None, None]
         across, up = np.square(self.xs[:, None] - places[:, 0]), np.square(places[:, 1:] - self.ys)
         return np.exp(falls * across), np.exp(falls * up)

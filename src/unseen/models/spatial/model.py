@@ -142,19 +142,18 @@ class SpatialCaptures(FittedModel):
         self.description = trapping.description + (f"; {region.description}" if region else "")
         self.notes = (*trapping.notes, *(region.table.notes if region else ()))
         self.classes = classes = covariates.find_classes(trapping, settings.detection, settings.movement)
-        # The classes of the animals are among the events that the likelihood explains.
-        self.data = trapping.detector, trapping.captures.tobytes(), trapping.usage.tobytes(), classes.possible.tobytes()
+        self.data = trapping.detector, trapping.captures.tobytes(), trapping.usage.tobytes(), classes.partly_known
         self.crude_scale = _crude_scale(trapping)
         traps, animals = trapping.places.metres, len(trapping.animal_ids)
 
         plain = Grid(trapping.detector, traps, trapping.usage, np.zeros(0))
         captures_each = len(trapping.captures) / animals
         rate, area = crude_rate(plain, Band(np.log(self.crude_scale) - BAND_WIDTH / 2), captures_each)
-        self.crude_density = animals * HECTARE / area
+        density = self._density_predictor(np.log(animals * HECTARE / area))
         detection, rows = covariates.detection_predictor(settings.detection, trapping, classes, np.log(rate))
         movement = covariates.movement_predictor(settings.movement, classes, np.log(self.crude_scale))
-        self.predictors = {DENSITY: self._density_predictor(), DETECTION: detection, MOVEMENT: movement}
-        (rates, rate_codes), (kinds, cell_kinds) = map(covariates.distinct_rows, (detection, self.predictors[DENSITY]))
+        self.predictors = {DENSITY: density, DETECTION: detection, MOVEMENT: movement}
+        (rates, rate_codes), (kinds, cell_kinds) = map(covariates.distinct_rows, (detection, density))
         self.ground: Ground = self._habitat(region, cell_kinds) if region else Plane()
 
         weighs = settings.weighs_response and len(trapping.usage) > 1
@@ -212,7 +211,7 @@ class SpatialCaptures(FittedModel):
             return self.ground
         return surroundings(self.trapping.places.metres[self.trapping.usage.any(axis=0)], self.trapped_radius)
 
-    def _density_predictor(self) -> Predictor:
+    def _density_predictor(self, level: float) -> Predictor:
         formula, region = self.settings.density, self.region
         columns = (
             {name: complete_covariate(region.table, name, region.options) for name in formula.names} if region else {}
@@ -222,7 +221,7 @@ class SpatialCaptures(FittedModel):
         def place(row: int, name: str) -> str:
             return region.table.column(name).place(row) if region else ""
 
-        return build_predictor(_PER_HECTARE, formula, columns, place, everywhere, np.log(self.crude_density))
+        return build_predictor(_PER_HECTARE, formula, columns, place, everywhere, level)
 
     def _habitat(self, region: Region, kinds: Array) -> Habitat:
         from scipy.spatial import KDTree

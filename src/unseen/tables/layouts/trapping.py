@@ -218,12 +218,14 @@ def _refuse_mixtures(log: Table, options: ReadOptions) -> None:
 
 def _find_traps(log: Table, traps: Table, options: ReadOptions) -> tuple[Array, Array]:
     """The traps' names, and each capture's trap: by its name or else by its coordinates."""
-    if not log.candidates(TRAP, options) and (ours := find_pair(log, options, (X, Y))):
-        if theirs := find_pair(traps, options, (X, Y)):
-            here, there = ([each.holding(each.numbers(options)) for each in pair] for pair in (ours, theirs))
-            rows = matching_rows(here, there)
-            ours[0].refuse(rows < 0, f"is not the place of a trap in {traps.source}. Correct it.")
-            return np.array([traps.columns[0].cell(row) for row in range(len(traps))], dtype=object), rows
+    ours, theirs = (
+        None if log.candidates(TRAP, options) else find_pair(each, options, (X, Y)) for each in (log, traps)
+    )
+    if ours and theirs:
+        here, there = ([each.holding(each.numbers(options)) for each in pair] for pair in (ours, theirs))
+        rows = matching_rows(here, there)
+        ours[0].refuse(rows < 0, f"is not the place of a trap in {traps.source}. Correct it.")
+        return np.array([traps.columns[0].cell(row) for row in range(len(traps))], dtype=object), rows
     column = log.require(TRAP, options)
     wanted = set(map(fold, column.identifiers("trap")[1]))
     usual = [*map(traps.column, same_name(column.name, traps.names)), *traps.candidates(TRAP, ReadOptions())]
