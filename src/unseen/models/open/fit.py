@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -161,27 +161,11 @@ class OpenFit(Fit["JollySeber"]):
             "Ever present": f"{with_interval(ever)}, of which {caught:,} were caught",
         }
         rates = {name: records(frame) for name, frame in self._rates().items()}
-        between = [
-            {"from": before, "to": after, "survival": _rate(surviving), "arrivals": with_interval(arriving)}
-            for before, after, surviving, arriving in zip(
-                occasions.labels, occasions.labels[1:], rates["survival"], rates["arrivals"], strict=False
-            )
-        ]
-        each = [
-            {
-                occasions.noun: label,
-                "caught": row["caught"],
-                "chance of capture": _rate(chance),
-                "known alive": row["known"],
-                "alive": with_interval(row),
-            }
-            for label, row, chance in zip(occasions.labels, records(self.years), rates["detection"], strict=True)
-        ]
         alt = "The chance of capture on each occasion, and survival and arrivals until the next, with their intervals."
         return Details(
             findings=findings,
             assumptions=_ASSUMPTIONS,
-            tables={f"Each {occasions.noun}": each, f"Between {occasions.noun}s": between},
+            tables=self._tables(),
             record={"ever": ever, "average_survival": survival, **rates},
             exhibits={"rates": Exhibit("Capture, survival and arrivals", alt, self._rate_graphs)},
         )
@@ -212,6 +196,25 @@ class OpenFit(Fit["JollySeber"]):
 
     def _rates(self) -> dict[str, pd.DataFrame]:
         return {"detection": self.detection, "survival": self.survival, "arrivals": self.arrivals}
+
+    def _tables(self) -> dict[str, list[dict[str, Any]]]:
+        occasions, years = self._occasions, self.years
+        each = {
+            occasions.noun: occasions.labels,
+            **({"date": occasions.dates} if occasions.dates else {}),
+            "caught": years["caught"].to_numpy(),
+            "chance of capture": [_rate(row) for row in records(self.detection)],
+            "known alive": years["known"].to_numpy(),
+            "alive": [with_interval(row) for row in records(years)],
+        }
+        between = {
+            "from": occasions.labels[:-1],
+            "to": occasions.labels[1:],
+            "survival": [_rate(row) for row in records(self.survival)],
+            "arrivals": [with_interval(row) for row in records(self.arrivals)],
+        }
+        titles = f"Each {occasions.noun}", f"Between {occasions.noun}s"
+        return {title: records(pd.DataFrame(table)) for title, table in zip(titles, (each, between), strict=True)}
 
     def _rate_graphs(self) -> list[Graph]:
         labels = ("Chance of capture", "Survival until the next", "Arrivals until the next")

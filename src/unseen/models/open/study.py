@@ -75,6 +75,10 @@ class Occasions:
             return 1970 + self.times / _DAYS_A_YEAR
         return self.times if self.unit == YEAR else None
 
+    @property
+    def dates(self) -> list[str] | None:
+        return [str(np.datetime64(int(day), "D")) for day in self.times] if self.unit == "day" else None
+
     def covariate(self, name: str, count: int) -> Array:
         """Its value on each of the first `count` occasions."""
         own = {OCCASION: self.numbers * 1.0, TIME: self.elapsed}
