@@ -36,11 +36,11 @@ FOLLOWING = {
     "sparse: 100 alive, 10% caught": {"initial": 100, "arrivals": 30, "detection": 0.1},
     "30% transients, 5% losses": {"transients": 130, "losses": 0.05},
     "unequal catchability, sd 1": {"catchability_sd": 1},
+    "trap-happy on the next occasion": {"trap_response": 1},
 }
 BREAKING = {
     "unequal catchability, sd 2": {"catchability_sd": 2},
     "very sparse: 1,000 alive, 2% caught": {"initial": 1000, "arrivals": 300, "detection": 0.02},
-    "trap-happy": {"trap_response": 1},
     "half the effort on the last occasion": {"detection": [0.4] * 7 + [0.2]},
 }
 COLUMNS = ("Inner", "First", "Last", "Ever", "Trend", "Warned", "Refused", "Median/truth", "High/low")

@@ -30,7 +30,8 @@ def lives(history, lost, rates):
         survival = [logistic(rate) ** length if stays else 0 for rate, length in pairs] + [0]
         mean = entering[start] * np.prod(survival[start:end]) * (1 if lost else 1 - survival[end])
         for now in range(start, end + 1):
-            chance = logistic(rates["detection"][now] + shift)
+            response = rates.get("trap_response", 0) if now and history[now - 1] else 0
+            chance = logistic(rates["detection"][now] + shift + response)
             mean *= chance if history[now] else 1 - chance
         means[start, end] = means.get((start, end), 0) + mean
     return means

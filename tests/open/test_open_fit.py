@@ -37,7 +37,7 @@ def test_the_default_holds_the_truth_and_is_least_sure_at_the_ends(usual):
     assert usual.ever.interval()[0] <= STUDY.attrs["ever"] <= usual.ever.interval()[1]
     assert usual.average_survival.interval()[0] < 0.7 < usual.average_survival.interval()[1]
     assert usual.total.summary() == years.loc[6, ["median", "low", "high"]].to_dict()
-    assert list(usual.variants.index) == ["equal", "unequal", "transients", "unequal-transients"]
+    assert list(usual.variants.index) == ["equal", "unequal", "response", "transients", "unequal-transients", "response-transients"]
     assert not usual.notes
 
 
@@ -72,7 +72,7 @@ def test_constant_rates_agree_with_a_grid_over_the_posterior():
 
 @pytest.mark.parametrize(
     ("departure", "options", "variant"),
-    [({"catchability_sd": 1}, "detection_varies", "unequal"), ({"transients": 500}, "transients", "transients")],
+    [({"catchability_sd": 1}, "detection_varies", "unequal"), ({"transients": 500}, "transients", "transients"), ({"trap_response": 1}, "trap_response", "response")],
 )
 def test_a_departure_wins_its_weight_and_mends_the_answer(departure, options, variant):
     table = simulate_open(8, 1000, 200, 0.8, 0.35, **departure)
@@ -118,7 +118,7 @@ def test_the_unit_of_time_changes_no_number():
 def test_dates_give_a_trend_a_year_only_if_they_span_one():
     def dated(days):
         dates = pd.date_range("2020-03-01", periods=6, freq=f"{days}D").strftime("%Y-%m-%d")
-        return fit_open(wide(STUDY, dates), **CONSTANT)
+        return fit_open(wide(STUDY, dates), **CONSTANT, count=",".join(dates))
 
     weekly, slow = dated(7), dated(146)
     assert (weekly.trend_unit, slow.trend_unit) == ("per 7 days", "a year")
@@ -158,6 +158,7 @@ def test_three_occasions_give_numbers_but_no_trend():
         (STUDY, {"times": [1, 1, 2, 1, 1, 1]}, "not the intervals"),
         (STUDY, {"survival": "sex"}, "no covariate 'sex'.*--by"),
         (STUDY, {"transients": "maybe"}, "auto, no, yes"),
+        (STUDY, {"detection_varies": "yes", "trap_response": "yes"}, "cannot both"),
         (STUDY, {"per": "sex"}, "use `by`"),
     ],
 )
@@ -167,7 +168,7 @@ def test_what_cannot_be_answered_is_refused_by_name(data, options, message):
 
 
 def test_fits_of_one_study_can_be_compared(usual):
-    assert unseen.compare([usual, fit_open(STUDY, **CONSTANT)]).average.median() > usual.known
+    assert unseen.compare(usual, fit_open(STUDY, **CONSTANT)).average.median() > usual.known
 
 
 def test_the_command_writes_every_output(command, folder):

@@ -15,6 +15,7 @@ from unseen.tables import ReadOptions, read_table
 
 TIMES = [0, 1, 3, 4, 4.5]
 SCALARS = [{}, {"catchability_sd": 0.9}, {"transients": 0.6}, {"catchability_sd": 1.4, "transients": 0.2}]
+SCALARS += [{"trap_response": 0.8}, {"trap_response": -1.1, "transients": 0.3}]
 
 
 def study_of(table, times=None):
@@ -94,9 +95,10 @@ def test_m_array_of_a_study_worked_by_hand():
 
 
 def test_the_check_simulates_what_the_animal_by_animal_simulator_does():
-    table = simulate_open(4, 40_000, 15_000, 0.7, [0.3, 0.5, 0.4, 0.6], transients=6000, losses=0.1)
+    table = simulate_open(4, 40_000, 15_000, 0.7, [0.3, 0.5, 0.4, 0.6], transients=6000, trap_response=0.5, losses=0.1)
     logits = {"survival": np.full(3, np.log(0.7 / 0.3)), "detection": np.log([3 / 7, 1, 4 / 6, 6 / 4])}
     rates = {"initial": np.log([40_000]), "arrivals": np.log([15_000] * 3), "transients": 0.4, **logits}
+    rates["trap_response"] = 0.5
     expected = _simulated(Population.of(as_values(rates), np.ones(3)), np.full(4, 0.1), Chance())
     for found, mean in zip(_observed(study_of(table)), expected, strict=True):
         assert (abs(found - mean) <= 4 * np.sqrt(mean)).all()

@@ -18,6 +18,7 @@ def open_(
     detection: OptionalFormula = None,
     arrivals: OptionalFormula = None,
     detection_varies: Literal["auto", "no", "yes"] | None = None,
+    trap_response: Literal["auto", "no", "yes"] | None = None,
     transients: Literal["auto", "no", "yes"] | None = None,
     times: Annotated[list[float] | None, Parameter(consume_multiple=True, negative=())] = None,
     common: FitOptions = USUAL_FIT,
@@ -38,10 +39,13 @@ def open_(
         The same for the log of the mean number of arrivals.
     detection_varies
         Whether some animals are easier to catch. Left out, both are weighed, unless --detection is given.
+    trap_response
+        Whether capture changes an animal's chance on the next occasion, with the same default.
     transients
         Whether some animals only pass through. Left out, both are weighed, unless --survival is given.
     times
         When each occasion was, if the file does not say, as in --times 2019 2020 2022 2023.
     """
     own = {"survival": survival, "detection": detection, "arrivals": arrivals, "times": times}
-    return fit_job("fit_open", file, own | {"detection_varies": detection_varies, "transients": transients}, common)
+    own |= {"detection_varies": detection_varies, "trap_response": trap_response, "transients": transients}
+    return fit_job("fit_open", file, own, common)

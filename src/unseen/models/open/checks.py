@@ -80,7 +80,9 @@ def _simulated(population: Population, loss_rates: Array, chance: Chance) -> Ret
     for now in range(count):
         if now:
             at_large[:, :now] = chance.binomial(at_large[:, :now], population.survival[now - 1])
-        caught = chance.binomial(at_large[:, :now], population.detection[now])
+        was_just_caught = (np.arange(now) == now - 1)[:, None, None]
+        chances = np.where(was_just_caught, population.detection_after_capture[now], population.detection[now])
+        caught = chance.binomial(at_large[:, :now], chances)
         at_large[:, :now] -= caught
         at_large[:, now] = chance.binomial(np.array([new[now], caught.sum(axis=(0, 1))]), 1 - loss_rates[now])
         released[:, now], again[:, :now, now] = at_large[:, now].sum(axis=1), caught.sum(axis=2)

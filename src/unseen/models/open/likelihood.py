@@ -7,7 +7,8 @@ first caught on occasion f and last on l, its mean is, summed over the classes,
 
 where U is the mean number unmarked and χ the chance of never being caught again, or 1 for an animal not released. The
 means of all histories add up to Σ Uₜ pₜ. Classes differ by a shift in the logit of p, so beyond each occasion's catch a
-history matters only through f, l and its number of captures.
+history matters only through f, l and its number of captures. A response to capture shifts the logit on the next
+occasion. It is fitted only where residents are alike, because it then adds just two counts an occasion.
 """
 
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, gammaln
 
-from unseen.models.open.population import ARRIVALS, CATCHABILITY_SD, INITIAL, SURVIVAL, TRANSIENTS, Chance, Population
+from unseen.models.open.population import ARRIVALS, CATCHABILITY_SD, INITIAL, SURVIVAL, TRANSIENTS, TRAP_RESPONSE, Chance, Population
 from unseen.models.open.study import Study
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import scaled, softplus
@@ -35,6 +36,8 @@ class Census(NamedTuple):
     """Present for the first time."""
     departed: Array
     """Died or left before the next occasion, apart from those not released. It has one row fewer."""
+    outlived: Array
+    """Caught for the last time on the occasion before, and still present. It has one row fewer too."""
 
 
 class StudyBatch(Batch):
@@ -52,6 +55,8 @@ class StudyBatch(Batch):
         self._sizes = np.bincount(members.ravel(), study.numbers).astype(np.int64)
         self._by_first, self._by_ending = Grouping(self._first), Grouping(self._ending)
         self._catches, self._log_orderings = study.catches, gammaln(study.numbers + 1).sum()
+        self._repeats = study.numbers @ (study.seen[:, :-1] & study.seen[:, 1:]).sum(axis=1)
+        self._returning = study.catches[:-1] - study.ending[:-1]  # caught on an occasion, and again later
         self.block, self.cost = max(_CELLS_IN_CACHE // len(groups), 100), len(groups) + 10 * count
 
     def population(self, values: Values) -> Population:
@@ -70,9 +75,11 @@ class StudyBatch(Batch):
         population = self.population(values)
         logs, shares = self._weighed(values, population)
         members, settled = Chance().divided(self._sizes, shares), population.settled
-        alive, arrived, departed = self._census(population, members, Chance())
+        alive, arrived, departed, outlived = self._census(population, members, Chance())
 
         surplus, expected_catch = arrived - population.arriving, alive * population.detection
+        just_caught, repeating = self._returning[:, None] + outlived[:, 0], population.detection_after_capture[1:, 0]
+        expected_catch[1:, 0] += just_caught * (repeating - population.detection[1:, 0])
         by_settling = surplus[:, settled].sum(axis=1, keepdims=True)
         by_log_survival = alive[1:] - arrived[1:] - departed * population.survival / population.mortality
         lengths = self._intervals[:, None, None] * expit(-values[SURVIVAL])
@@ -81,6 +88,7 @@ class StudyBatch(Batch):
             ARRIVALS: by_settling[1:],
             SURVIVAL: lengths * by_log_survival[:, settled].sum(axis=1, keepdims=True),
             DETECTION: self._catches[:, None, None] - expected_catch.sum(axis=1, keepdims=True),
+            TRAP_RESPONSE.name: self._repeats - (just_caught * repeating).sum(axis=0, keepdims=True),
         }
         if (transients := values.get(TRANSIENTS.name)) is not None:
             passing = surplus[:, -1:]
@@ -96,7 +104,7 @@ class StudyBatch(Batch):
         waiting = np.zeros(log_missed.shape)  # the log chance of staying unseen from the start to each occasion
         np.cumsum(log_missed[:-1] + population.log_survival, axis=0, out=waiting[1:])
         openings, if_lost = np.log(population.unmarked) - waiting, waiting + log_missed
-        endings = np.vstack([if_lost + np.log(population.never_again), if_lost])
+        endings = np.vstack([if_lost + np.log(population.never_after_capture), if_lost])
         logs = openings[self._first] + endings[self._ending]
         if len(population.shifts) == 1:
             each_group, shares = logs[:, 0], np.ones(logs.shape)
@@ -107,6 +115,9 @@ class StudyBatch(Batch):
             each_group, shares = top + np.log(sums[:, 0]), shares / sums
         expected = (population.unmarked * population.detection).sum(axis=(0, 1))
         total = self._sizes @ each_group + self._catches @ values[DETECTION][:, 0] - expected - self._log_orderings
+        if (response := population.response) is not None:
+            log_missed_after = -softplus(population.logits[1:, 0] + response)
+            total += self._repeats * response + self._returning @ (log_missed_after - log_missed[1:, 0])
         return total[None], shares
 
     def _census(self, population: Population, members: Array, chance: Chance) -> Census:
@@ -125,11 +136,13 @@ class StudyBatch(Batch):
 
         never_caught = chance.poisson(population.arriving * population.missed * population.never_again)
         arrived += never_caught
-        lingering, departed = released + never_caught, np.empty(population.log_survival.shape)
+        departed = chance.binomial(released[:-1], population.mortality / population.never_after_capture[:-1])
+        outlived, lingering = released[:-1] - departed, never_caught[0]
         for now, is_gone in enumerate(population.mortality / population.never_again[:-1]):
-            departed[now] = chance.binomial(lingering[now], is_gone)
-            lingering[now + 1] += lingering[now] - departed[now]
+            gone = chance.binomial(lingering, is_gone)
+            departed[now] += gone
+            lingering = lingering - gone + outlived[now] + never_caught[now + 1]
 
         changes = arrived.copy()
         changes[1:] -= departed + lost[:-1]
-        return Census(changes.cumsum(axis=0), arrived, departed)
+        return Census(changes.cumsum(axis=0), arrived, departed, outlived)

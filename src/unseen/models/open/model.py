@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
+from math import prod
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from unseen.formulas.formula import Formula
 from unseen.models.open.checks import open_discrepancies
 from unseen.models.open.fit import OpenFit
 from unseen.models.open.likelihood import StudyBatch
-from unseen.models.open.population import ARRIVALS, CATCHABILITY_SD, INITIAL, SURVIVAL, TRANSIENTS
+from unseen.models.open.population import ARRIVALS, CATCHABILITY_SD, INITIAL, SURVIVAL, TRANSIENTS, TRAP_RESPONSE
 from unseen.models.open.study import OCCASION, TIME, Study, read_study
 from unseen.regression.parameters import DETECTION, Parameter, Variant
 from unseen.regression.predictor import Predictor, build_predictor
@@ -23,25 +24,23 @@ from unseen.regression.request import Request
 from unseen.tables import ReadOptions, Table
 
 _PARAMETERS = (
-    Parameter(INITIAL, "log", "Residents on the first occasion", level_sd=2.0, slopes_sd=1.0),
-    Parameter(ARRIVALS, "log", "Arrivals in a usual interval", level_sd=2.0, slopes_sd=1.0),
+    Parameter(INITIAL, "log", "Residents on the first occasion", level_sd=3.0, slopes_sd=1.0),
+    Parameter(ARRIVALS, "log", "Arrivals in a usual interval", level_sd=3.0, slopes_sd=1.0),
     Parameter(SURVIVAL, "logit", "Survival over a usual interval", level_sd=1.5, slopes_sd=1.5),
-    Parameter(DETECTION, "logit", "Chance of capture", level_sd=1.5, slopes_sd=1.5),
+    Parameter(DETECTION, "logit", "Chance of capture", level_sd=1.7, slopes_sd=1.5),
 )
 # Effects of occasions alone would pull every year toward the average, and so flatten a real trend.
 _DRIFTING = f"{TIME} + (1|{OCCASION})"
 # On the link scale, for each standard deviation of the times: from first to last, the odds may well triple.
 _DRIFT = 0.3
 
-_VARIANTS = {
-    (False, False): Variant("equal", "animals alike"),
-    (True, False): Variant("unequal", "unequal catchability", (CATCHABILITY_SD,)),
-    (False, True): Variant("transients", "some only pass through", (TRANSIENTS,)),
-    (True, True): Variant(
-        "unequal-transients", "unequal catchability, and some pass through", (CATCHABILITY_SD, TRANSIENTS)
-    ),
-}
-_DEPARTURES = {"auto": (False, True), "no": (False,), "yes": (True,)}
+_LIKELY_DETECTION = 0.3  # the centre of its prior, which then reaches the 2% of a large fishery
+
+# Each alone, and its odds beforehand against the textbook model.
+_UNEQUAL = Variant("unequal", "unequal catchability", (CATCHABILITY_SD,), prior=1)
+_RESPONSE = Variant("response", "a response to capture", (TRAP_RESPONSE,), prior=0.5)
+_PASSING = Variant("transients", "transients", (TRANSIENTS,), prior=0.5)
+_TEXTBOOK = Variant("equal", "animals alike")
 
 
 def fit_open(
@@ -51,6 +50,7 @@ def fit_open(
     *,
     arrivals: str | None = None,
     detection_varies: str | None = None,
+    trap_response: str | None = None,
     transients: str | None = None,
     times: Sequence[float] | None = None,
     **options: Any,
@@ -69,8 +69,10 @@ def fit_open(
     detection_varies
         Whether some animals are easier to catch than others: "yes", "no", or "auto" to weigh both by their evidence.
         Left out it is "auto", unless `detection` is given, when it is "no".
+    trap_response
+        Whether capture changes an animal's chance on the next occasion, with the same choices and default.
     transients
-        Whether some animals only pass through, with the same choices. Left out it is "auto", unless `survival` is given.
+        Whether some animals only pass through. Left out it is "auto", unless `survival` is given.
     times
         When each occasion was, in years or any other unit, if the file does not say. They are otherwise evenly spaced.
     options
@@ -91,7 +93,7 @@ def fit_open(
     True
     """
     given = {SURVIVAL: survival, DETECTION: detection, ARRIVALS: arrivals, "times": times}
-    given |= {"detection_varies": detection_varies, "transients": transients}
+    given |= {"detection_varies": detection_varies, "trap_response": trap_response, "transients": transients}
     fit: OpenFit = Request.of(JollySeber, **given, **options).fit_source(data)
     return fit
 
@@ -103,15 +105,25 @@ class OpenSettings:
         detection: str | None = None,
         arrivals: str | None = None,
         detection_varies: str | None = None,
+        trap_response: str | None = None,
         transients: str | None = None,
         times: Any = None,
     ) -> None:
         texts = {INITIAL: "1", ARRIVALS: arrivals, SURVIVAL: survival, DETECTION: detection}
         self.formulas = {name: Formula(name, _DRIFTING if text is None else text) for name, text in texts.items()}
         self.unnamed = {name for name, text in texts.items() if text is None}
-        unequal = _departures("detection_varies", detection_varies, detection)
-        passing = _departures("transients", transients, survival)
-        self.variants = [variant for key, variant in _VARIANTS.items() if key in set(product(unequal, passing))]
+        choices = product(
+            _choices(_PASSING, "transients", transients, survival),
+            _choices(_RESPONSE, "trap_response", trap_response, detection),
+            _choices(_UNEQUAL, "detection_varies", detection_varies, detection),
+        )
+        self.variants = [
+            _combined([*unequal, *response, *passing])
+            for passing, response, unequal in choices
+            if not (response and unequal)
+        ]
+        if not self.variants:
+            raise InputError('`detection_varies` and `trap_response` cannot both be "yes". Make one of them "auto".')
         self.times = (
             None if times is None else [number(time, "One of the `times`") for time in flat_list(times, "`times`")]
         )
@@ -119,10 +131,22 @@ class OpenSettings:
             raise InputError("The `times` must rise. Give when each occasion was, as in 0 1 3, and not the intervals.")
 
 
-def _departures(option: str, choice: str | None, formula: str | None) -> tuple[bool, ...]:
-    """Whoever writes a formula gets that model alone, unless they ask for more."""
+def _choices(departure: Variant, option: str, choice: str | None, formula: str | None) -> list[list[Variant]]:
+    """Without the departure, with it, or both. Whoever writes a formula gets that model, unless they ask for more."""
     usual = "auto" if formula is None else "no"
-    return choose(option, usual if choice is None else choice, _DEPARTURES)
+    choices: dict[str, list[list[Variant]]] = {"auto": [[], [departure]], "no": [[]], "yes": [[departure]]}
+    return choose(option, usual if choice is None else choice, choices)
+
+
+def _combined(departures: Sequence[Variant]) -> Variant:
+    if not departures:
+        return _TEXTBOOK
+    return Variant(
+        "-".join(each.name for each in departures),
+        " and ".join(each.label for each in departures),
+        tuple(scalar for each in departures for scalar in each.scalars),
+        prod(each.prior for each in departures),
+    )
 
 
 class JollySeber(FittedModel):
@@ -166,12 +190,12 @@ class JollySeber(FittedModel):
         return predictor
 
     def _centre(self, name: str) -> float:
-        """Of the prior on a predictor's average: half the animals are caught, and half survive an average interval."""
+        """Of the prior on a predictor's average. Half of the animals then survive an interval of average length."""
         study, intervals = self.study, self.study.occasions.intervals
         centres = {
-            INITIAL: np.log(2 * study.catches.mean()),
-            ARRIVALS: np.log(2 * (study.new[1:].sum() + 1) / intervals.sum()),
+            INITIAL: np.log(study.catches.mean() / _LIKELY_DETECTION),
+            ARRIVALS: np.log((study.new[1:].sum() + 1) / intervals.sum() / _LIKELY_DETECTION),
             SURVIVAL: logit(0.5 ** (1 / intervals.mean())),
-            DETECTION: 0,
+            DETECTION: logit(_LIKELY_DETECTION),
         }
         return float(centres[name])

@@ -29,6 +29,12 @@ TRANSIENTS = Scalar(
     "Where some animals pass through, their number for each that settles has an exponential prior with mean 0.5.",
     start=-0.5,
 )
+TRAP_RESPONSE = Scalar(
+    "trap_response",
+    lambda scores: scores,
+    "Where capture changes an animal's logit of capture on the next occasion, that change has a normal(0, 1) prior.",
+    start=0,
+)
 
 # Three classes that match a normal distribution up to its fifth moment.
 _SCORES, _SHARES = np.array([-1, 0, 1]) * np.sqrt(3), np.array([1, 4, 1]) / 6
@@ -65,6 +71,8 @@ class Population:
     settled: slice
     """The classes that are not transient."""
     logits: Array
+    response: Array | None
+    """What capture adds to an animal's logit on the next occasion."""
     arriving: Array
     """The mean number that are present for the first time."""
     log_survival: Array
@@ -85,11 +93,17 @@ class Population:
             scores, arriving = np.append(scores, 0), np.hstack([arriving, passing])
             log_survival = np.hstack([log_survival, np.full_like(values[SURVIVAL], NEVER)])
         shifts = scores[:, None] * (np.zeros(arriving.shape[-1]) if spread is None else spread)
-        return cls(scores[:, None], shifts, settled, values[DETECTION] + shifts, arriving, log_survival)
+        logits, response = values[DETECTION] + shifts, values.get(TRAP_RESPONSE.name)
+        return cls(scores[:, None], shifts, settled, logits, response, arriving, log_survival)
 
     @cached_property
     def detection(self) -> Array:
         return np.asarray(expit(self.logits))
+
+    @cached_property
+    def detection_after_capture(self) -> Array:
+        """For an animal that was caught on the occasion before."""
+        return self.detection if self.response is None else np.asarray(expit(self.logits + self.response))
 
     @property
     def average_detection(self) -> Array:
@@ -123,3 +137,11 @@ class Population:
         for now in reversed(range(len(eluding))):
             chances[now] = self.mortality[now] + eluding[now] * chances[now + 1]
         return chances
+
+    @cached_property
+    def never_after_capture(self) -> Array:
+        """The same for an animal that has just been caught and released."""
+        if self.response is None:
+            return self.never_again
+        eluding = self.survival * expit(-self.logits[1:] - self.response)
+        return np.vstack([self.mortality + eluding * self.never_again[1:], self.never_again[-1:]])

@@ -133,14 +133,18 @@ class Study:
         return self._tally(self.first, self.numbers)
 
     @cached_property
+    def ending(self) -> Array:
+        """How many were caught for the last time."""
+        return self._tally(self.last, self.numbers)
+
+    @cached_property
     def losses(self) -> Array:
         return self._tally(self.last, self.numbers * self.lost)
 
     @cached_property
     def known_alive(self) -> Array:
         """Those caught on each occasion, or both before and after it."""
-        ending = self._tally(self.last, self.numbers)
-        return np.asarray(self.new.cumsum() - ending.cumsum() + ending)
+        return np.asarray(self.new.cumsum() - self.ending.cumsum() + self.ending)
 
     def _tally(self, occasions: Array, numbers: Array) -> Array:
         return np.bincount(occasions, numbers, len(self.occasions)).astype(np.int64)
