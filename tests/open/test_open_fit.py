@@ -37,7 +37,14 @@ def test_the_default_holds_the_truth_and_is_least_sure_at_the_ends(usual):
     assert usual.ever.interval()[0] <= STUDY.attrs["ever"] <= usual.ever.interval()[1]
     assert usual.average_survival.interval()[0] < 0.7 < usual.average_survival.interval()[1]
     assert usual.total.summary() == years.loc[6, ["median", "low", "high"]].to_dict()
-    assert list(usual.variants.index) == ["equal", "unequal", "response", "transients", "unequal-transients", "response-transients"]
+    assert list(usual.variants.index) == [
+        "equal",
+        "unequal",
+        "response",
+        "transients",
+        "unequal-transients",
+        "response-transients",
+    ]
     assert not usual.notes
 
 
@@ -72,7 +79,11 @@ def test_constant_rates_agree_with_a_grid_over_the_posterior():
 
 @pytest.mark.parametrize(
     ("departure", "options", "variant"),
-    [({"catchability_sd": 1}, "detection_varies", "unequal"), ({"transients": 500}, "transients", "transients"), ({"trap_response": 1}, "trap_response", "response")],
+    [
+        ({"catchability_sd": 1}, "detection_varies", "unequal"),
+        ({"transients": 500}, "transients", "transients"),
+        ({"trap_response": 1}, "trap_response", "response"),
+    ],
 )
 def test_a_departure_wins_its_weight_and_mends_the_answer(departure, options, variant):
     table = simulate_open(8, 1000, 200, 0.8, 0.35, **departure)

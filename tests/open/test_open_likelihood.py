@@ -31,7 +31,9 @@ def case(scalars, seed=0):
 
 
 def as_values(rates, draws=1):
-    named = {name: np.repeat(np.reshape(rate, (-1, 1, 1) if np.ndim(rate) else 1), draws, -1) for name, rate in rates.items()}
+    named = {
+        name: np.repeat(np.reshape(rate, (-1, 1, 1) if np.ndim(rate) else 1), draws, -1) for name, rate in rates.items()
+    }
     return Values(Variant("any", "any"), named)
 
 

@@ -56,7 +56,9 @@ def test_rescaled_effects_keep_the_posterior_and_have_the_right_gradient():
     assert weighted.method == "importance sampling"
 
     points = weighted.points[:3]
-    assert rescaled.with_gradient(points)[1] == pytest.approx(Smooth.with_gradient(rescaled, points)[1], rel=1e-3, abs=0.01)
+    assert rescaled.with_gradient(points)[1] == pytest.approx(
+        Smooth.with_gradient(rescaled, points)[1], rel=1e-3, abs=0.01
+    )
     draws = rescaled.moved(weighted, 1000, np.random.default_rng(0))
     mean = weighted.weights @ weighted.points
     sd = np.sqrt(weighted.weights @ (weighted.points - mean) ** 2)

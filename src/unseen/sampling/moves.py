@@ -18,7 +18,7 @@ from unseen.sampling.weights import normalise, resample
 
 _ROUNDS = (3, 3, 6, 6, 12, 24, 48)  # of moves; between rounds the chains' shape is measured again
 _WARMING_ROUNDS = 2
-_LEAPS = 8  # in one move, which then crosses about the width of the posterior
+_PATH, _LEAPS = 2, (8, 64)  # a move crosses the width of the posterior, in a number of steps between these
 _FIRST_STEP, _ACCEPTED = 0.3, 0.7  # the share of moves taken at which such chains mix fastest
 _STEP_RANGE = (-1.2, 0.4)  # in logarithms; chains in a narrow part of the posterior move only by short steps
 _MOST_MEMORY = 0.3  # a correlation over one round; chance alone gives up to 0.25 among 200 chains
@@ -39,7 +39,7 @@ class _Chains:
         points, gradients, speeds = self.points, self.gradients, rng.standard_normal(self.points.shape)
         before = self.heights - np.vecdot(speeds, speeds) / 2
         steps = self.step * np.exp(rng.uniform(*_STEP_RANGE, (len(points), 1)))
-        for _ in range(_LEAPS):
+        for _ in range(int(np.clip(_PATH / self.step, *_LEAPS))):
             speeds += steps / 2 * (gradients @ root)
             points = points + steps * (speeds @ root.T)
             heights, gradients = self.density.with_gradient(points)

@@ -17,7 +17,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, gammaln
 
-from unseen.models.open.population import ARRIVALS, CATCHABILITY_SD, INITIAL, SURVIVAL, TRANSIENTS, TRAP_RESPONSE, Chance, Population
+from unseen.models.open.population import (
+    ARRIVALS,
+    CATCHABILITY_SD,
+    INITIAL,
+    SURVIVAL,
+    TRANSIENTS,
+    TRAP_RESPONSE,
+    Chance,
+    Population,
+)
 from unseen.models.open.study import Study
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import scaled, softplus
