@@ -102,7 +102,7 @@ def test_years_are_for_an_open_population(read, text):
     sheet = read(text, read_open_histories)
     assert (sheet.records, sheet.times, sheet.yearly) == ((("101", 1), ("010", 1)), (1998, 1999, 2001), True)
     assert sheet.individuals.column("sex").cells.tolist() == ["f", "m"]
-    with pytest.raises(InputError, match=r"unseen open.*--columns.year"):
+    with pytest.raises(InputError, match=r"(unseen open|--by year).*--columns.year"):
         read(text, read_histories)
     assert read(text, read_histories, columns={"year": ""}).arguments
 

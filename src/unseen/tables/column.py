@@ -153,7 +153,9 @@ class Column:
 
     @cached_property
     def _lowered(self) -> list[str]:
-        return list(map(str.lower, self.categories[1].tolist()))
+        """The labels in lower case, or none if all are whole numbers, which spares a million ids the search."""
+        labels = self.categories[1].tolist()
+        return [] if all(labels) and "".join(labels).isdigit() else list(map(str.lower, labels))
 
     def among(self, words: frozenset[str]) -> Array:
         """Which cells are one of these lower-case words, none of which is a number."""

@@ -65,7 +65,7 @@ def repeated_visit(table: Table, keys: list[Column], counts: list[Column], other
     if counts[0].numbers_rows:
         return Doubt(problem, {"each row is one animal": option("rows", "count")} | summed)
     if telling := telling_column(table, visits, counts):
-        is_part = plain(telling.name) in _PARTS and not plays(telling.name, "species")
+        is_part = plain(telling.name) in _PARTS or plain(telling.name).startswith("dist")
         return Doubt(problem, summed | others if is_part else others | summed)
     if len(again) == 1 and table.codes(list(table.columns)).max() + 1 < len(table):
         twice = {"one row was entered twice": repeated_option("skip_rows", [table.rows[again[0]]])}

@@ -90,6 +90,7 @@ def without_sum_row(table: Table, counts: list[Column], options: ReadOptions) ->
     if (
         table.form != "array"
         and not table.gathered
+        and len(table) > 2
         and ends_in_sum(np.column_stack([column.rough_numbers() for column in counts]))
         and not any(map(_ends_in_next_visit, table.candidates("visit", options)))
         and should_drop(f"{table.source}, row {table.rows[-1]} is the sum of the rows above", options)
