@@ -123,6 +123,29 @@ CASES = {
         "--columns.frequency=male,female",
         {"10": 62, "01": 52},
     ),
+    "id numbers the rows": (
+        "sites",
+        "id,quad,visit,count / 1,x,1,3 / 2,x,2,2 / 3,y,1,0 / 4,y,2,5",
+        "--site=quad",
+        [[3, 2], [0, 5]],
+    ),
+    "no usual names": (
+        "sites",
+        "RouteStop,JulianDate,Pcru,Sky / 101,88,3,0 / 101,120,0,1 / 102,88,2,0",
+        "--count=Pcru --site=RouteStop",
+        [[3, 0], [2, None]],
+    ),
+    "observers as visits": ("sites", "site,observer,count / a,Ann,3 / a,Bo,2", "--visit=observer", [[3, 2]]),
+    "years as R names them": ("sites", "site,X1999,X2000 / a,1,2", "", [[1], [2]]),
+    "times caught": ("histories", "id,y1,y2,n / a,1,1,2 / b,0,1,1", "--totals=drop", {"11": 1, "01": 1}),
+    "collars": (
+        "histories",
+        "collar,frequency,y1,y2 / a,164250,1,0 / b,151100,0,1 / c,150300,1,1",
+        '--columns.frequency=""',
+        {"10": 1, "01": 1, "11": 1},
+    ),
+    "days off": ("removals", "day,catch,effort / 1,40,5 / 3,22,4", "--absent=missing", [[40, 22], [5, 4]]),
+    "clipped fins": ("recaptures", "sample,clip / 1,no / 1,no / 2,yes", "--rows=count", [[2, 1], [0, 1]]),
     # Headers
     "row names": ("removals", '"catch" / "1"\t41 / "2"\t22 / "3"\t9', "", [41, 22, 9]),
     "row names that are sites": ("sites", '"y1" "y2" / "a" 4 2 / "b" 0 3', "", [[4, 2], [0, 3]]),
@@ -141,6 +164,12 @@ CASES = {
         [[2, 3], [1, 0]],
     ),
     "units": ("sites", "site,elevation,y1,y2 / ,m,, / a,300,2,1", "--skip-rows=2", [[2, 1]]),
+    "units and dashes": (
+        "recaptures",
+        "day,caught,recaptured / -,-,- / 1,9,0 / 2,8,3",
+        "--skip-rows=2",
+        [[9, 8], [0, 3]],
+    ),
     "two codes for missing": (
         "counts",
         "count / 3 / X / 4 / ? / 5",

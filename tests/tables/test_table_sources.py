@@ -293,8 +293,10 @@ def open_document(rows):
 
 
 def test_an_open_document_sheet(read):
-    name = '<table:table-row><table:table-cell office:value-type="string"><text:p>count</text:p></table:table-cell></table:table-row>'
-    row = '<table:table-row table:number-rows-repeated="{}"><table:table-cell table:number-columns-repeated="{}" {}/></table:table-row>'
+    text = '<table:table-cell office:value-type="string"><text:p>count</text:p></table:table-cell>'
+    name = f"<table:table-row>{text}</table:table-row>"
+    cell = '<table:table-cell table:number-columns-repeated="{}" {}/>'
+    row = '<table:table-row table:number-rows-repeated="{}">' + cell + "</table:table-row>"
     seven = 'office:value-type="float" office:value="7"'
     data = open_document(name + row.format(2, 1, seven) + row.format(1_048_000, 1024, ""))
     assert read(data, read_counts, "data.ods").arguments == {"counts": [7, 7]}

@@ -32,7 +32,7 @@ _NUMBERS = (
 )
 # Nearly every cell is one of these, and skips the slower patterns.
 _PLAIN = re.compile(r"-?(?:(?P<grouped>[1-9]\d{0,2}\.\d{3})|\d{1,30}(?:\.\d+)?)", re.ASCII)
-_TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+_TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－−–’\u00a0\u202f\u2009", "0123456789.,---'   ")
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
 _TIME = re.compile(_CLOCK)
 _DATE = re.compile(

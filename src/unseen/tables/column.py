@@ -100,6 +100,9 @@ class Column:
 
     def _refuse_unless_missing(self, wrong: Array, problem: str, options: ReadOptions, otherwise: str = "") -> None:
         if wrong.any():
+            # "about 7" and "12+" say something, and to call them missing would throw that away.
+            if self.kinds[wrong.argmax()] == TEXT and re.search(r"(?<![#/])\d", self.cell(int(wrong.argmax()))):
+                self.refuse(wrong, f"{problem}. Correct it.{otherwise}")
             words = dict.fromkeys(spell(cell)[:60] for cell in self.cells[wrong][:_SAMPLE])
             remedy = repeated_option("missing", [*list(words)[:_MOST_MISSING_WORDS], *options.missing])
             self.refuse(wrong, f"{problem}. Correct it or, if it means missing, give {remedy}.{otherwise}")
@@ -227,7 +230,7 @@ class Column:
 
     def suits(self, holds: Holds) -> bool:
         """Whether most of the filled cells are what a role holds. The others are then reported as slips."""
-        if holds is Holds.ANYTHING:
+        if holds in (Holds.ANYTHING, Holds.CATEGORIES):
             return True
         # Ids are many and slow to read, and a sample shows whether they are measurements.
         sample = self.take(np.arange(min(len(self.cells), _SAMPLE))) if holds is Holds.LABELS else self

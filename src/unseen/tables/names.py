@@ -12,6 +12,7 @@ class Holds(Enum):
 
     ANYTHING = auto()
     LABELS = auto()  # names or whole numbers, but not measurements
+    CATEGORIES = auto()  # labels that come again and again
     NUMBERS = auto()
     COUNTS = auto()  # whole numbers
 
@@ -68,12 +69,13 @@ ROLES = {
             "visit occasion replicate rep pass",
             "survey round period session run set night",
             "date surveydate visitdate capturedate day",
+            "juliandate julianday julian dayofyear doy yday",
         ),
         Role(
             "count", "count counts y n number catch catches caught seen abundance individuals detected present presence"
         ),
         Role("year", "year yr"),
-        Role("species", "species spp sp taxon", "commonname scientificname speciesname"),
+        Role("species", "species spp sp taxon", "commonname scientificname speciesname", holds=Holds.CATEGORIES),
         Role("effort", "effort", holds=Holds.NUMBERS),
         Role(
             "frequency",
@@ -88,7 +90,7 @@ COUNT_STEMS = frozenset().union(
     *ROLES["count"].usual, *ROLES["visit"].usual[:2], ["", "c", "p", "v", "det", "sample", "removal"]
 )
 
-DAY_NAMES = ROLES["visit"].usual[2]
+DAY_NAMES = frozenset().union(*ROLES["visit"].usual[2:])
 # What an animal is, as opposed to where or when it was sought.
 TRAITS = frozenset(["sex", "gender", "male", "female", "age", "adult", "juvenile", "stage"])
 # What may tell apart two sites with one id.
@@ -99,6 +101,22 @@ YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 HEADING_ADVICE = "If it heads a section, put the sections' names in a column, and split by it."
 
 _KNOWN = frozenset().union(*(tier for role in ROLES.values() for tier in role.usual))
+# Further words that mark a row as the header, before any layout has been asked.
+_OTHER_NAMES = frozenset(
+    [
+        "detection",
+        "recaptured",
+        "recaptures",
+        "released",
+        "serial",
+        "serials",
+        "odd",
+        "pairs",
+        "history",
+        "ch",
+        "distance",
+    ]
+)
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _NUMBER = re.compile(
     rf"(\d{{1,9}})(?:st|nd|rd|th)?|(?<![a-z])({'|'.join(_ORDINALS)})(?![a-z])", re.IGNORECASE | re.ASCII
@@ -182,7 +200,7 @@ def numbered(name: str) -> tuple[str, int] | None:
 def is_column_name(cell: str) -> bool:
     """Whether a cell is a usual name for a column, or the first of a series of those."""
     stem, number = numbered(cell) or (cell, 1)
-    return is_known(stem) and number == 1 and not cell.endswith(":")
+    return (is_known(stem) or plain(stem) in _OTHER_NAMES) and number == 1 and not cell.endswith(":")
 
 
 def same_name(wanted: str, names: Iterable[str]) -> list[str]:

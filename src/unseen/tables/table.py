@@ -14,7 +14,7 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, FAILED_FORMULAS
 from unseen.tables.codes import factorize, first_positions, members
 from unseen.tables.column import Column
-from unseen.tables.names import TRAITS, Role, as_role, fold, is_known, numbered, plain, plays, same_name
+from unseen.tables.names import TRAITS, Holds, Role, as_role, fold, is_known, numbered, plain, plays, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sums import ends_in_sum
 
@@ -126,6 +126,8 @@ class Table:
                 f"{self.source} has no header. Add a first row that names the columns, one as {role.name!r}."
             )
         problem = f"{self.source} has no {role.name} column among {listed(self.names)}."
+        if any(role.tier(column.cell(0)) is not None for column in self.columns):
+            return InputError(f"{problem} If the names are in the next row, give {option('header', self.rows[0])}.")
         if spare := self.spare(role, options or ReadOptions()):
             return InputError(f"{problem} If it is {quoted(spare[0].name)}, give {option(role, spare[0].name)}.")
         return InputError(f"{problem} If those are not the column names, give their row with the `header` option.")
@@ -136,6 +138,8 @@ class Table:
         taken = {fold(name) for name in options.named_columns().values()}
         free = [each for each in self.columns if fold(each.name) not in taken and not is_known(each.name)]
         suited = [each for each in free if each.name not in self.keys and each.suits(role.holds)]
+        if role.holds is Holds.CATEGORIES:
+            suited = [each for each in suited if each.kind == TEXT and 2 * each.level_count <= len(self)]
         return sorted(suited, key=lambda column: (not role.resembles(column.name), column.numbers_rows))
 
     @cached_property

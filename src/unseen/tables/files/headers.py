@@ -12,7 +12,7 @@ from unseen.tables.table import Table
 
 
 def aligned_header(lines: list[str], rows: list[list[str]], separator: str) -> tuple[str, str] | None:
-    """The line of names and what it should be, if its cells do not stand above their columns. `rows` are the lines' cells."""
+    """The line of names and what it should be, if its cells (in `rows`) do not stand above their columns."""
     rows = [row[:-1] if separator == " " and len(row) > 1 and not row[-1] else row for row in rows]
     top = next((at for at, line in enumerate(lines) if not line.startswith("#")), len(lines))
     if len(rows) != len(lines) or top == len(lines):

@@ -4,7 +4,7 @@ import numpy as np
 
 from unseen.core.wording import listed, quoted
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import NUMBER
+from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.names import TRAITS, is_year, plain
@@ -15,6 +15,7 @@ from unseen.tables.table import Table
 _TELLING_NUMBER_ALONE = 2
 # Any real table of frequencies has some rare history. Radio frequencies and years have no small values.
 _LARGEST_RAREST_FREQUENCY = 100
+_ONE_RADIO_BAND = 1.25  # from 148 to 174 MHz, with room to spare
 
 
 def could_be_frequencies(table: Table, used: list[Column]) -> list[Column]:
@@ -49,7 +50,7 @@ def unnamed_frequencies(table: Table, histories: list[str], used: list[Column], 
 
 
 def unlikely_frequencies(
-    frequency: Column, histories: list[str], animal: Column | None, options: ReadOptions
+    table: Table, frequency: Column, histories: list[str], animal: Column | None, options: ReadOptions
 ) -> Doubt | None:
     """A column named like a frequency whose values number the rows, or describe single animals."""
     numbers = abs(frequency.rough_numbers())
@@ -57,6 +58,9 @@ def unlikely_frequencies(
         return None
     repeated = len(set(histories)) < len(histories)
     all_large = np.nanmin(numbers) >= _LARGEST_RAREST_FREQUENCY
+    if not animal and (all_large or repeated):
+        labels = [each for each in table.columns if each.kind == TEXT and each.level_count == len(table) > 2]
+        animal = next((each for each in labels if not each.is_flags and each.cell(0) != histories[0]), None)
     single = {"each row is one individual": option("frequency", "")}
     many = {"it says how many had each history": option("frequency", frequency.name)}
     where = f"{frequency.source}: {quoted(frequency.name)}"
@@ -67,7 +71,11 @@ def unlikely_frequencies(
             f"{where} is above 1, though {quoted(animal.name)} seems to name individuals.",
             single | many if repeated or all_large else many | single,
         )
-    if repeated and all_large and plain(frequency.name).startswith("freq"):
+    if (
+        all_large
+        and (repeated or np.nanmax(numbers) < _ONE_RADIO_BAND * np.nanmin(numbers))
+        and plain(frequency.name).startswith("freq")
+    ):
         return Doubt(f"{where} is large on every row, as a radio frequency is.", single | many)
     return None
 

@@ -18,8 +18,9 @@ HAS_DIGIT = re.compile(r"\D*\d")
 _MISTYPED = re.compile(r"[\dlIoO]+|[^\W\d]\d+|\d+[^\W\d]\d*")
 _NEAR_A_YEAR = 500
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[%#]|no\.|number|count|ind\w*\.?|units?|[kcm]?m[23²³]?|ha|[km]?g|s|secs?|seconds|mins?|minutes|h"
-    r"|hrs?|hours|d|days|°\s?[cf]?|deg\w* ?[cf]?|ft|mi|acres?|met(?:er|re)s|percent|\w+/\w+|[dmy]+[-/.][dmy]+[-/.][dmy]+",
+    r"[(\[].*[)\]]|[%#]|no\.|number|count|ind\w*\.?|units?|[kcm]?m[23²³]?|ha|[km]?g|s|secs?|seconds|mins?|minutes"
+    r"|h|hrs?|hours|d|days|°\s?[cf]?|deg\w* ?[cf]?|ft|mi|acres?|met(?:er|re)s|percent"
+    r"|\w+/\w+|[dmy]+[-/.][dmy]+[-/.][dmy]+",
     re.IGNORECASE,
 )
 
@@ -33,7 +34,10 @@ def row_of_units(table: Table, options: ReadOptions) -> Doubt | None:
         return None
     # A few rows show whether words stand above numbers, without reading all of a large file.
     above_numbers = [each for each in filled if each.take(np.arange(1, min(len(table), 20))).kind in (NUMBER, DATE)]
-    units = [each for each in above_numbers if _UNIT.fullmatch(each.cell(0)) and each.cell(0) not in options.missing]
+    # A dash stands for no unit, but beside a site's name it is a missed visit.
+    dashes = ("-", "–") if all(_UNIT.fullmatch(each.cell(0)) or each.cell(0) in "-–" for each in filled) else ()
+    units = [each for each in above_numbers if _UNIT.fullmatch(each.cell(0)) or each.cell(0) in dashes]
+    units = [each for each in units if each.cell(0) not in options.missing]
     if not units or 2 * len(units) < len(above_numbers):
         return None
     return Doubt(

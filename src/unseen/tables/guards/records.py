@@ -8,7 +8,7 @@ from unseen.tables.cells import NUMBER
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.populations import likely_labels
-from unseen.tables.names import ROLES, TRAITS, Holds, Role, numbered, plain, plays, suggests_effort
+from unseen.tables.names import ROLES, TRAITS, Holds, Role, numbered, plain, suggests_effort
 from unseen.tables.options import ReadOptions, option, repeated_option
 from unseen.tables.table import Table, combine
 
@@ -18,10 +18,11 @@ _PARTS = TRAITS | {
     *("pot", "trap", "net", "gear", "haul", "tow", "line", "string", "band", "distance", "distanceband", "ring"),
     *("observer", "obs", "interval", "minute", "size", "sizeclass", "class", "ageclass", "length", "lifestage"),
 }
+_ALIKE = 4  # the mean counts of two visits seldom differ by a greater factor
 # What is measured on an animal or at a visit, and so is no count, whatever its values.
 _MEASURES = (
     *("length", "weight", "mass", "size", "svl", "age", "dist", "temp", "wind", "cloud", "elev", "alt", "depth"),
-    *("date", "day", "time", "obs", "cover", "area", "width", "rain"),
+    *("date", "day", "time", "obs", "cover", "area", "width", "rain", "sky", "min", "hour", "month", "lat", "lon"),
 )
 
 
@@ -35,11 +36,15 @@ def could_be_counts(column: Column) -> bool:
 def no_counts(table: Table, options: ReadOptions) -> Doubt:
     """No column is named like a count: it has another name, or each row is one animal."""
     spare = list(filter(could_be_counts, table.spare(_COUNTS, options)))
+    # Counts are small, and now and then 0.
+    spare.sort(key=lambda each: (not _COUNTS.resembles(each.name), 0 not in each.rough_numbers()))
     named = {f"it is {quoted(column.name)}": option("count", column.name) for column in spare[:1]}
     visits = table.candidates("visit", options)
     if len(spare) > 1 and not visits and not _COUNTS.resembles(spare[0].name):
-        names = [column.name for column in spare]
-        named = {f"{listed(names)} are visits": option("count", ",".join(names))} | named
+        means = {each.name: np.nanmean(each.rough_numbers()) + 1 for each in table.columns if each in spare}
+        names = [name for name, mean in means.items() if abs(np.log(mean / means[spare[0].name])) < np.log(_ALIKE)]
+        if len(names) > 1:
+            named = {f"{listed(names)} are visits": option("count", ",".join(names))} | named
     keys = [column for role in ("site", "year", "species") for column in table.candidates(role, options)] + visits
     has_repeats = bool(keys) and table.codes(keys).max() + 1 < len(table)
     has_repeats |= any((column.rough_days() % 1 > 0).any() for column in visits)
@@ -66,6 +71,8 @@ def repeated_visit(table: Table, keys: list[Column], counts: list[Column], other
         return Doubt(problem, {"each row is one animal": option("rows", "count")} | summed)
     if telling := telling_column(table, visits, counts):
         is_part = plain(telling.name) in _PARTS or plain(telling.name).startswith("dist")
+        # Where nothing else names the visits, each observer's count is one.
+        is_part &= not (plain(telling.name).startswith("obs") and not any(plays(key.name, "visit") for key in keys))
         return Doubt(problem, summed | others if is_part else others | summed)
     if len(again) == 1 and table.codes(list(table.columns)).max() + 1 < len(table):
         twice = {"one row was entered twice": repeated_option("skip_rows", [table.rows[again[0]]])}
@@ -79,3 +86,20 @@ def telling_column(table: Table, visits: Array, counts: list[Column]) -> Column 
     few = [column for column in others if 2 * column.level_count <= len(table) or column.kind != NUMBER]
     telling = [column for column in few if combine(visits, column).max() + 1 == len(table)]
     return min(telling, key=lambda column: column.level_count, default=None)
+
+
+def row_numbers_as_sites(table: Table, site: Column, visit: Column, counts: list[Column]) -> Doubt | None:
+    """In a long table, an id that never comes twice names the row, if another column has a row for each visit."""
+    if site.level_count < len(table) or visit.level_count == 1:
+        return None
+    others = [each for each in likely_labels(list(table.columns)) if each not in [visit, *counts]]
+    for column in others:
+        if 1 < column.level_count <= len(table) * 2 / 3 and table.codes([column, visit]).max() + 1 == len(table):
+            return Doubt(
+                f"{table.source}: no {quoted(site.name)} has more than one visit.",
+                {
+                    f"{quoted(column.name)} names the sites": option("site", column.name),
+                    "that is so": option("site", site.name),
+                },
+            )
+    return None

@@ -63,7 +63,7 @@ def camera_survey(table: Table, options: ReadOptions, by: list[str]) -> Table:
     length = occasion_length(options)
     lasting = plural(length / DAY, "day") if length % DAY == 0 else f"{length / HOUR:g} hours"
     notes = cameras.events.noting(
-        f"From {plural(len(cameras.events), 'camera record')}, in occasions of {lasting} from each deployment's start. "
+        f"The camera records were cut into occasions of {lasting} from each deployment's start. "
         "A count is the most animals in one event."
     ).notes
     return replace(

@@ -73,12 +73,12 @@ def _from_rows(table: Table, options: ReadOptions, noun: str) -> Captures:
         occasions = occasions if table.has_header else unnamed(len(columns))
         seen = flags.read_flags(columns, options)
         histories, used = flags.as_strings(seen), {f"{noun}s": ", ".join(occasions.names)}
-        if len(frequencies) == 1 and _adds_up(frequencies[0], seen, options):
+        if len(frequencies) == 1 and _adds_up(frequencies[0], seen, bool(animal), options):
             frequencies = []
     if not others:
         refuse(unnamed_frequencies(table, histories, columns + frequencies, options))
     if len(frequencies) == 1 and table.form == "named":
-        refuse(unlikely_frequencies(frequencies[0], histories, animal, options))
+        refuse(unlikely_frequencies(table, frequencies[0], histories, animal, options))
     if frequencies:
         used["frequencies"] = ", ".join(column.name for column in frequencies)
     numbers = _signed_numbers(histories, frequencies, options)
@@ -148,12 +148,16 @@ def _merged(captures: Captures, animals: Array) -> Captures:
     return replace(captures, individuals=individuals, histories=flags.as_strings(seen), numbers=numbers)
 
 
-def _adds_up(frequency: Column, seen: Array, options: ReadOptions) -> bool:
+def _adds_up(frequency: Column, seen: Array, has_ids: bool, options: ReadOptions) -> bool:
     """Whether a column such as "total" counts each animal's captures, rather than the animals."""
     what = f"{frequency.source}, column {quoted(frequency.name)} is the sum of each row"
     return (
         options.named("frequency") is None
-        and (ends_in_sum(np.vstack([seen.T, frequency.rough_numbers()])) or plain(frequency.name) == "total")
+        and (
+            (has_ids and seen.sum() > len(seen))
+            or ends_in_sum(np.vstack([seen.T, frequency.rough_numbers()]))
+            or plain(frequency.name) == "total"
+        )
         and bool((seen.sum(axis=1) == frequency.rough_numbers()).all())
         and should_drop(what, options)
     )

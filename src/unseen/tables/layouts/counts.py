@@ -92,7 +92,8 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
         if len(stems) == 1 and len(numeric) > len(table.stems[stems[0]]):
             raise InputError(
                 f"{table.source} has no column that is named like a count. "
-                f"If the columns that start with {stems[0]!r} hold the counts, give {option('count', _name_for(table, stems[0]))}."
+                f"If the columns that start with {stems[0]!r} hold the counts, "
+                f"give {option('count', _name_for(table, stems[0]))}."
             )
         if is_one_list(table, options) and not is_known(table.names[0]):
             return Layout(table, list(table.columns), None)

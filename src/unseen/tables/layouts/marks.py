@@ -36,6 +36,7 @@ _LETTERS = (
     {"caught": "C", "recaptured": "R", "marked": "M"},
     {"caught": "n", "recaptured": "m", "released": "R", "marked": "M"},
 )
+_ABOUT_MARKS = re.compile(r"(?<![a-z])(?:(?:fin)?clip|mark|tag|band|ring|recap|status)", re.IGNORECASE)
 # How a row for one animal says whether it bore a mark. N is "no" or "new", and U "unmarked".
 _BORE_A_MARK = MARKS | dict.fromkeys(["r", "recap", "recapture", "recaptured", "retrap", "marked", "1"], 1)
 _BORE_A_MARK |= dict.fromkeys(["u", "new", "unmarked", "0", ""], 0)
@@ -158,8 +159,10 @@ def with_catches(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions
 def _mark_flags(table: Table, options: ReadOptions) -> Column | None:
     if found := table.find(RECAPTURED, options):
         return found
-    named = [each for each in table.columns if plain(each.name) in ("marked", "tagged", "clipped", "status")]
-    return next((each for each in named if each.among(frozenset(_BORE_A_MARK)).all()), None)
+    named = [each for each in table.columns if _ABOUT_MARKS.search(each.name)]
+    return next(
+        (each for each in named if each.level_count and set(map(fold, each.categories[1])) <= set(_BORE_A_MARK)), None
+    )
 
 
 def _read_marks(column: Column) -> Array:

@@ -37,7 +37,9 @@ def species_named(column: Column, wanted: str) -> str:
     """The file's own spelling of a species."""
     labels = [label for label in column.categories[1] if fold(label) not in BLANKS]
     if not (matches := same_name(wanted, labels)):
-        raise InputError(f"{column.source} has no {quoted(wanted)} in {quoted(column.name)}, only {listed(labels)}.")
+        raise InputError(
+            f"{column.source} has no {quoted(wanted)} in {quoted(column.name)}, only {listed(labels) or 'empty cells'}."
+        )
     return matches[0]
 
 
@@ -74,10 +76,10 @@ def gather(table: Table, keys: list[Column], counts: dict[str, Array], options: 
             columns.append(replace(column, shared_clues=column.clues).take(rows))
     # The first column's rows are the table's.
     columns[0] = replace(columns[0], rows=table.rows[first])
-    how = "Counted as one animal each" if options.rows == "count" else "Added up"
-    within = f" for each {' + '.join(key.name for key in keys)}" if keys else ""
     gathered = replace(table, columns=tuple(columns), gathered=True, sums=frozenset())
-    return gathered.noting(f"{how}: {plural(len(table), 'row')}, into {plural(len(first), 'total')}{within}.")
+    how = "counted as one animal each" if options.rows == "count" else "added up"
+    within = f", for each {' + '.join(key.name for key in keys)}" if keys else ""
+    return gathered.noting(f"The rows were {how}{within}.")
 
 
 def _added(visits: Array, values: Array) -> Array:

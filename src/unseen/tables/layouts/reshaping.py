@@ -117,6 +117,7 @@ def _yearly_columns(table: Table) -> dict[str, dict[int, Column]]:
     for column in table.columns:
         if (match := YEAR.search(column.name)) and read_cell(column.name)[0] != DATE:
             before, after = column.name[: match.start()].strip(" ._-"), column.name[match.end() :].strip(" ._-")
+            before = "" if before == "X" else before  # as R writes a name that starts with a digit
             name = ".".join(filter(None, [before or ("" if after[:1].isalpha() else "count"), after]))
             if families.setdefault(name, {}).setdefault(int(match[0]), column) is not column:
                 return {}

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from unseen.core.wording import listed
+from unseen.errors import InputError
 from unseen.tables.cells import NUMBER
 from unseen.tables.codes import first_positions
 from unseen.tables.column import Column
@@ -13,7 +14,8 @@ from unseen.tables.guards.populations import several_populations
 from unseen.tables.guards.records import repeated_visit, telling_column
 from unseen.tables.layouts.counts import find_layout
 from unseen.tables.layouts.records import gather, with_empty_visits, with_ones
-from unseen.tables.layouts.visits import by_day, visit_labels
+from unseen.tables.layouts.visits import by_day, gives_days, visit_labels
+from unseen.tables.names import is_effort
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
@@ -64,8 +66,11 @@ def with_absent_visits(
     doubtful = skipped if options.rows == "count" else shared + skipped
     if doubtful and options.absent is None and options.visit_table is None:
         readings = {"nothing was found then": option("absent", "zero")}
-        if not (numbered_on and skipped):
-            readings["it was not sought"] = option("absent", "missing")
+        unsought = {"it was not sought": option("absent", "missing")}
+        if skipped and gives_days(visit):
+            readings = unsought | readings
+        elif not (numbered_on and skipped):
+            readings |= unsought
         raise Doubt(f"{table.source} has no row for {visit.name} {', '.join(map(str, doubtful[:12]))} here.", readings)
     added = shared + skipped if options.absent == "zero" else shared if options.rows == "count" else []
     if not added:
@@ -73,7 +78,13 @@ def with_absent_visits(
     filling = {visit.name: added} | {column.name: [0] * len(added) for column in counts}
     columns = []
     for column in table.columns:
-        cells = np.array([*column.cells, *filling.get(column.name, [None] * len(added))], dtype=object)
+        if column.level_count > 1 and (is_effort(column.name) or column.name == options.named("effort")):
+            raise InputError(
+                f"{table.source} gives no effort for {visit.name} {listed(map(str, added))}. List every visit with its "
+                "effort in a second file, and give that with the `visit_table` option."
+            )
+        usual = column.cells[0] if column.level_count == 1 else None
+        cells = np.array([*column.cells, *filling.get(column.name, [usual] * len(added))], dtype=object)
         columns.append(replace(column, cells=cells, rows=np.pad(column.rows, (0, len(added)), "edge"), origins=None))
     return replace(table, columns=tuple(columns)).noting(f"Counted as 0: {visit.name} {listed(map(str, added))}.")
 

@@ -20,7 +20,7 @@ from unseen.tables.layouts.counts import Layout, find_layout
 from unseen.tables.layouts.records import RECORD_OPTIONS, one_species
 from unseen.tables.layouts.samples import gathered_samples, one_row_a_visit, with_absent_visits
 from unseen.tables.layouts.sheet import Sheet, find_repeats, integers, make_sheet
-from unseen.tables.layouts.visits import check_passes, find_visits
+from unseen.tables.layouts.visits import check_passes, find_visits, gives_days
 from unseen.tables.names import ROLES, Role, is_effort, plain, suggests_effort
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
@@ -132,7 +132,7 @@ def _read_series(table: Table, options: ReadOptions, in_order: bool) -> _Series:
         return _Series(layout, np.arange(len(table)), options)
     visits = find_visits(table.column(visit.name), options, needs_order=True)
     table.column(visit.name).refuse(np.bincount(visits.order)[visits.order] > 1, "is the same pass as another row's.")
-    if not visits.dated:
+    if not (visits.dated or gives_days(visit)):
         check_passes(table.source, visits.times)
     return _Series(layout, np.argsort(visits.order), options)
 

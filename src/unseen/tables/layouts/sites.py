@@ -17,6 +17,7 @@ from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.effort import idle_visits, seen_without_effort
 from unseen.tables.guards.headings import lone_heading
 from unseen.tables.guards.populations import distant_visits, several_populations
+from unseen.tables.guards.records import row_numbers_as_sites
 from unseen.tables.layouts.cameras import CAMERA_OPTIONS
 from unseen.tables.layouts.counts import Layout, find_layout
 from unseen.tables.layouts.covariates import add_joined, own_covariates
@@ -79,7 +80,7 @@ def read_survey(
         refuse(only_sightings(table, values, int((index < 0).sum()), options))
         values = np.append(values, 0 if options.absent == "zero" else np.nan)[index]
     elif units.parts:
-        refuse(lone_heading(table, units.parts[0], np.isnan(values).all(axis=1), options))
+        refuse(lone_heading(table, units.parts[0], np.asarray(np.isnan(values).all(axis=1)), options))
     if recording == _COUNTS:
         name = visit.name if visit else (numbered(layout.columns[0].name) or (layout.columns[0].name, 0))[0]
         refuse(only_presences(table, layout.columns, values, options) or removal_passes(table, name, values, options))
@@ -140,6 +141,8 @@ def _place_rows(
     units = find_units(layout, options, tuple(keys), visit, order)
     if not units.parts and not layout.numbers and len(table.columns) > 1 and (visit or options.site != ""):
         raise table.lacks("site", options)
+    if visit and len(units.parts) == 1 and options.site is None:
+        refuse(row_numbers_as_sites(table, units.parts[0], visit, layout.columns))
     if visit and (visits.dated or gives_days(visit)):
         if visit.kind == DATE:
             refuse(distant_visits(visit, abs(times[order] - times[order[units.first_rows[units.codes]]]), options))

@@ -36,7 +36,8 @@ def visit_labels(column: Column) -> tuple[Array, Array]:
     if (words := column.kinds == TEXT).any() and not words.all():
         column.refuse(
             words & ((column.kind != TEXT) | ~column.matches(HAS_DIGIT)),
-            f"is not a number or date like the other visits. Correct it, or leave out a summary with `skip_rows`. {HEADING_ADVICE}",
+            "is not a number or date like the other visits. Correct it, or leave out a summary with `skip_rows`. "
+            f"{HEADING_ADVICE}",
         )
     return categories
 
