@@ -11,7 +11,7 @@ from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import DATE, FAILED_FORMULAS
+from unseen.tables.cells import DATE, FAILED_FORMULAS, TEXT
 from unseen.tables.codes import factorize, first_positions, members
 from unseen.tables.column import Column
 from unseen.tables.names import TRAITS, Holds, Role, as_role, fold, is_known, numbered, plain, plays, same_name
