@@ -39,8 +39,8 @@ _HOMES = {
     "models.nmixture.model": ["fit_sites"],
     "models.nmixture.simulation": ["simulate_sites"],
     "models.occupancy": ["OccupancyFit", "fit_occupancy"],
-    "models.open": ["OpenFit", "fit_open"],
-    "models.spatial": ["SpatialFit", "fit_spatial"],
+    "models.open": ["OpenFit", "fit_open", "simulate_open"],
+    "models.spatial": ["SpatialFit", "fit_spatial", "simulate_spatial"],
     "present.plots": ["plot"],
     "present.report": ["report"],
     "priors.beta": ["Beta"],
@@ -86,8 +86,10 @@ if TYPE_CHECKING:
     from unseen.models.occupancy import fit_occupancy as fit_occupancy
     from unseen.models.open import OpenFit as OpenFit
     from unseen.models.open import fit_open as fit_open
+    from unseen.models.open import simulate_open as simulate_open
     from unseen.models.spatial import SpatialFit as SpatialFit
     from unseen.models.spatial import fit_spatial as fit_spatial
+    from unseen.models.spatial import simulate_spatial as simulate_spatial
     from unseen.present.plots import plot as plot
     from unseen.present.report import report as report
     from unseen.priors.beta import Beta as Beta

@@ -56,7 +56,8 @@ def find_peaks(model: FittedModel, prior: CoefficientPrior) -> list[Peak]:
         peak = _carried_over(density, nearest) if nearest else _first_guess(density)
         if has_costly_hessian(density) and (nearest or model.factors):
             rough.append(len(peaks))
-            peaks.append(replace(peak, mode=approach(peak.seen, peak.mode.point, peak.mode.covariance)))
+            floor = max((other.mode.log_density for other in peaks), default=-np.inf) - _HOPELESS
+            peaks.append(replace(peak, mode=approach(peak.seen, peak.mode.point, peak.mode.covariance, floor)))
         else:
             peaks.append(_settled(peak, approached=False))
 

@@ -24,7 +24,9 @@ from unseen.sampling.weights import effective_size, normalise, resample
 FEWEST_DRAWS = 200  # fewer cannot show a heavy tail in their weights
 
 # A variant whose approximate weight is below this is not sampled; the margin covers that approximation's error.
-_NEGLIGIBLE = 1e-6
+# Where draws are costly the data are many or the effects whitened, and the approximation is close.
+_NEGLIGIBLE, _NEGLIGIBLE_IF_COSTLY = 1e-6, 5e-4
+_SLIGHT_SHARE = 0.06  # of the draws, for any variant: enough to correct its evidence and to show its own total
 # In units of `FittedModel.cost`: the work below which extra draws go unnoticed.
 _UNNOTICED_WORK = 3e6
 
@@ -140,9 +142,10 @@ def infer(
 
 
 def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator) -> Branch:
-    if share < _NEGLIGIBLE or (branch.draws and branch.draws.effective >= share * goal.least):
+    negligible = _NEGLIGIBLE_IF_COSTLY if has_costly_hessian(branch.density) else _NEGLIGIBLE
+    if (share < negligible and not branch.draws) or (branch.draws and branch.draws.effective >= share * goal.least):
         return branch
-    wanted = Goal(*(np.clip((1.2 * share + 0.1) * draws, FEWEST_DRAWS, draws) for draws in goal))
+    wanted = Goal(*(min(1.2 * share + _SLIGHT_SHARE, 1) * draws for draws in goal))
     try:
         return Branch(branch.peak, _draws(branch.peak, wanted, share, rng))
     except SamplingError as error:
@@ -165,4 +168,4 @@ def _draws(peak: Peak, goal: Goal, share: float, rng: np.random.Generator) -> Dr
         )
     draws = draws.trimmed()
     draws = replace(draws, points=peak.plain(draws.points))
-    return draws if stands else Rescaled(density, peak.point).moved(draws, int(goal.least) + 1, rng)
+    return draws if stands else Rescaled(density, peak.point).moved(draws, max(int(goal.least) + 1, FEWEST_DRAWS), rng)

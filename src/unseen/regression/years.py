@@ -18,9 +18,9 @@ from unseen.tables import limits
 
 YEAR, SITE = "year", "site"
 
-# On the link scale, for each standard deviation of the years. The odds of detection may then double or halve from the
-# first year to the last, but hardly change tenfold. With no such limit, no trend could be told from a drift.
-_DRIFT = 0.2
+# On the link scale, for each standard deviation of the years. The odds of detection are then 95% sure to do no more
+# than double or halve from the first year to the last. With no such limit, no trend could be told from a drift.
+_DRIFT = 0.125
 
 
 class Panel:

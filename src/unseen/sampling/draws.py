@@ -11,6 +11,8 @@ from unseen.sampling.weights import effective_size, normalise, pareto_smooth, pa
 
 # The tail's shape ignores scale: among nearly equal weights it can look heavy while no draw matters.
 _HARMLESS_WEIGHT = 4
+MINOR = 0.1  # a density with less of the final answer than this is worth less work
+_SLIGHT = 0.002  # of the final answer: what two of a thousand equal draws carry
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,10 @@ class Draws:
         keep = self.weights > 1e-12
         return Draws(self.points[keep], self.latent[keep], self.log_weights[keep] + np.log(keep.mean()), self.method)
 
-    def is_reliable(self, effective: float) -> bool:
+    def is_reliable(self, effective: float, posterior_share: float = 1) -> bool:
         """Are there enough draws, with no sign that rare ones of great weight were missed?"""
-        even = self.weights.max() * len(self) < _HARMLESS_WEIGHT
+        largest = self.weights.max()
+        even = largest * len(self) < _HARMLESS_WEIGHT or (
+            posterior_share < MINOR and largest * posterior_share < _SLIGHT
+        )
         return self.effective >= effective and bool(even or self.pareto_k < pareto_threshold(len(self)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from unseen.errors import UnseenError
 from unseen.sampling.density import Density
-from unseen.sampling.draws import Draws
+from unseen.sampling.draws import MINOR, Draws
 from unseen.sampling.mode import Mode
 from unseen.sampling.proposals import MixtureProposal, StudentT, refit
 from unseen.sampling.ridges import Profile, RidgeProposal
@@ -19,6 +19,7 @@ _EFFICIENCIES = (0.6, 0.45, 0.35, 0.25, 0.15, 0.1, 0.05)
 _FEW_DIMENSIONS = 20  # in more, small flaws in the proposal add up, and refitting mends fewer of them
 _CONVINCING = 0.3  # in a curved posterior, draws that are worth a smaller share have been seen to miss a whole tail
 _PILOT = 1100  # just enough for 1,000 effective draws from a posterior that is all but normal
+_SMALLEST_PILOT = 100  # fewer draws have no tail to judge
 _SHOULDER_DEPTH = 4  # a shoulder lower than this, in log density, holds under 2% of the mass
 
 
@@ -51,10 +52,12 @@ def sample(
     """
     dimension = mode.point.size
     overall, mixture = _first_proposal(density, mode, ridges[1:])
-    pilot = ceil(max(min(1.1 * goal.wished, _PILOT), min(40 * dimension, 2 * goal.least)))
+    pilot = ceil(max(min(1.1 * goal.wished, _PILOT), min(40 * dimension, 2 * goal.least), _SMALLEST_PILOT))
     profile = Profile(density, mode, ridges[0], posterior_share, same_curvature) if ridges and dimension > 1 else None
     along_ridge = None
-    for attempt, efficiency in enumerate(np.array(_EFFICIENCIES) * min(1, _FEW_DIMENSIONS / dimension)):
+    # Refitting throws draws away, which is not worth it if they are costly or matter little.
+    patience = min(_FEW_DIMENSIONS / dimension, 0.4 if same_curvature or posterior_share < MINOR else 1)
+    for attempt, efficiency in enumerate(patience * np.array(_EFFICIENCIES)):
         if profile and along_ridge is None and (attempt == 1 or (attempt == 0 and profile.has_mass_far_from_mode())):
             peaks = profile.peaks()
             along_ridge = RidgeProposal(peaks, ridges[0], ridges) if len(peaks.points) > 2 else None
@@ -66,7 +69,7 @@ def sample(
         draws = _gather(
             partial(_weigh, density, proposal, method, rng), ceil(pilot * 1.4**attempt), effective, efficiency
         )
-        if draws.is_reliable(effective):
+        if draws.is_reliable(effective, posterior_share):
             return draws
         overall, mixture = refit(overall, draws)
 

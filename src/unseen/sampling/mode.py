@@ -11,6 +11,7 @@ from unseen.sampling.density import Density
 
 _NUDGE = 1e-4  # between the gradients whose difference gives the Hessian
 _LONGEST_STEP = 3.0  # in prior spreads; a longer step lands where the density overflows
+_PACE = 5  # steps over which a climb's pace is judged, and how many times that gain it may still hope for
 _STEP_FRACTIONS = (np.array([2, 1, 0.5, 0.2]), 0.4 ** np.arange(3, 15))
 
 
@@ -81,12 +82,18 @@ def climb(
     return peaks
 
 
-def approach(density: Density, start: Array, covariance: Array) -> Mode:
-    """Nearly the mode, from one gradient a step and a guess at the covariance there (the BFGS method)."""
+def approach(density: Density, start: Array, covariance: Array, floor: float = -np.inf) -> Mode:
+    """Nearly the mode, from one gradient a step and a guess at the covariance there (the BFGS method).
+
+    It gives up once it could not reach `floor` at its recent pace.
+    """
     point, (height,), (gradient,) = start, *density.with_gradient(start[None])
+    heights = []
     for _ in range(60):
+        heights.append(height)
         step = covariance @ gradient
-        if gradient @ step < 0.005:
+        hopeless = len(heights) > _PACE and height + _PACE * (height - heights[-_PACE]) < floor
+        if gradient @ step < 0.02 or hopeless:
             break
         for fraction in min(1, _LONGEST_STEP / np.abs(step).max()) * 0.3 ** np.arange(6):
             (higher,), (next_gradient,) = density.with_gradient((point + fraction * step)[None])

@@ -13,6 +13,7 @@ import numpy as np
 
 from unseen.numerics.arrays import Array
 from unseen.sampling.density import Density
+from unseen.sampling.draws import MINOR
 from unseen.sampling.mode import Mode, Peaks, climb
 from unseen.sampling.proposals import MixtureProposal, StudentT
 from unseen.sampling.weights import normalise, resample
@@ -42,7 +43,8 @@ class Profile:
 
     def has_mass_far_from_mode(self) -> bool:
         """Whether the ridge holds mass that a bell curve at the mode would miss."""
-        return self._width > _WIDE or bool(np.any(self._probes.heights > self.mode.log_density - self._depth))
+        wide = self._width > _WIDE and self.posterior_share >= MINOR
+        return wide or bool(np.any(self._probes.heights > self.mode.log_density - self._depth))
 
     def peaks(self) -> Peaks:
         """Peaks at knots that reach as far as there is mass."""
@@ -70,8 +72,12 @@ class Profile:
 
     @cached_property
     def _probes(self) -> Peaks:
+        """The nearest is in reach of a proposal's wide parts too, and so is spared where it is costly."""
         nearest = -5 * self._width
-        return self._follow(np.append(_PROBES[nearest > _PROBES], nearest), self._depth)
+        offsets = _PROBES[nearest > _PROBES]
+        return self._follow(
+            offsets if self.same_curvature and offsets.size else np.append(offsets, nearest), self._depth
+        )
 
     def _unclimbed(self, offsets: Array) -> Peaks:
         """A start at each offset. The other coordinates follow this one as they do at the mode, but level off."""
