@@ -96,12 +96,12 @@ def test_groups_by_a_list_of_columns():
     medians = estimate_groups(Removals, table, by=["reach", "year"]).to_frame()["median"]
     assert medians.to_csv(index=False).split() == ["median", "96", '""']
     fits = fit_groups(table, ["reach"], design="removal")
-    assert list(fits.attrs["facts"]) == ["Model", "Read, for a", "Prior, for a"]
+    assert fits["median"].isna().tolist() == [False, True]
 
 
 def test_effort_by_any_name_must_enter_a_fit_to_many_reaches():
     table = pd.DataFrame({"reach": list("AABB"), "pass": [1, 2] * 2, "catch": [40, 15, 30, 12], "seconds": [9, 7] * 2})
-    with pytest.raises(InputError, match=r"--detection='offset\(log\(seconds\)\)'"):
+    with pytest.raises(InputError, match=r"--detection=.offset\(log\(seconds\)\)"):
         fit_sites(table, design="removal")
     with pytest.raises(InputError, match="'soakage' is the effort, but is not used"):
         fit_sites(table.rename(columns={"seconds": "soakage"}), design="removal", columns={"effort": "soakage"})

@@ -26,6 +26,16 @@ _LEAST_TELLING_ROWS = 3
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """What `read_table` gives: named columns whose cells are read only when a layout asks for them.
+
+    Examples
+    --------
+    >>> from unseen.tables import read_table
+    >>> table = read_table("examples/sunfish.csv")
+    >>> table.names, table.column("caught").place(0)
+    (('day', 'caught', 'recaptured'), "examples/sunfish.csv, row 2, column 'caught'")
+    """
+
     source: str
     columns: tuple[Column, ...]
     # "bare" is a file with no header; like an array's, its columns are named by their position.

@@ -77,7 +77,22 @@ def read_second_table(source: object, options: ReadOptions, sheet: str | None = 
 
 
 def with_tables_read(options: ReadOptions) -> ReadOptions:
-    """The same options with each second file read, so that they can go to a process that cannot see the files."""
+    """The same options with each second file read, so that they can go to a process that cannot see the files.
+
+    Parameters
+    ----------
+    options
+        With paths or data frames for `covariates`, `visit_table` or `deployments`.
+
+    Returns
+    -------
+    ReadOptions
+
+    Examples
+    --------
+    >>> with_tables_read(ReadOptions(covariates="examples/birds.csv")).covariates.names[:2]
+    ('site', 'region')
+    """
     sheets = {"covariates": options.covariate_sheet, "visit_table": None, "deployments": None}
     tables: dict[str, Any] = {
         name: read_second_table(source, options, sheet)

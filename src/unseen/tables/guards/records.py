@@ -41,7 +41,9 @@ def no_counts(table: Table, options: ReadOptions) -> Doubt:
     named = {f"it is {quoted(column.name)}": option("count", column.name) for column in spare[:1]}
     visits = table.candidates("visit", options)
     if len(spare) > 1 and not visits and not _COUNTS.resembles(spare[0].name):
-        means = {each.name: np.nansum(abs(each.rough_numbers())) / len(table) + 1 for each in table.columns if each in spare}
+        means = {
+            each.name: np.nansum(abs(each.rough_numbers())) / len(table) + 1 for each in table.columns if each in spare
+        }
         names = [name for name, mean in means.items() if abs(np.log(mean / means[spare[0].name])) < np.log(_ALIKE)]
         if len(names) > 1:
             named = {f"{listed(names)} are visits": option("count", ",".join(names))} | named

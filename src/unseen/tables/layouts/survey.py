@@ -82,6 +82,21 @@ class Survey:
 
         Numbers are floats with NaN for missing, and text is objects with None. Dates are days since 1970-01-01,
         and times of day are hours.
+
+        Parameters
+        ----------
+        name
+            A column, or the stem of numbered ones.
+
+        Returns
+        -------
+        numpy.ndarray
+
+        Examples
+        --------
+        >>> from unseen.tables import read_survey, read_table
+        >>> read_survey(read_table("examples/birds.csv")).covariate("elevation")[:2]
+        array([1300., 1020.])
         """
         values = [self._read(name, cells) for cells in self._find(name)]
         if any(not np.array_equal(values[0].astype(str), other.astype(str)) for other in values[1:]):

@@ -47,6 +47,7 @@ def find_visits(column: Column, options: ReadOptions, needs_order: bool = False)
     codes, labels = visit_labels(column)
     dated = column.kind == DATE
     if column.kind != TEXT:
+        column.refuse(column.kinds != column.kind, "is not written like the other visits. Correct it.")
         # A visit's number is a label, which the `missing` option does not touch.
         each_once = replace(column.take(first_positions(codes)), shared_clues=column.clues)
         times = each_once.numbers(replace(options, missing=()), column.kind)
