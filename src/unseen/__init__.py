@@ -14,6 +14,7 @@ from unseen.version import __version__ as __version__
 
 _HOMES = {
     "core.distribution": ["Distribution"],
+    "core.notes": ["Note", "NoteKind"],
     "core.quantity": ["Quantity"],
     "decisions.comparison": ["compare"],
     "decisions.estimate_groups": ["estimate_groups"],
@@ -52,6 +53,8 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from unseen.core.distribution import Distribution as Distribution
+    from unseen.core.notes import Note as Note
+    from unseen.core.notes import NoteKind as NoteKind
     from unseen.core.quantity import Quantity as Quantity
     from unseen.decisions.comparison import compare as compare
     from unseen.decisions.estimate_groups import estimate_groups as estimate_groups

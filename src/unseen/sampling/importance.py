@@ -81,7 +81,7 @@ def sample(
 def sample_once(
     density: Density, mode: Mode, goal: Goal, rng: np.random.Generator, ridges: Sequence[int]
 ) -> tuple[Draws, bool]:
-    """Draws from the first proposal alone, and whether they were good enough to stand, for a caller with another way."""
+    """Draws from the first proposal alone, and whether they were good enough, for a caller with another way."""
     _, mixture = _first_proposal(density, mode, ridges)
     proposal = mixture.with_wide_parts(ridges, 0.1) if ridges else mixture
     effective = max(goal.least, goal.wished * _CONVINCING)
