@@ -69,6 +69,10 @@ def test_dated_captures_with_dated_columns_or_with_a_start_and_an_end():
     assert_same(read(dated, TRAPS.assign(**dict(zip(DAYS.strftime("%Y-%m-%d"), USAGE, strict=False)))))
     spans = {"start": DAYS[FIRST].strftime("%Y-%m-%d 00:00"), "end": DAYS[LAST].strftime("%Y-%m-%d 00:00")}
     assert_same(read(dated, TRAPS.assign(**spans)))
+    assert_same(read(LOG, TRAPS.assign(**spans), occasion="1d"))
+    assert len(read(dated.assign(count=2), TRAPS.assign(**spans), detector="count").captures) == 2 * len(LOG)
+    with pytest.raises(InputError, match="`--occasion=1d`"):
+        read(LOG, TRAPS.assign(**spans))
 
 
 def test_weekly_dates_are_occasions_and_a_week_with_no_capture_counts():
@@ -97,6 +101,9 @@ def test_a_camera_export_is_projected_and_cut_into_occasions(longitude):
     assert_same(read(observations, deployments, species="Lynx pardinus"))
     with pytest.raises(InputError, match='`--species="Lynx pardinus"`'):
         read(observations, deployments)
+    moved = deployments[:1].assign(deploymentID="again", latitude=60.01, deploymentStart="2024-03-08T00:00:00Z")
+    with pytest.raises(InputError, match=r"from this station's first place.*`--site=deploymentID`"):
+        read(lynx, pd.concat([deployments, moved.assign(deploymentEnd="2024-03-09T00:00:00Z")]))
 
 
 @pytest.mark.parametrize(("gap", "joint"), [(" ", ""), ("\t", " "), (",", ",")])

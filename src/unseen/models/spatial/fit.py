@@ -184,6 +184,12 @@ class SpatialFit(Fit["SpatialCaptures"]):
             )
         elif HOME_RANGE * self.movement.median() > np.hypot(*np.ptp(self.model.trapping.places.metres, axis=0)):
             yield notes.prior_decides("The traps span less than the radius of one home range, which says little of it")
+        elif self._response_lifts_the_top() and self.depends_on_prior():
+            yield Note(
+                NoteKind.PRIOR,
+                "These data cannot rule out that a first capture makes the next more likely, in which case many more "
+                "animals were missed. That lifts the top of the interval, by as much as the prior allows.",
+            )
         if self.model.region and (outside := self._share_beyond_region()) > _LEAST_OUTSIDE:
             yield Note(
                 NoteKind.ASSUMPTION,
@@ -206,7 +212,7 @@ class SpatialFit(Fit["SpatialCaptures"]):
         where = "in the region" if model.region else f"within {_length(model.trapped_radius)} of a trap"
         findings["Never caught"] = f"{with_interval(missed)} living {where}, beside the {self.known:,} caught"
         if not model.settings.detection.names:
-            findings["Detection"] = f"{with_interval(rate)} encounters an occasion with a trap at the home centre"
+            findings["Detection"] = f"a trap at its home centre would meet it {with_interval(rate)} times an occasion"
         if (response := scalar(self.posterior, RESPONSE)) and self.variants.loc["response", "weight"] > 0.5:
             times = {end: float(np.exp(value)) for end, value in response.summary(level).items()}
             findings["Response"] = f"once caught, an animal is probably caught {with_interval(times)} times as readily"
@@ -281,6 +287,10 @@ class SpatialFit(Fit["SpatialCaptures"]):
         peak = self.posterior.leading.peak
         return next(self._values(peak.density.parameters(peak.point[None])))
 
+    def _response_lifts_the_top(self) -> bool:
+        tops = [self.answer_under(name)["high"] for name in self.models]
+        return len(tops) > 1 and tops[1] > notes.MAX_UPPER_LIMIT_RATIO * tops[0]
+
     def _share_beyond_region(self) -> float:
         even = replace(self._likeliest, named={**self._likeliest.named, DENSITY: 0 * self._likeliest[DENSITY]})
         return float(1 - self.model.batch.caught(even)[0] / self.model.batch.caught(even, Plane())[0])
@@ -306,11 +316,9 @@ class SpatialFit(Fit["SpatialCaptures"]):
         centres, cover = self._centres[0], model.ground.cover(lattice)
         animal, trap = np.unique(trapping.captures[:, ::2], axis=0).T
         spokes = np.stack([centres[animal], traps[trap], np.full((len(trap), 2), np.nan)], axis=1).reshape(-1, 2)
-        marks = [
-            Series("Likely home centre", *centres.T / size, "points"),
-            Series("Trap", *traps.T / size, "points"),
-            Series("Caught there", *spokes.T / size, "line"),
-        ]
+        points = (("Likely home centre", centres), ("Trap", traps))
+        marks = [Series(label, each[:, 0] / size, each[:, 1] / size, "points") for label, each in points]
+        marks.append(Series("Caught there", spokes[:, 0] / size, spokes[:, 1] / size))
         layers = {"Chance that an animal living here is caught": caught[cover]}
         x, y = lattice.points(cover).T / size
         return Map(x, y, layers, marks, unit)

@@ -128,7 +128,7 @@ class SurveyBatch(Batch):
         memberships = self.memberships(values)
         logs, caught = np.full(memberships.shape, -np.inf), np.full(memberships[:, 0].shape, np.inf)
         by_rates, by_density = np.zeros(self.log_rates(values).shape), np.zeros(values[DENSITY][:, 0].shape)
-        by_scale, by_share = np.zeros((2, *caught.shape))
+        by_scale, by_share = np.zeros_like(caught), np.zeros_like(caught)
         for at, kind, draws, point in self.points(values):
             own = Slopes(np.zeros(len(draws)), np.zeros(point.log_rates.shape), np.zeros(point.density.shape))
             caught[at, draws] = kind.catch(point.band).expected(point, own)

@@ -113,7 +113,7 @@ def draw_captures(grid: Grid, centres: Array, rates: Array, scale: float, rng: n
     else:
         keys = nights if grid.detector == "multi" else nights * len(highest) + trap[kept]
         order = np.unique(keys, return_index=True)[1]
-    return np.column_stack([animal, occasion, trap])[kept[order]]
+    return np.column_stack([each[kept[order]] for each in (animal, occasion, trap)])
 
 
 def _encounters(centres: Array, traps: Array, peaks: Array, scale: float, rng: np.random.Generator) -> Array:

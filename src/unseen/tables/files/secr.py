@@ -26,7 +26,9 @@ def read_secr_captures(source: str, text: str) -> Table | None:
     """The captures, or None if the text is not of this form."""
     heading, lines = _lines(text)
     rows = {number: _cells(line) for number, line in lines.items()}
-    if not _fits(rows, 4, [2]) or (heading and plays(heading[0], "animal")):
+    if not _fits(rows, 4, [2]) or any(
+        plays(each[0], "animal") for each in (heading, next(iter(rows.values()))) if each
+    ):
         return None
     names = [
         "session",

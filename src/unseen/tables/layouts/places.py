@@ -50,12 +50,12 @@ class Places:
 
         assert self.origin
         projection = Proj(proj="aeqd", ellps="WGS84", lon_0=self.origin[0], lat_0=self.origin[1])
-        return np.column_stack(projection(*np.ascontiguousarray(points.T).tolist(), inverse=inverse))
+        return np.column_stack(projection(points[:, 0].tolist(), points[:, 1].tolist(), inverse=inverse))
 
 
 def find_pair(table: Table, options: ReadOptions, roles: tuple[Role, Role]) -> tuple[Column, Column] | None:
     """The columns of two coordinates, whose names may end in a unit."""
-    found = []
+    found: list[Column] = []
     for role in roles:
         named = options.named(role)
         usual = [name for name in table.names if role.tier(split_header(name)[0]) is not None]

@@ -158,7 +158,7 @@ def _spread(effort: Column, amounts: Array, occasions: Array, trap: Array, count
     least = known.sum(axis=0)
     effort.refuse(np.ceil(amounts) < least, "is fewer than the occasions on which this trap caught something.")
     rest = np.maximum(amounts - least, 0) / np.maximum(count - least, 1)
-    return np.where(known, np.minimum(amounts / np.maximum(least, 1), 1), rest)
+    return np.asarray(np.where(known, np.minimum(amounts / np.maximum(least, 1), 1), rest))
 
 
 def _refuse_early_end(effort: Column, occasions: Array, count: int, options: ReadOptions) -> None:
