@@ -15,4 +15,5 @@ fit <- gdistsamp(
   keyfun = "halfnorm", output = "abund", mixture = "NB"
 )
 seconds <- as.numeric(Sys.time() - began, units = "secs")
-cat(sprintf('{"seconds": %f, "log_likelihood": %f}\n', seconds, -fit@negLogLike))
+left_out <- sum(lfactorial(table$count))  # a constant that gdistsamp does not include
+cat(sprintf('{"seconds": %f, "log_likelihood": %f}\n', seconds, -fit@negLogLike - left_out))

@@ -83,6 +83,8 @@ def test_every_variants_likelihood_is_that_of_brute_force(transect, banded):
         scalars = {name: values[0] for name, values in draws.scalars.items()}
         exact = brute_log_likelihood(table, power, banded, *user_coefficients(fit.model, draws)[:, 0], scalars)
         assert branch.density.log_likelihood(point)[0] == pytest.approx(exact, abs=1e-6)
+        ahead, behind = (branch.density.log_density(point + step * np.eye(point.size)) for step in (1e-5, -1e-5))
+        assert branch.density.with_gradient(point)[1][0] == pytest.approx((ahead - behind) / 2e-5, abs=1e-4)
 
 
 def test_the_posterior_is_that_of_a_grid():
@@ -101,6 +103,19 @@ def test_the_posterior_is_that_of_a_grid():
         exact = (weights * stats.poisson.cdf(total - len(distances), in_strips * (1 - shares))).sum()
         assert fit.total.cdf(total) == pytest.approx(exact, abs=0.012)
     assert fit.known == len(distances) <= fit.total.quantile(0)
+
+
+def test_the_number_in_patchy_strips_is_that_of_drawing_each_strip():
+    table = simulate_distances(6, 0.5, 30, 100, dispersion=1, seed=3)
+    fit = fit_distances(table, truncate=100, key="half-normal", family="negbinomial", draws=20_000)
+    (draws,), counts = fit.posterior.parameters, table.groupby("transect")["distance (m)"].count().to_numpy()[:, None]
+    (density, scale), size = np.exp(user_coefficients(fit.model, draws)), 1 / draws.scalars["dispersion"]
+    share = (stats.norm.cdf(100 / scale) - 0.5) * np.sqrt(2 * np.pi) * scale / 100
+    stop = (size + 20 * density * share) / (size + 20 * density)
+    totals = (counts + np.random.default_rng(0).negative_binomial(size + counts, stop)).sum(axis=0)
+    for level in (0.025, 0.5, 0.975):
+        total = fit.total.quantile(level)
+        assert fit.posterior.weights @ (totals <= total) == pytest.approx(fit.total.cdf(total), abs=0.01)
 
 
 def test_large_groups_seen_further_off_do_not_inflate_the_total():

@@ -157,6 +157,8 @@ def test_the_first_advice_leads_to_the_right_reading(case, command, folder):
         (pd.concat([LINES.assign(stratum=2020), LINES.assign(stratum=2021)]), {}, "--columns.year=stratum"),
         (pd.concat([TWICE, LINES.assign(date="2025-05-20")]), {}, "--year-from=date"),
         (LINES.assign(cover=np.arange(len(LINES))), {"density": "cover"}, "cannot describe the line"),
+        (LINES.assign(stratum=["wod", *["wood"] * (len(LINES) - 1)], area_km2=50), {}, "'wod' has only one transect"),
+        (pd.concat([LINES.assign(zone=name, area_ha=len(name) * 900) for name in ("a", "bc")]), {}, "stratum=zone"),
         (LONG, {"truncate": 60}, "`--truncate=50`"),
         (LONG.replace({"distbegin": {25: 26}}), {}, "no band that starts at 25"),
         (LONG.replace({"distbegin": {25: 20}}), {}, "not overlap"),

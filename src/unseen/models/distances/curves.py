@@ -51,6 +51,11 @@ class Curves(ABC):
         """That of an animal somewhere between two distances."""
         return self.integral(near, far) / (far**self.power - near**self.power)
 
+    def elasticity(self, near: float, far: float) -> Array:
+        """The derivative of the integral's log by log σ, which follows from σ being a scale."""
+        inner, outer = (end**self.power * np.exp(self.log_chance(end)) for end in (near, far))
+        return np.asarray(self.power * (1 - (outer - inner) / self.integral(near, far)))
+
     def take(self, rows: Array) -> Self:
         return replace(self, log_scale=self.log_scale[rows])
 
@@ -64,11 +69,13 @@ class HalfNormal(Curves):
 
     def integral(self, near: Any, far: Any) -> Array:
         width = np.sqrt(2) * np.exp(self.log_scale)
-        start, end = near / width, far / width
         if self.power == 2:
-            found = width**2 * np.exp(-(start**2)) * -np.expm1(start**2 - end**2)
+            square = width * width
+            found = -square * np.expm1((near**2 - far**2) / square)
+            found = found * np.exp(-(near**2) / square) if np.any(near) else found
         else:  # each form keeps its digits where the other would cancel
-            found = np.sqrt(np.pi) / 2 * width * (erfc(start) - erfc(end) if np.any(near) else erf(end))
+            share = erfc(near / width) - erfc(far / width) if np.any(near) else erf(far / width)
+            found = np.sqrt(np.pi) / 2 * width * share
         return np.asarray(np.maximum(found, _TINY))
 
 

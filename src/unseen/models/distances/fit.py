@@ -23,7 +23,7 @@ from unseen.regression.totals import DrawnTotal, GroupTotals
 from unseen.regression.years import YEAR
 
 if TYPE_CHECKING:
-    from unseen.models.distances.model import DistanceModel
+    from unseen.models.distances.model import DistanceModel  # noqa: F401 (the type argument below)
 
 _LOOSE_CURVE = 4  # the ratio of the ends of the interval for detection, past which the distances hardly fix it
 _FEWEST_TRANSECTS = 3  # beyond one for each coefficient of density, from which to learn how patchy the animals are

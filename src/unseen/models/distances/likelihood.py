@@ -46,12 +46,28 @@ class CountBatch(Batch):
     """Equal where transects share a detection curve."""
 
     def log_likelihood(self, values: Values) -> Array:
-        return self.log_likelihood_shifted(values, DENSITY, np.zeros((1, 1, 1)))[0]  # type: ignore[no-any-return]
+        return self._log_chances(self.log_means(values), values)
 
     def log_likelihood_shifted(self, values: Values, name: str, shifts: Array) -> Array:
-        if name != DENSITY:
-            return super().log_likelihood_shifted(values, name, shifts)
-        log_means, counts = self.log_means(values) + shifts, self.counts[:, None]
+        if name == DENSITY:
+            return self._log_chances(self.log_means(values) + shifts, values)
+        return super().log_likelihood_shifted(values, name, shifts)
+
+    def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
+        log_means, counts, (firsts, which) = self.log_means(values), self.counts[:, None], self._distinct_curves
+        means = np.exp(log_means)
+        by_density = counts - means * local_factors(counts, means, values)[0]
+        growth = curves_of(values, self.strip.power).take(firsts).elasticity(self.strip.near, self.strip.far)
+        return self._log_chances(log_means, values), {DENSITY: by_density, DETECTION: by_density * growth[which]}
+
+    def log_means(self, values: Values) -> Array:
+        """Of the number of sightings, before any extra zeros."""
+        firsts, which = self._distinct_curves
+        chances = curves_of(values, self.strip.power).take(firsts).mean_chance(self.strip.near, self.strip.far)
+        return np.asarray(values[DENSITY] + self.log_searched[:, None] + np.log(chances)[which])
+
+    def _log_chances(self, log_means: Array, values: Values) -> Array:
+        counts = self.counts[:, None]
         means, logs = np.exp(log_means), counts * log_means + self._constants
         if (dispersion := values.get(DISPERSION.name)) is not None:
             distinct, which = self._distinct_counts
@@ -60,12 +76,6 @@ class CountBatch(Batch):
         if (zeros := values.get(ZERO_INFLATION.name)) is not None:
             return np.where(counts > 0, logs - means + np.log1p(-zeros), np.log(zeros + (1 - zeros) * np.exp(-means)))
         return np.asarray(logs - means)
-
-    def log_means(self, values: Values) -> Array:
-        """Of the number of sightings, before any extra zeros."""
-        firsts, which = self._distinct_curves
-        shared = Values(values.variant, {**values.named, DETECTION: values[DETECTION][firsts]})
-        return np.asarray(values[DENSITY] + self.log_searched[:, None] + np.log(self.strip.detection(shared))[which])
 
     @cached_property
     def _constants(self) -> Array:
@@ -114,15 +124,22 @@ class DistanceBatch(Batch):
             return np.broadcast_to(self.log_likelihood(values), shifts.shape)
         return super().log_likelihood_shifted(values, name, shifts)
 
+    def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
+        logs = self.log_likelihood(values)
+        return logs, {name: np.zeros(logs.shape) for name in (DENSITY, DISPERSION.name, ZERO_INFLATION.name)}
 
-def draw_local_factors(counts: Array, means: Array, values: Values, rng: np.random.Generator) -> Array | float:
-    """Each transect's own density over the expected one, given its count of sightings and their mean."""
+
+def local_factors(counts: Array, means: Array, values: Values) -> tuple[Array | float, Array | float]:
+    """The mean and variance of each transect's own density over the expected one, given its count of sightings."""
     if (dispersion := values.get(DISPERSION.name)) is not None:
-        return np.asarray(rng.standard_gamma(1 / dispersion + counts) / (1 / dispersion + means))
+        shrinkage = 1 / (1 + dispersion * means)
+        mean = (1 + dispersion * counts) * shrinkage
+        return mean, mean * dispersion * shrinkage
     if (zeros := values.get(ZERO_INFLATION.name)) is not None:
         hidden = (1 - zeros) * np.exp(-means)
-        return np.asarray((counts > 0) | (rng.random(means.shape) * (zeros + hidden) < hidden))
-    return 1.0
+        mean = np.where(counts > 0, 1, hidden / (zeros + hidden))
+        return mean, mean * (1 - mean)
+    return 1.0, 0.0
 
 
 def patchiness(values: Values) -> Array | float:

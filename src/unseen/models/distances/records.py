@@ -18,7 +18,7 @@ _SHARE_KEPT = {1: 0.95, 2: 0.9}
 
 
 class DistanceRecords:
-    """A unit is a transect or, with several years, each transect in each year. Areas are in the survey's `area_unit`."""
+    """A unit is a transect or, with several years, a transect in one year. Areas are in the survey's `area_unit`."""
 
     def __init__(self, survey: DistanceSurvey, truncate: float | None) -> None:
         self.survey, transects = survey, survey.transects

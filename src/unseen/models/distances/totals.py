@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from unseen.models.distances.likelihood import DENSITY, draw_local_factors, patchiness
+from unseen.models.distances.likelihood import DENSITY, local_factors, patchiness
 from unseen.models.distances.predictors import Detection
 from unseen.models.distances.records import DistanceRecords
 from unseen.numerics.arrays import Array
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from unseen.models.distances.model import DistanceModel
 
 _BORROWED_SIGHTINGS = 3  # from the whole survey, so that a stratum with few or none still has a mean group size
-_AT_ONCE = 2**17  # rows × draws
+_AT_ONCE = 2**15  # rows × draws
 _LARGEST_MEAN = 1e15
 
 
@@ -46,7 +46,7 @@ class Multipliers:
         distinct, which = np.unique(np.column_stack([kinds, sightings.sizes]), axis=0, return_inverse=True)
         self._cells, self._own, self._typical = distinct[:, :3].T.astype(int)
         self._sizes, self._counts = distinct[:, 3:], np.bincount(which, sightings.counts)[:, None]
-        self._count = records.cells.max() + 1
+        self._of_units = records.cells
         self._current = np.unique(records.cells[records.current])
         self._needed = records.survey.has_groups or bool((self._own != self._typical).any())
         self.clumping = float((self._counts * self._sizes**2).sum() / (self._counts * self._sizes).sum())
@@ -55,13 +55,17 @@ class Multipliers:
     def __len__(self) -> int:
         return len(self._counts)
 
-    def by_cell(self, chances: Array, rng: np.random.Generator) -> PerGroup:
-        """For each stratum in each year, from curves × draws of the mean chance of detection."""
+    def by_unit(self, chances: Array, rng: np.random.Generator) -> PerGroup:
+        """That of each unit's stratum and year, from curves × draws of the mean chance of detection."""
+        if not self._needed:
+            return PerGroup(*np.ones((3, 1, 1)))
         typical, *others = self._sums(chances, rng)
-        return PerGroup(*(each / typical for each in others))
+        return PerGroup(*((each / typical)[self._of_units] for each in others))
 
     def overall(self, chances: Array, rng: np.random.Generator) -> dict[str, Array]:
         """For new places, in the last year."""
+        if not self._needed:
+            return {"correction": np.ones(chances.shape[1]), "group_size": np.ones(chances.shape[1])}
         typical, groups, individuals, _ = self._sums(chances, rng)[:, self._current].sum(axis=1)
         return {"correction": groups / typical, "group_size": individuals / groups}
 
@@ -73,9 +77,7 @@ class Multipliers:
 
     def _sums(self, chances: Array, rng: np.random.Generator) -> Array:
         """The typical groups that the sightings stand for, and then each field of `PerGroup`; by cell and draw."""
-        shape = self._count, chances.shape[1]
-        if not self._needed:
-            return np.ones((4, *shape))
+        shape = self._of_units.max() + 1, chances.shape[1]
         weights = rng.standard_gamma(self._counts, (len(self), shape[1]))
         typical, groups = weights / chances[self._typical], weights / chances[self._own]
         sums, grouping = np.zeros((4, *shape)), Grouping(self._cells)
@@ -106,14 +108,17 @@ def estimate(posterior: CoefficientPosterior, sets: Array, rng: np.random.Genera
     sums, detection = [], []
     for values in _in_runs(posterior, model):
         chances = records.strip.detection(values)
-        per_group = PerGroup(*(each[records.cells] for each in model.multipliers.by_cell(chances, rng)))
+        per_group = model.multipliers.by_unit(chances, rng)
         typical, areas = model.expected(values), _areas_stood_for(records, chances.shape[1], rng)
         individuals = typical * per_group.individuals * areas
         if records.areas is None:
-            unseen, variance = _missed(model, values, chances[model.detection.of_units], per_group, rng), 0 * areas
+            unseen, variance = _missed(model, values, chances[model.detection.of_units], per_group)
         else:
-            unseen, variance = individuals, patchiness(values) * individuals**2 * records.strips[:, None] / areas
-        parts = [unseen, np.nan_to_num(variance), individuals, typical * per_group.groups * areas, areas]
+            unseen, variance = (
+                individuals,
+                patchiness(values) * np.square(typical * per_group.individuals) * areas * records.strips[:, None],
+            )
+        parts = [unseen, variance, individuals, typical * per_group.groups * areas, areas]
         sums.append(np.zeros((len(parts), sets.max() + 1, chances.shape[1])))
         for part, into in zip(parts, sums[-1], strict=True):
             grouping.add(part, into)
@@ -158,13 +163,12 @@ def _areas_stood_for(records: DistanceRecords, draws: int, rng: np.random.Genera
     return np.asarray(wholes[:, None] * weights / sums[records.cells])
 
 
-def _missed(
-    model: "DistanceModel", values: Values, chances: Array, per_group: PerGroup, rng: np.random.Generator
-) -> Array:
-    """Units × draws: the mean number in each strip beyond those seen, given how many were."""
+def _missed(model: "DistanceModel", values: Values, chances: Array, per_group: PerGroup) -> tuple[Array, Array]:
+    """Units × draws: the mean number in each strip beyond those seen, given how many were, and that mean's variance."""
     records = model.records
     density = model.predictors[DENSITY].parameter.natural(values[DENSITY])
     searched, strips = records.searched[:, None], records.strips[:, None]
-    local = density * draw_local_factors(records.counts[:, None], density * searched * chances, values, rng)
+    mean, variance = local_factors(records.counts[:, None], density * searched * chances, values)
     seen = np.minimum(strips, searched) * chances * per_group.seen
-    return np.asarray(local * np.maximum(strips * per_group.individuals - seen, 0))
+    usual = density * np.maximum(strips * per_group.individuals - seen, 0)
+    return usual * mean, np.square(usual) * variance

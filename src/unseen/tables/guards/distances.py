@@ -208,8 +208,42 @@ def years_as_strata(stratum: Column | None, role: Role, options: ReadOptions) ->
     )
 
 
+def stray_stratum(
+    stratum: Column, transects: Array, areas: Array | None, role: Role, options: ReadOptions
+) -> Doubt | None:
+    """A misspelt stratum would bring its area into the total twice. `transects` and `areas` are those of each row."""
+    codes = stratum.categories[0]
+    pairs = np.unique(np.column_stack([codes, transects]), axis=0)
+    sizes = np.bincount(pairs[:, 0])
+    for lone in np.flatnonzero(sizes == 1) if options.named(role) is None else ():
+        row = int((codes == lone).argmax())
+        same = transects == transects[row] if areas is None else areas == areas[row]
+        if (alike := same & (sizes[codes] > 1)).any():
+            other, shared = stratum.cell(int(alike.argmax())), "number" if areas is None else "area"
+            problem = (
+                f"has only one transect, with the same {shared} as one in {quoted(other)}. Correct it if it is a slip."
+            )
+            return Doubt(stratum.finding(row, problem), {"it is a stratum of its own": option(role, stratum.name)})
+    return None
+
+
+def uneven_area(table: Table, area: Column, differs: Array, roles: tuple[Role, Role], options: ReadOptions) -> Doubt:
+    """Areas that differ are those of strata under another name, or of the transects."""
+    stratum, role = roles
+    areas = area.categories[0]
+    alike = [
+        each for each in table.spare(stratum, options) if each is not area and each.level_count == area.level_count
+    ]
+    names = [each.name for each in alike if combine(areas, each).max() == areas.max() < len(table) / 2]
+    return Doubt(
+        area.finding(int(differs.argmax()), "differs from another row of the same stratum."),
+        {f"{quoted(name)} names the strata": option(stratum, name) for name in names[:1]}
+        | {"it is not the area of a whole stratum": option(role, "")},
+    )
+
+
 def area_of_one_transect(column: Column, areas: Array, ground: float, role: Role, options: ReadOptions) -> Doubt | None:
-    """`ground` is that of one transect out to the median distance, which is seldom under a tenth of all that it covers."""
+    """`ground` is one transect's out to the median distance, which is seldom under a tenth of all that it covers."""
     if options.named(role) or areas.sum() > 10 * ground:
         return None
     return Doubt(

@@ -12,7 +12,7 @@ from unseen.tables.cells import BLANKS
 from unseen.tables.codes import factorize, first_positions
 from unseen.tables.column import Column
 from unseen.tables.guards import distances as guards
-from unseen.tables.guards.doubt import Doubt, refuse
+from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.populations import long_season
 from unseen.tables.layouts.joins import matching_rows
 from unseen.tables.names import Holds, Role, is_year, same_name
@@ -137,7 +137,10 @@ def read_transects(
     efforts, visits = _efforts(table, options, roles, of_rows, points)
     if idle := [name for name, total in zip(names, np.bincount(strata[firsts], efforts), strict=True) if not total]:
         raise InputError(f"{table.source} has no effort in {quoted(idle[0])}, so nothing is known about it.")
-    areas = _areas(roles["area"], options, strata) if "area" in roles else None
+    areas = _areas(table, roles["area"], options, strata) if "area" in roles else None
+    if stratum:
+        numbers = table.codes([site]) if site else places
+        refuse(guards.stray_stratum(stratum, numbers, None if areas is None else areas[strata], STRATUM, options))
     return Transects(
         table,
         options,
@@ -223,13 +226,12 @@ def _efforts(
     return np.bincount(owners, values[rows]), np.bincount(owners, values[rows] > 0)
 
 
-def _areas(column: Column, options: ReadOptions, strata: Array) -> Array | None:
+def _areas(table: Table, column: Column, options: ReadOptions, strata: Array) -> Array | None:
     values = column.numbers(options)
     if not (values > 0).any():
         return None  # Distance's files have an area of 0 when only the density is wanted
     rows, differs = speaking_rows(values, np.isnan(values), strata)
     if differs.any():
-        problem = column.finding(int(differs.argmax()), "differs from another row of the same stratum.")
-        raise Doubt(problem, {"it is not the area of the whole stratum": option(STRATUM_AREA, "")})
+        raise guards.uneven_area(table, column, differs, (STRATUM, STRATUM_AREA), options)
     column.take(rows).refuse(~(values[rows] > 0), "is not an area above 0, as the other strata have. Correct it.")
     return np.asarray(values[rows])
