@@ -140,3 +140,95 @@ def quantile(weights, level):
         if so_far >= level * whole:
             return value
     raise AssertionError
+
+
+def animal_by_animal(histories, lost, total, rate):
+    """P(frequencies) where `rate(occasion, marked)` is the chance of capture, and the `lost` leave at their last one."""
+    kept = {history: n - lost.get(history, 0) for history, n in histories.items()}
+    everyone = [*with_unseen(histories, total)[0].items()][-1:] + [*kept.items()]
+    everyone += [(history.rstrip("0"), n) for history, n in lost.items()]
+    chance = factorial(total) / prod(factorial(n) for _, n in everyone)
+    for history, n in everyone:
+        rates = [rate(at, "1" in history[:at]) for at in range(len(history))]
+        chance = chance * prod(p if mark == "1" else 1 - p for p, mark in zip(rates, history, strict=True)) ** n
+    return chance
+
+
+def logit_chance(histories, total, *, columns, response=False, links=False, shape=None, draws=200_000):
+    """P(frequencies) under a logit model, averaged over draws from its documented prior."""
+    random = np.random.default_rng(0)
+    everyone, orders = with_unseen(histories, total)
+    width = len(next(iter(histories)))
+
+    def spread(median, log_sd):
+        return median * np.exp(log_sd * random.normal(size=(draws, 1)))
+
+    effects = random.normal(size=(draws, width)) * (spread(*columns) if columns else 0)
+    logits = random.logistic(size=(draws, 1)) + effects - effects.mean(axis=1, keepdims=True)
+    change = response * 0.7 * random.normal(size=(draws, 1))
+    pairs = dict(
+        zip(
+            combinations(range(width), 2),
+            links * spread(0.45, 0.65) * random.normal(size=(comb(width, 2), draws, 1)),
+            strict=True,
+        )
+    )
+    own, weights = np.zeros(1), np.ones(1)
+    if shape == "graded":
+        normal, weights = special.roots_hermitenorm(11)
+        skew = 0.25 * random.normal(size=(draws, 1))
+        own, weights = np.clip(spread(0.8, 0.65) * np.expm1(skew * normal) / skew, -50, 50), weights / weights.sum()
+    if shape == "two classes":
+        easy = special.expit(1.3 * random.normal(size=(draws, 1)))
+        own, weights = 2.5 * spread(0.8, 0.65) * np.hstack([-easy, 1 - easy]), np.hstack([1 - easy, easy])
+
+    odds = {}
+    for record in product((0, 1), repeat=width):
+        each = [logits[:, [at]] + own + change * any(record[:at]) for at in range(width)]
+        terms = [special.expit(x if mark else -x) for x, mark in zip(each, record, strict=True)]
+        link = np.exp(sum(value * record[one] * record[other] for (one, other), value in pairs.items()))
+        odds["".join(map(str, record))] = prod(terms) * link
+    whole = sum(odds.values())
+    return float(orders) * np.mean(prod((odds[key] / whole * weights).sum(axis=1) ** n for key, n in everyone.items()))
+
+
+def varying_counts_chance(counts, total):
+    """Beta-binomial counts with the mean and σ uniform, where 1/a + 1/b = σ²."""
+
+    def chance(spread, mean):
+        a, b = 1 / (spread**2 * (1 - mean)), 1 / (spread**2 * mean)
+        whole = np.log(a + b + np.arange(total)).sum()
+        logs = [np.log(a + np.arange(y)).sum() + np.log(b + np.arange(total - y)).sum() - whole for y in counts]
+        return np.exp(sum(logs)) * prod(comb(total, y) for y in counts)
+
+    return integrate.dblquad(chance, 0, 1, 0, 1, epsabs=0, epsrel=1e-5)[0]
+
+
+def kinds_chance(frequencies, total, model, samples=None):
+    """P(frequencies) on a plain grid over the documented priors."""
+    everyone = {**frequencies, 0: total - sum(frequencies.values())}
+    levels, standard = np.linspace(-14, 8, 111), np.linspace(-4.5, 4.5, 31)
+    level, spread, share = np.ix_(levels, np.exp(0.7 * standard), special.expit(1.5 * standard))
+    normal = stats.norm.pdf(standard) / stats.norm.pdf(standard).sum()
+
+    def given(count, at):
+        at = np.clip(at, -30, 30)
+        return stats.binom.pmf(count, samples, special.expit(at)) if samples else stats.poisson.pmf(count, np.exp(at))
+
+    def chance(count):
+        if model == "equal":
+            return given(count, level)
+        if model == "two-class":
+            return (1 - share) * given(count, level - 1.25 * spread) + share * given(count, level + 1.25 * spread)
+        if model == "lognormal":
+            nodes = np.linspace(-7, 7, 141)
+            return given(count, level[..., None] + spread[..., None] * nodes) @ stats.norm.pdf(nodes) * 0.1
+        if samples:
+            return stats.betabinom.pmf(
+                count, samples, (1 + np.exp(level)) / spread**2, (1 + np.exp(-level)) / spread**2
+            )
+        return stats.nbinom.pmf(count, spread**-2, 1 / (1 + np.exp(level) * spread**2))
+
+    weights = stats.logistic.pdf(level) * 0.2 * normal[:, None] * normal
+    orders = factorial(total) / prod(factorial(n) for n in everyone.values())
+    return orders * np.sum(weights * prod(chance(count) ** n for count, n in everyone.items()))

@@ -10,7 +10,7 @@ import oracles
 import pytest
 from scipy import integrate, stats
 
-from unseen import Counts, Histories, Recaptures, Removals, Serials, Socks, UnseenError, estimate
+from unseen import Counts, Histories, Lists, Recaptures, Removals, Serials, Socks, UnseenError, estimate
 from unseen.designs.captures.graphs import _graphs
 from unseen.exact.model import Model
 
@@ -119,8 +119,8 @@ CASES = {
     ),
     "counts, unknown": (
         (3,),
-        [Counts(y) for y in PAIRS],
-        lambda s: Counts.simulate(3, visits=2, detection=None, seed=s),
+        [Counts(y, "beta(1, 1)") for y in PAIRS],
+        lambda s: Counts.simulate(3, visits=2, detection="beta(1, 1)", seed=s),
     ),
     "socks": ((3, 2), [Socks(4), Socks(2, 1), Socks(0, 2)], lambda s: Socks.simulate(3, 2, drawn=4, seed=s)),
     "socks, until a match": (
@@ -165,16 +165,41 @@ def outcome(observation):
     return ordered or frozenset(observation.data)
 
 
+def check_outcomes(truth, outcomes, simulate, tolerance, draws):
+    chances = {outcome(each): p for each in outcomes if (p := chance(each, *truth))}
+    assert sum(chances.values()) == pytest.approx(1, abs=tolerance)
+    random = np.random.default_rng(1)
+    drawn = Counter(outcome(simulate(random)) for _ in range(draws))
+    assert drawn.keys() <= chances.keys()
+    expected = draws * np.array(list(chances.values())) / sum(chances.values())
+    assert stats.chisquare([drawn[key] for key in chances], expected).pvalue > 0.001
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_outcomes_sum_to_one_and_come_up_as_often_as_they_should(name):
-    truth, outcomes, simulate = CASES[name]
-    chances = {outcome(each): p for each in outcomes if (p := chance(each, *truth))}
-    assert sum(chances.values()) == pytest.approx(1, abs=1e-6)
-    random = np.random.default_rng(1)
-    drawn = Counter(outcome(simulate(random)) for _ in range(1500))
-    assert drawn.keys() <= chances.keys()
-    expected = 1500 * np.array(list(chances.values())) / sum(chances.values())
-    assert stats.chisquare([drawn[key] for key in chances], expected).pvalue > 0.001
+    check_outcomes(*CASES[name], tolerance=1e-6, draws=1500)
+
+
+INTEGRATED = {
+    "counts, varying": (
+        (3,),
+        [Counts(y) for y in PAIRS],
+        lambda s: Counts.simulate(3, visits=2, detection=None, seed=s),
+    ),
+    "Mtb": histories_case("Mtb", occasions=2),
+    "Mtbh": histories_case("Mtbh", occasions=2),
+    "linked uneven lists": (
+        (1,),
+        [Lists(table, "linked uneven") for table in oracles.all_histories(1, 3)],
+        lambda s: Lists.simulate(1, lists=3, model="linked uneven", seed=s),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", INTEGRATED)
+def test_outcomes_of_integrated_models_sum_to_one_and_come_up_as_often_as_they_should(name):
+    """A grid gives three digits, and sampling one or two."""
+    check_outcomes(*INTEGRATED[name], tolerance=1e-3 if name.startswith("counts") else 0.05, draws=600)
 
 
 def test_outcomes_on_four_dependent_lists_sum_to_one():
@@ -257,14 +282,20 @@ def test_hares_under_heterogeneity():
 
 
 def test_histories_average_their_models_by_evidence():
-    averaged = estimate(Histories(SMALL, detection="beta(2, 3)"), prior="uniform(0, 30)")
-    exact = {
-        model: np.array([float(oracles.history_chance(SMALL, n, model, 2, 3)) if n >= 8 else 0 for n in range(31)])
-        for model in ("M0", "Mt", "Mb", "Mh")
-    }
+    histories = Histories(SMALL, detection="beta(2, 3)")
+    averaged = estimate(histories, prior="uniform(0, 30)")
+    exact = {name: np.array([chance(model, n) for n in range(31)]) for name, model in histories.models.items()}
+    for model in ("M0", "Mt", "Mb"):
+        exact[model] = np.array(
+            [float(oracles.history_chance(SMALL, n, model, 2, 3)) if n >= 8 else 0 for n in range(31)]
+        )
+    # Occasions differ with probability 1/2, individuals with 1/2 in each of two shapes, and capture acts with 2/5.
+    for name in exact:
+        family = name.partition(",")[0]
+        exact[name] *= 0.5 * (0.25 if "h" in family else 0.5) * (0.4 if "b" in family else 0.6)
     whole = sum(exact.values())
     assert averaged.pmf(range(31)) == pytest.approx(whole / whole.sum())
-    assert averaged.log_evidence == pytest.approx(np.log(whole.sum() / 4 / 31))
+    assert averaged.log_evidence == pytest.approx(np.log(whole.sum() / 31))
     assert averaged.median() == oracles.quantile(dict(enumerate(whole)), 0.5)
     for model, (weight, _) in averaged.models.items():
         assert weight == pytest.approx(exact[model].sum() / whole.sum())
@@ -282,4 +313,4 @@ def test_the_default_prior_of_mt_does_not_pull_on_the_sunfish():
     assert estimate(Histories(histories, "Mt"), prior="power(1)").median() == pytest.approx(456, rel=0.1)
     pulled = estimate(Histories(histories, "Mt", "beta(1, 1)"), prior="power(1)")
     assert pulled.median() == 326
-    assert "prior on detection decides" in pulled.notes[0]
+    assert any("prior on detection decides" in note for note in pulled.notes)

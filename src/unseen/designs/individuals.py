@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.designs.integrated import Joint
+from unseen.designs.knots import Joint
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling
 

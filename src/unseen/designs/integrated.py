@@ -6,7 +6,6 @@ likelihood, so it takes any prior and combines with any design.
 """
 
 import math
-from abc import abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -15,39 +14,20 @@ import numpy as np
 from scipy.special import logit
 
 from unseen.core.distribution import Distribution
+from unseen.designs.knots import DEPTH, Joint, find_peaks, laplace
 from unseen.designs.rules import BATCHES, Rule, grid_rule, random_rule
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.numerics.splines import Spline, between_rows
-from unseen.sampling.density import Smooth
-from unseen.sampling.mode import Peaks, climb
+from unseen.sampling.mode import Peaks
 from unseen.sampling.weights import normalise, resample
 
-_KNOT_SPACING = 0.7  # about a doubling of the number unseen
-_FAR_KNOTS = np.array([5.0, 7.0, 9.5, 12.0])  # in logs of the number seen; by the last, the likelihood is a power
-_FARTHEST = 20.0  # unless it is still high there, and knots go on to this
-_DEPTH = 14.0  # further below its top than this, the log likelihood need only be rough
-_FLATTEST = 0.3  # every coordinate's prior alone bends the density about this much
-_MOST_STEPS = 100  # large samples make narrow, curved ridges, which are slow to climb
-_RECENTRINGS = 2
+_MOST_RECENTRINGS, _CENTRED = 12, 0.05  # steps back to a ridge, and the gain in log density below which they stop
+_GROUPS = (8, 64)  # of points in a batch, at the first try and at the second
+_TOLERATED_ERROR = 0.15  # in an integral; most of it is shared by all the knots, and moves only the model's weight
 DRAWS = 1000  # enough for a rate's interval to two digits
-
-
-class Joint(Smooth):
-    """Prior × likelihood. A point is log(1 + total − `low`), and then parameters with a prior spread near 1."""
-
-    low: float
-    tail: float  # the power with which the likelihood ends up falling
-    size: int  # of a point
-    loose = 0  # the last so many parameters may be left loose by the data, while the others follow them on a curve
-    sampled = False  # too many parameters for a grid
-    nudge = 1e-4  # for the Hessian; exact gradients bear a shorter one
-
-    @abstractmethod
-    def start(self, beyond: Array) -> Array:
-        """For each total, as its excess over `low`, a guess at the parameters."""
 
 
 class _Curve(NamedTuple):
@@ -103,16 +83,18 @@ class Integrated(Observation):
     @cached_property
     def _curve(self) -> _Curve:
         joint = self.joint
-        peaks = _refined_peaks(joint)
-        knots, heights = peaks.points[:, 0], _laplace(peaks)
+        peaks = find_peaks(joint)
+        knots, heights = peaks.points[:, 0], laplace(peaks)
         # Under the default prior, heights are masses per unit of the knots' scale but for this factor.
         masses = heights + knots - np.logaddexp(math.log(self.low + 1), knots)
-        near = (masses > masses.max() - _DEPTH) | (heights > heights.max() - _DEPTH * (1 if joint.sampled else 2))
-        rule = (random_rule if joint.sampled else grid_rule)(joint.size - 1 - joint.loose, joint.loose)
-        points, log_weights = _weighted_points(joint, Peaks(*(part[near] for part in peaks)), rule)
+        near = (masses > masses.max() - DEPTH) | (heights > heights.max() - DEPTH * (1 if joint.sampled else 2))
+        chosen = Peaks(*(part[near] for part in peaks))
+        if joint.sampled:
+            points, log_weights, errors = _sampled_points(joint, chosen, normalise(masses[near]))
+        else:
+            points, log_weights = _weighted_points(joint, chosen, grid_rule(joint.firm, joint.loose))
+            errors = np.zeros((len(points), BATCHES))
         integrals = log_sum(log_weights, 1)
-        batches = log_sum(log_weights.reshape(len(points), BATCHES, -1), 2) + math.log(BATCHES) if joint.sampled else 0
-        errors = np.zeros((len(points), BATCHES)) + joint.sampled * (batches - integrals[:, None])
         spline = Spline(knots, heights + np.interp(knots, knots[near], integrals - heights[near]))
         return _Curve(knots, peaks, spline, near, points, log_weights, errors)
 
@@ -134,38 +116,15 @@ def sampling_error(total: Distribution, models: Iterable[tuple[Observation, Arra
     return float(np.std(medians, ddof=1) / math.sqrt(BATCHES))
 
 
-def _refined_peaks(joint: Joint) -> Peaks:
-    """Peaks at whole totals, added until a spline through them is good wherever the likelihood is high."""
-    scale = math.log(joint.low + 3)
-    places = np.append(np.arange(0, scale + 4, _KNOT_SPACING), scale + _FAR_KNOTS)
-    beyond = np.unique(np.round(np.expm1(places)))
-    peaks = _climbed(joint, np.column_stack([np.log1p(beyond), joint.start(beyond)]))
-    tolerance = 0.1 if joint.sampled else 0.01  # of a parabola; the cubic does several times better
-    for _ in range(math.ceil(1 + scale / 2)):  # each round halves the spacing, and a peak is about 1/√n wide
-        knots, heights = peaks.points[:, 0], _laplace(peaks)
-        depths = heights.max() - np.maximum(heights[1:], heights[:-1])
-        rough = (Spline(knots, heights).errors() > tolerance * (1 + depths)) & (depths < 2 * _DEPTH)
-        middles = np.round(np.expm1((knots[1:] + knots[:-1])[rough] / 2))
-        if heights[-1] > heights.max() - _DEPTH and joint.tail > 1 and knots[-1] < scale + _FARTHEST:
-            middles = np.append(middles, np.round(np.expm1(knots[-1] + np.array([3, 6]))))
-        middles = np.log1p(np.setdiff1d(middles, np.round(np.expm1(knots))))
-        if not len(middles):
+def _sampled_points(joint: Joint, peaks: Peaks, masses: Array) -> tuple[Array, Array, Array]:
+    """Weighted random points, and each batch's error. There are more if few leave the integrals unsure."""
+    for groups in _GROUPS:
+        points, log_weights = _weighted_points(joint, peaks, random_rule(joint.firm, joint.loose, groups))
+        batches = log_sum(log_weights.reshape(len(points), BATCHES, -1), 2)
+        errors = batches - log_sum(batches, 1)[:, None] + math.log(BATCHES)
+        if masses @ np.exp(errors).std(axis=1) / math.sqrt(BATCHES - 1) < _TOLERATED_ERROR:
             break
-        starts = between_rows(middles, knots, peaks.points)
-        starts[:, 0] = middles
-        order = np.argsort(np.append(knots, middles))
-        peaks = Peaks(*(np.concatenate(parts)[order] for parts in zip(peaks, _climbed(joint, starts), strict=True)))
-    return peaks
-
-
-def _climbed(joint: Joint, starts: Array) -> Peaks:
-    return climb(
-        joint, starts, held=[0], tolerance=0.003, flattest=_FLATTEST, nudge=joint.nudge, most_steps=_MOST_STEPS
-    )
-
-
-def _laplace(peaks: Peaks) -> Array:
-    return np.asarray(peaks.heights + np.linalg.slogdet(2 * np.pi * peaks.covariances)[1] / 2)
+    return points, log_weights, errors
 
 
 def _weighted_points(joint: Joint, peaks: Peaks, rule: Rule) -> tuple[Array, Array]:
@@ -173,7 +132,7 @@ def _weighted_points(joint: Joint, peaks: Peaks, rule: Rule) -> tuple[Array, Arr
 
     One rule serves every knot, so that its error changes smoothly with the total and mostly cancels.
     """
-    firm = joint.size - 1 - joint.loose
+    firm = joint.firm
     # An upper triangular root moves the loose parameters first, and then the others given those.
     roots = np.linalg.cholesky(peaks.covariances[:, ::-1, ::-1])[:, ::-1, ::-1]
     roots = np.pad(roots, ((0, 0), (1, 0), (0, 0)))
@@ -189,16 +148,17 @@ def _weighted_points(joint: Joint, peaks: Peaks, rule: Rule) -> tuple[Array, Arr
 
 def _recentred(joint: Joint, centres: Array, roots: Array) -> Array:
     """Follow a curved ridge by Newton steps in the firm parameters. Such a shear leaves volumes as they are."""
-
-    def surveyed(points: Array) -> tuple[Array, Array]:
-        heights, gradients = joint.with_gradient(points.reshape(-1, joint.size))
-        return heights.reshape(*points.shape[:-1], 1), gradients.reshape(points.shape) @ roots @ roots.mT
-
-    heights, steps = surveyed(centres)
-    for _ in range(_RECENTRINGS):
-        tried = centres + steps / np.maximum(1, np.abs(steps).max(axis=-1, keepdims=True))
-        new_heights, new_steps = surveyed(tried)
-        better = new_heights > heights
-        centres, heights = np.where(better, tried, centres), np.maximum(new_heights, heights)
-        steps = np.where(better, new_steps, steps / 3)
-    return centres
+    covariances, points = roots @ roots.mT, centres.reshape(-1, joint.size).copy()
+    heights, gradients = joint.with_gradient(points)
+    fractions = np.ones(len(points))
+    for _ in range(_MOST_RECENTRINGS):
+        steps = fractions[:, None] * (gradients.reshape(centres.shape) @ covariances).reshape(points.shape)
+        if not (going := np.flatnonzero(np.vecdot(steps, gradients) / 2 > _CENTRED)).size:
+            break
+        tried = points[going] + steps[going] / np.maximum(1, np.abs(steps[going]).max(axis=1, keepdims=True))
+        new_heights, new_gradients = joint.with_gradient(tried)
+        better = new_heights > heights[going]
+        moved = going[better]
+        points[moved], heights[moved], gradients[moved] = tried[better], new_heights[better], new_gradients[better]
+        fractions[going[~better]] /= 3
+    return points.reshape(centres.shape)

@@ -56,7 +56,7 @@ class Kinds(Product, Design):
     >>> moths.seen, round(moths.chao)
     (84, 120)
     >>> unseen.estimate(Kinds(moths.frequencies, "equal")).interval()
-    (95, 122)
+    (94, 121)
     """
 
     noun = "kinds"

@@ -12,7 +12,6 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.integration import nodes
 
 BATCHES = 8  # independent parts of a random rule, whose spread gives the sampling error
-_GROUPS = 8  # in a batch
 # The spacing of a grid, and its steps to either side. A second loose coordinate multiplies the cost, and gets fewer.
 _FIRM_GRID, _LOOSE_GRIDS = (1.0, 5), [(1.0, 0), (0.6, 9), (0.8, 5)]
 
@@ -33,15 +32,15 @@ def grid_rule(firm: int, loose: int) -> Rule:
 
 
 @cache
-def random_rule(firm: int, loose: int) -> Rule:
+def random_rule(firm: int, loose: int, per_batch: int) -> Rule:
     """Seeded importance sampling: Latin hypercubes, mirrored to cancel skewness, and with tails beyond the normal's."""
     random = np.random.default_rng(0)
-    pairs = 1 + firm // 8  # weights scatter more in more dimensions
-    outer = [_hypercube(_GROUPS // 2, loose, random) for _ in range(BATCHES)]
-    inner = [_hypercube(_GROUPS * pairs, firm, random) for _ in range(BATCHES)]
+    pairs = 1 + firm // 20  # weights scatter more in more dimensions
+    outer = [_hypercube(per_batch // 2, loose, random) for _ in range(BATCHES)]
+    inner = [_hypercube(per_batch * pairs, firm, random) for _ in range(BATCHES)]
     loose_points, loose_logs = _stretched(np.concatenate([[half, -half] for half in outer], axis=None), loose, 2.5)
     firm_points, firm_logs = _stretched(np.stack([inner, np.negative(inner)], axis=2), firm, 3 + firm / 6)
-    groups = BATCHES * _GROUPS
+    groups = BATCHES * per_batch
     loose_logs = loose_logs if loose else np.zeros(groups)
     log_weights = loose_logs[:, None] + firm_logs.reshape(groups, -1) - math.log(2 * groups * pairs)
     return Rule(loose_points.reshape(groups, loose), firm_points.reshape(groups, -1, firm), log_weights)

@@ -8,7 +8,8 @@ from scipy.special import betaln, chdtrc, expit, ndtri, rel_entr, stdtrit
 
 from unseen.core.distribution import Distribution
 from unseen.core.notes import Note, NoteKind
-from unseen.designs.integrated import Integrated, Joint, rate_of
+from unseen.designs.integrated import Integrated, rate_of
+from unseen.designs.knots import Joint
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.condensing import condensed

@@ -13,8 +13,8 @@ class Spline:
         self._secants = np.diff(heights) / self._widths
         self._slopes = np.gradient(heights, knots, edge_order=2)
         before, after = np.append(self._secants[0], self._secants), np.append(self._secants, self._secants[-1])
-        steepest = np.where(before * after > 0, 3 * np.minimum(np.abs(before), np.abs(after)), np.inf)
-        # Next to a peak the curve rightly turns within an interval.
+        steepest = np.where(before * after > 0, 3 * np.minimum(np.abs(before), np.abs(after)), 0)
+        # Only next to its highest knot may the curve turn within an interval.
         beside_peak = np.abs(np.arange(len(knots)) - heights.argmax()) <= 1
         self._slopes = np.where(beside_peak, self._slopes, np.clip(self._slopes, -steepest, steepest))
 

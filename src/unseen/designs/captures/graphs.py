@@ -10,6 +10,7 @@ from unseen.core.distribution import Distribution
 from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import percent
 from unseen.designs.captures.expected import Expected
+from unseen.designs.captures.records import all_records
 from unseen.designs.captures.table import CaptureTable
 from unseen.exact.protocols import Observation
 from unseen.exact.rates import Rate
@@ -75,7 +76,7 @@ class DependentLists(Observation):
         cells[0] += total - self.low
         logs = self._log_graphs(np.array([total]))[0]
         chances = np.exp(logs - log_sum(logs)) @ np.exp(self._powers @ _log_margins(cells / cells.sum()))
-        return Expected.of(_records(len(self._names))[1:], chances[1:] * self.low / chances[1:].sum())
+        return Expected.of(all_records(len(self._names))[1:] == 1, chances[1:] * self.low / chances[1:].sum())
 
     def notes(self, total: Distribution) -> Iterator[Note]:
         totals, masses = total.atoms()
@@ -123,14 +124,10 @@ def draw_lists(total: int, lists: int, random: np.random.Generator) -> Array:
     # The margins of one Dirichlet table, multiplied up along the graph, have the hyper-Dirichlet law.
     cells = 1 << lists
     logs = powers @ _log_margins(np.maximum(random.dirichlet(np.full(cells, _PRIOR_CASES / cells)), 1e-300))
-    return np.asarray(_records(lists)[random.choice(cells, total, p=np.exp(logs - log_sum(logs)))])
+    return np.asarray(all_records(lists)[random.choice(cells, total, p=np.exp(logs - log_sum(logs)))] == 1)
 
 
 def _log_margins(chances: Array) -> Array:
     """For each set of lists and each cell, the log probability of agreeing with that cell on those lists."""
     cells = np.arange(len(chances))
     return np.log([np.bincount(cells & subset, chances)[cells & subset] for subset in cells[1:]])
-
-
-def _records(lists: int) -> Array:
-    return np.asarray(np.arange(1 << lists)[:, None] >> np.arange(lists) & 1 == 1)

@@ -122,7 +122,7 @@ class LogitCaptures(NeverSeen):
         return usable(found[:, 0] + self.log_choices(unseen), found[:, 1:])
 
     def _in_blocks(self, unseen: Array, points: Array, gradient: bool) -> Array:
-        cost = self._records.cost * (8 if self.terms.shape == "graded" else 1)
+        cost = self._records.cost * (3 if self.terms.shape == "graded" else 1)
         with np.errstate(all="ignore"):
             return in_blocks(lambda *some: self._evaluate(*some, gradient), unseen, points, cost=cost)
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 from unseen.core.distribution import Distribution
 from unseen.designs.captures.expected import Chances, Expected
 from unseen.designs.captures.logit import LogitCaptures
-from unseen.designs.captures.records import Logits, cell_terms
+from unseen.designs.captures.records import Logits, all_records, link_matrices
 from unseen.designs.integrated import Integrated, rate_of
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
@@ -49,7 +49,10 @@ def chances_of(logits: Logits) -> Chances:
 
 def linked_cells(logits: Logits) -> tuple[Array, Array]:
     """Every possible record and its probability, at one point of a model with links."""
-    lists = len(logits.columns)
-    terms, sizes = cell_terms(lists)
-    weights = scaled(terms @ np.vstack([logits.columns, logits.dependence]) + sizes[:, None] * logits.effects.T, 0)[0]
-    return terms[:, :lists] == 1, weights / weights.sum(axis=0) @ np.exp(logits.log_weights[:, 0])
+    records = all_records(len(logits.columns))
+    logs = (
+        np.vecdot(records @ link_matrices(logits)[0], records)[:, None]
+        + records.sum(axis=1)[:, None] * logits.effects.T
+    )
+    weights = scaled(logs, 0)[0]
+    return records == 1, weights / weights.sum(axis=0) @ np.exp(logits.log_weights[:, 0])

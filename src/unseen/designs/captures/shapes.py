@@ -32,7 +32,7 @@ def alike(points: int) -> Effects:
 
 def graded(spread: Array, parameter: Array, most_captures: int) -> Effects:
     """A normal curve, bent by (exp(λz) − 1)/λ so that either the hard or the easy to catch may trail far out."""
-    spacing = min(0.6, 1.1 / math.sqrt(most_captures + 1))  # more captures place an individual more finely
+    spacing = min(0.5, 1.7 / math.sqrt(most_captures + 1))  # more captures place an individual more finely
     normal = np.arange(-4.2, 4.8, spacing)[:, None]
     skew = _SKEW * np.clip(parameter, -8, 8)
     skew = np.where(np.abs(skew) < 1e-9, 1e-9, skew)
