@@ -143,9 +143,9 @@ def quantile(weights, level):
 
 
 def animal_by_animal(histories, lost, total, rate):
-    """P(frequencies) where `rate(occasion, marked)` is the chance of capture, and the `lost` leave at their last one."""
+    """P(frequencies) with `rate(occasion, marked)` as the chance of capture; the `lost` leave at their last one."""
     kept = {history: n - lost.get(history, 0) for history, n in histories.items()}
-    everyone = [*with_unseen(histories, total)[0].items()][-1:] + [*kept.items()]
+    everyone = [("0" * len(next(iter(histories))), total - sum(histories.values())), *kept.items()]
     everyone += [(history.rstrip("0"), n) for history, n in lost.items()]
     chance = factorial(total) / prod(factorial(n) for _, n in everyone)
     for history, n in everyone:

@@ -71,7 +71,7 @@ def _rough(peaks: Peaks, tolerance: float) -> Array:
 
 
 def _carry_over(joint: Joint, peaks: Peaks, intervals: Array) -> None:
-    """A cliff may mean that a knot is on a lesser peak. Climb again from its neighbour's, and go on while that helps."""
+    """A cliff may mean that a knot is on a lesser peak. Climb again from its neighbour's, while that helps."""
     directions = np.where(peaks.heights[intervals] > peaks.heights[intervals + 1], 1, -1)
     targets = intervals + (directions > 0)
     while len(targets):

@@ -164,6 +164,8 @@ class Lists(CaptureDesign):
         }
         sizes = sorted(zip(self._order, self._labels, self._table.catches, strict=True))
         each = [{"list": name, "cases": int(n), **completeness(n)} for _, name, n in sizes]
+        if self.names or self.sheet:
+            findings["Lists"] = ", ".join(name for _, name, _ in sizes)
         links = self._links(total, level)
         tables: dict[str, Sequence[Row]] = {"Each list, and the share of the total that it holds": each}
         if links:

@@ -1,5 +1,7 @@
 """How often each kind was seen: a frequency table, a count for each kind, a row for each sighting, or a matrix."""
 
+import re
+
 import numpy as np
 
 from unseen.core.wording import listed, plural, quoted
@@ -30,6 +32,7 @@ _COUNT = Role(
 )
 _FREQUENCY = Role("frequency", "frequency frequencies freq f fk people persons cases patients", holds=Holds.COUNTS)
 _SAMPLE = Role("sample", "sample plot quadrat site station trap transect point", "visit survey", holds=Holds.LABELS)
+_POOLED = re.compile(r"[>≥]|\d+\s*(\+|or more)$")
 _NOT_A_KIND = NOTHING | BLANKS | {"unknown", "unidentified", "unid", "?"}
 
 
@@ -73,7 +76,7 @@ def read_kinds(table: Table, options: ReadOptions | None = None, *, presence: bo
     words = [each for each in _free(table, options) if each.kind != NUMBER and each is not count]
     kind = kind or (words[0] if len(words) == 1 and options.named(_KIND) is None else None)
     if kind:
-        return _long(table, options, kind.name, count and count.name, presence)
+        return _long(table, options, kind.name, count.name if count else None, presence)
     if not count:
         raise table.lacks(_KIND, options)
     return _sheet(table, np.array(complete_counts(count, options)), {"counts": count.name})
@@ -139,9 +142,7 @@ def _unnamed_count(table: Table, numbers: list[Column], is_long: bool) -> Column
 def _frequency_table(table: Table, options: ReadOptions, count: Column, frequency: Column) -> Sheet:
     table = without_labelled_totals(table, count, options)
     count, frequency = table.column(count.name), table.column(frequency.name)
-    if count.mentions("+") or count.mentions(">"):
-        pooled = count.among(frozenset(each.lower() for each in count.categories[1] if set(each) & set("+>")))
-        count.refuse(pooled, "stands for several counts. Give each count its own row.")
+    count.refuse(count.matches(_POOLED), "stands for several counts. Give each count its own row.")
     counts, kinds = (np.array(complete_counts(column, options)) for column in (count, frequency))
     count.refuse((counts == 0) & (kinds > 0), "gives the kinds never seen, which are to be estimated. Delete the row.")
     if count.level_count < len(table):
