@@ -203,6 +203,17 @@ def test_neither_better_detection_nor_the_loss_of_rich_lines_passes_for_a_trend(
     assert fit.noun.endswith("30 lines in 2024")
 
 
+def test_a_large_stratum_with_few_lines_leads_the_trend():
+    def year_of(stratum, lines, area, density, year):
+        survey = simulate_distances(lines, density, 40, 100, seed=year + lines)
+        return survey.assign(stratum=stratum, year=2020 + year, **{"area (km2)": area})
+
+    years = [year_of("park", 30, 30, 1, year) for year in range(4)]
+    years += [year_of("farms", 10, 900, 2 * 0.6**year, year) for year in range(4)]
+    low, high = fit_distances(pd.concat(years), truncate=100, **PLAIN).trend.interval()
+    assert low < -38 < high < -20
+
+
 @pytest.mark.parametrize(
     ("spoil", "fault"),
     [

@@ -159,6 +159,7 @@ def test_the_first_advice_leads_to_the_right_reading(case, command, folder):
         (LINES.assign(cover=np.arange(len(LINES))), {"density": "cover"}, "cannot describe the line"),
         (LINES.assign(stratum=["wod", *["wood"] * (len(LINES) - 1)], area_km2=50), {}, "'wod' has only one transect"),
         (pd.concat([LINES.assign(zone=name, area_ha=len(name) * 900) for name in ("a", "bc")]), {}, "stratum=zone"),
+        (LINES, {"detection": "distance"}, "itself allows for distance"),
         (LONG, {"truncate": 60}, "`--truncate=50`"),
         (LONG.replace({"distbegin": {25: 26}}), {}, "no band that starts at 25"),
         (LONG.replace({"distbegin": {25: 20}}), {}, "not overlap"),

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from unseen.models.distances.model import DistanceModel  # noqa: F401 (the type argument below)
 
 _LOOSE_CURVE = 4  # the ratio of the ends of the interval for detection, past which the distances hardly fix it
+_FEWEST_SIGHTINGS = 20  # a third of the number that is usually advised
 _FEWEST_TRANSECTS = 3  # beyond one for each coefficient of density, from which to learn how patchy the animals are
 _MOST_OVERLAP = 5  # strips that cover their strata more often than this suggest a wrong unit
 
@@ -142,7 +143,11 @@ class DistancesFit(Fit["DistanceModel"]):
     def own_notes(self) -> Iterator[Note]:
         model, transects = self.model.records, self.model.records.survey.transects
         low, high = self.detection.interval()
-        if high > _LOOSE_CURVE * low:
+        if model.counts.sum() < _FEWEST_SIGHTINGS:
+            yield prior_decides(
+                f"A detection curve cannot be learnt well from {plural(model.counts.sum(), 'sighting')}"
+            )
+        elif high > _LOOSE_CURVE * low:
             yield prior_decides(f"The distances hardly show how fast detection falls away from the {transects.kind}")
         if np.count_nonzero(model.searched) < self.model.predictors[DENSITY].size + _FEWEST_TRANSECTS:
             text = "There are too few transects to show how patchy the animals are, so the interval rests on the model."

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from unseen.models.distances.curves import curves_of
-from unseen.models.families import DISPERSION, ZERO_INFLATION
+from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, with_extra_zeros
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_rising_ratio
 from unseen.regression.parameters import DETECTION, Values
@@ -73,13 +73,11 @@ class CountBatch(Batch):
             distinct, which = self._distinct_counts
             logs += log_rising_ratio(1 / dispersion, distinct[:, None])[which]
             return np.asarray(logs - (counts + 1 / dispersion) * np.log1p(dispersion * means))
-        if (zeros := values.get(ZERO_INFLATION.name)) is not None:
-            return np.where(counts > 0, logs - means + np.log1p(-zeros), np.log(zeros + (1 - zeros) * np.exp(-means)))
-        return np.asarray(logs - means)
+        return with_extra_zeros(logs - means, self.counts == 0, values)
 
     @cached_property
     def _constants(self) -> Array:
-        return np.asarray(self.log_orders - gammaln(self.counts + 1))[:, None]
+        return np.asarray((self.log_orders - gammaln(self.counts + 1))[:, None])
 
     @cached_property
     def _distinct_counts(self) -> tuple[Array, Array]:
@@ -135,11 +133,8 @@ def local_factors(counts: Array, means: Array, values: Values) -> tuple[Array | 
         shrinkage = 1 / (1 + dispersion * means)
         mean = (1 + dispersion * counts) * shrinkage
         return mean, mean * dispersion * shrinkage
-    if (zeros := values.get(ZERO_INFLATION.name)) is not None:
-        hidden = (1 - zeros) * np.exp(-means)
-        mean = np.where(counts > 0, 1, hidden / (zeros + hidden))
-        return mean, mean * (1 - mean)
-    return 1.0, 0.0
+    chances = chance_habitable(-means, counts[:, 0] == 0, values)
+    return chances, chances * (1 - chances)
 
 
 def patchiness(values: Values) -> Array | float:

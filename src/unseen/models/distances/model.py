@@ -129,7 +129,7 @@ class DistanceModel(FittedModel):
     function, fit_type, settings_type = "fit_distances", DistancesFit, DistanceSettings
     story = (
         "Transects are placed without regard to the animals, every animal at distance 0 is seen, and distances are "
-        "measured before the animals move."
+        "measured before the animals move. The detection formula gives the scale σ of the curve."
     )
     total_label = "Individuals"
     amount = DENSITY

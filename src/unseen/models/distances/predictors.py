@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.errors import InputError
 from unseen.formulas.formula import Formula
 from unseen.formulas.variables import Columns
 from unseen.models.distances.likelihood import DENSITY
 from unseen.models.distances.records import DistanceRecords
 from unseen.numerics.arrays import Array
-from unseen.regression.effects import typical as typical
+from unseen.regression.effects import typical
 from unseen.regression.parameters import DETECTION, Parameter
 from unseen.regression.predictor import Predictor, build_predictor
 
 _MOST_FIXED_STRATA = 30  # more are each too thinly surveyed to stand alone, and become a random effect
+_MOST_STRATUM_YEARS = 150  # each is a dimension to sample, and the years themselves need theirs
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,7 @@ class Detection:
 
 
 def density_predictor(records: DistanceRecords, formula: Formula | None) -> Predictor:
-    survey, strata = records.survey, records.survey.transects.stratum_names
-    if formula is None:
-        term = _written(records, "stratum") if len(strata) > 1 else "1"
-        formula = Formula(DENSITY, term if len(strata) <= _MOST_FIXED_STRATA else f"(1|{term})")
+    survey, formula = records.survey, formula or Formula(DENSITY, _by_stratum(records))
     with formula.blamed():
         columns: Columns = {name: records.by_unit(name) for name in formula.names}
     surveyed = records.searched > 0
@@ -51,6 +50,8 @@ def detection_predictor(records: DistanceRecords, formula: Formula | None) -> De
     survey, sightings, count = records.survey, records.sightings, len(records.ids)
     formula = formula or Formula(DETECTION, f"log({_written(records, 'size')})" if np.ptp(sightings.sizes) else "1")
     with formula.blamed():
+        if survey.transects.roles["distance"] in map(survey.transects.column, formula.names):
+            raise InputError("the curve itself allows for distance. Leave that term out")
         own = {name: survey.of_sightings(name, sightings) for name in formula.names if survey.varies_by_sighting(name)}
         shared = {name: records.by_unit(name) for name in formula.names if name not in own}
     units = np.append(np.arange(count), records.sighted_in) if own else np.arange(count)
@@ -75,6 +76,18 @@ def detection_predictor(records: DistanceRecords, formula: Formula | None) -> De
     alike = np.column_stack([predictor.design.round(12), *(factor.codes for factor in predictor.factors)])
     _, rows, curves = np.unique(alike, axis=0, return_index=True, return_inverse=True)
     return Detection(predictor, rows, curves[:count], curves[count:] if own else curves[records.sighted_in])
+
+
+def _by_stratum(records: DistanceRecords) -> str:
+    """Each stratum has its own density and, with several years, its own ups and downs."""
+    count = len(records.survey.transects.stratum_names)
+    if count == 1:
+        return "1"
+    stratum = _written(records, "stratum")
+    term = stratum if count <= _MOST_FIXED_STRATA else f"(1|{stratum})"
+    if records.panel and count * len(records.panel.years) <= _MOST_STRATUM_YEARS:
+        return f"{term} + (1|{stratum}:{_written(records, 'year')})"
+    return term
 
 
 def _written(records: DistanceRecords, role: str) -> str:

@@ -100,7 +100,7 @@ def read_distances(
     """
     table = _prepared(table, options)
     found = find_distances(table, options, breaks, bool(points))
-    roles = transect_roles(table, options, bool(points))
+    roles = transect_roles(table, options, bool(points)) | {"distance": found.columns[0]}
     if "site" not in roles and not is_wide(table, options):
         raise table.lacks(TRANSECT, options)
     if "site" in roles:
@@ -131,7 +131,7 @@ def read_distances(
         notes.append(f"With no distance, and taken to be spread like the others: {plural(unmeasured, 'sighting')}.")
     distance = measures["distance"]
     area = measures.get("area") or measure("ha" if distance.text in ("m", "ft") else f"{distance.text}2")
-    named = {"distance": found.columns[0], **{role: roles.get(role) for role in ("size", "effort", "area")}}
+    named = [role for role in ("distance", "size", "effort", "area") if role in roles]
     return DistanceSurvey(
         transects,
         sightings,
@@ -139,7 +139,7 @@ def read_distances(
         distance,
         measure("ha") if area.text in ("m2", "ft2") else area,
         measured / (measured + unmeasured),
-        ", ".join(_as_read(role, column, measures.get(role)) for role, column in named.items() if column),
+        ", ".join(_as_read(role, roles[role], measures.get(role)) for role in named),
         (*table.notes, *(Note(NoteKind.READING, note) for note in notes)),
     )
 
@@ -209,7 +209,7 @@ def _units(
 ) -> dict[str, Measure]:
     if points and "effort" in given:
         raise InputError("A point's effort is its number of visits, which has no unit. Leave out the unit of effort.")
-    needed = {"distance": found.columns[0]} | ({} if points else {"effort": roles["effort"]})
+    needed = {role: roles[role] for role in (["distance"] if points else ["distance", "effort"])}
     if "area" in roles and (roles["area"].numbers(options) > 0).any():
         needed["area"] = roles["area"]
     names = {role: needed[role].name if role in needed else "" for role in dict.fromkeys([*needed, *given])}
@@ -222,4 +222,6 @@ def _units(
 
 def _as_read(role: str, column: Column, unit: Measure | None) -> str:
     source = "" if plain(column.name).startswith(role) else f" from {quoted(column.name)}"
-    return f"{role}{source}" + (f" in {unit}" if unit else "")
+    if unit is None:
+        return f"{'group size' if role == 'size' else role}{source}{' in visits' if role == 'effort' else ''}"
+    return f"{role}{source} in {unit}"
