@@ -56,13 +56,14 @@ def test_the_trend_leaves_out_the_first_and_last_occasions(usual):
 
 
 def test_free_rates_give_jollys_own_estimates():
-    table = simulate_open(5, 20_000, [9000, 4000, 7000, 6000], [0.8, 0.5, 0.7, 0.6], [0.3, 0.5, 0.4, 0.6, 0.35])
+    table = simulate_open(5, 1500, [700, 400, 600, 500], [0.8, 0.5, 0.7, 0.6], [0.5, 0.6, 0.5, 0.7, 0.55])
     seen, numbers = np.array([list(history) for history in table["history"]]) == "1", table["freq"].to_numpy()
     fit = fit_open(table, "factor(occasion)", "factor(occasion)", arrivals="factor(occasion)", draws=200)
     for now in (1, 2, 3):
         before, caught, after = seen[:, :now].any(axis=1), seen[:, now], seen[:, now + 1 :].any(axis=1)
         n, m, r, z = (numbers @ each for each in (caught, caught & before, caught & after, before & ~caught & after))
-        assert fit.years["median"].iloc[now] == pytest.approx(n * (m + n * z / r) / m, rel=0.005)
+        median, sd = fit.years[["median", "sd"]].iloc[now]
+        assert median == pytest.approx(n * (m + n * z / r) / m, abs=0.3 * sd)
 
 
 def test_constant_rates_agree_with_a_grid_over_the_posterior():

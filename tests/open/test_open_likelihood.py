@@ -79,7 +79,7 @@ def test_census_at_near_certain_capture_is_those_known_alive():
     census = StudyBatch(study).census(as_values(rates, 50), np.random.default_rng(0))
     spans = [(history.find("1"), history.rfind("1"), abs(number)) for history, number in table.to_numpy()]
     known = [sum(number for first, last, number in spans if first <= now <= last) for now in range(5)]
-    assert (census.alive[:, 0].T == known).all()
+    assert (known == census.alive[:, 0].T).all()
     assert study.known_alive.tolist() == known
 
 

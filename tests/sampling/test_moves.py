@@ -42,7 +42,8 @@ def test_moves_find_the_tails_and_the_evidence_from_a_start_that_is_too_narrow()
     assert draws.effective == pytest.approx(1000)
 
 
-def test_chains_that_do_not_mix_are_refused():
+def test_chains_that_do_not_mix_are_refused(monkeypatch):
+    monkeypatch.setattr("unseen.sampling.moves._ROUNDS", (3, 3, 6, 12))
     rng = np.random.default_rng(0)
     points = rng.choice([-1, 1], (300, 2)) + rng.normal(0, 0.02, (300, 2))
     with pytest.raises(SamplingError, match="correlation"):

@@ -16,7 +16,7 @@ from unseen.sampling.importance import SamplingError
 from unseen.sampling.proposals import Proposal, StudentT, refit
 from unseen.sampling.weights import normalise, resample
 
-_ROUNDS = (3, 3, 6, 6, 12, 24, 48)  # of moves; between rounds the chains' shape is measured again
+_ROUNDS = (3, 3, 6, 6, 12, 24, 48, 96)  # of moves; between rounds the chains' shape is measured again
 _WARMING_ROUNDS = 2
 _PATH, _LEAPS = 2, (8, 64)  # a move crosses the width of the posterior, in a number of steps between these
 _FIRST_STEP, _ACCEPTED = 0.3, 0.7  # the share of moves taken at which such chains mix fastest

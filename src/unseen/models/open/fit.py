@@ -29,7 +29,8 @@ _FEW_RECAPTURES = 3  # for each occasion after the first
 
 _ASSUMPTIONS = (
     "The first and last numbers are the least certain: they rest on capture and survival being much as at other times.",
-    "An animal that leaves for good counts as dead. One that loses its mark counts twice, and inflates every number.",
+    "Marks last, and being marked does not change an animal's ways for good. One that leaves for good counts as dead.",
+    "Animals that are hardly ever caught are undercounted, and the data cannot show it.",
 )
 
 

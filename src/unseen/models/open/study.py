@@ -64,9 +64,10 @@ class Occasions:
     @property
     def per_interval(self) -> str:
         """As in "survival is 60% a year"."""
-        if not self.unit:
-            return "an occasion" if np.allclose(self.intervals, 1) else f"per {self.usual_interval:g} of time"
-        return f"a {self.unit}" if self.usual_interval == 1 else f"per {figure(self.usual_interval)} {self.unit}s"
+        if not self.unit and np.allclose(self.intervals, 1):
+            return "an occasion"
+        unit = self.unit or "time unit"
+        return f"a {unit}" if self.usual_interval == 1 else f"per {figure(self.usual_interval)} {unit}s"
 
     @property
     def years(self) -> Array | None:
@@ -211,8 +212,8 @@ def _covariates(occasions: Occasions, reading: ReadOptions) -> Table:
 def _refuse_unanswerable(study: Study, source: str) -> None:
     if (count := len(study.occasions)) < FEWEST_OCCASIONS:
         raise InputError(
-            f"{source} has {plural(count, 'occasion')} with captures. It takes {FEWEST_OCCASIONS} to tell an animal that "
-            "was missed from one that has gone. If none came or went between them, use `unseen histories`."
+            f"{source} has {plural(count, 'occasion')} with captures. It takes {FEWEST_OCCASIONS} to tell an animal "
+            "that was missed from one that has gone. If none came or went between them, use `unseen histories`."
         )
     if count > MOST_OCCASIONS:
         raise InputError(
