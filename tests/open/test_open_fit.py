@@ -6,9 +6,9 @@ import pytest
 from scipy.special import expit, softmax
 
 import unseen
+from unseen import fit_open, simulate_open
 from unseen.core.notes import NoteKind
 from unseen.errors import InputError
-from unseen.models.open import fit_open, simulate_open
 
 CONSTANT = {"survival": "1", "detection": "1", "arrivals": "1"}
 STUDY = simulate_open(6, 250, 70, 0.7, 0.45)
@@ -120,6 +120,13 @@ def test_a_missed_year_is_a_longer_interval_however_it_is_written():
     assert kinds(zeros) == {NoteKind.READING}
     assert dropped.survival.loc[2016, "median"] == pytest.approx(dropped.survival.loc[2015, "median"] ** 2)
     assert dropped.average_survival.median() == pytest.approx(0.7, abs=0.03)
+
+
+def test_columns_whose_names_give_no_order_are_said_to_be_taken_in_that_of_the_file():
+    names = ["thaw", "bloom", "harvest", "rut", "frost", "snow"]
+    (note,) = fit_open(wide(STUDY, names), **CONSTANT, count=",".join(names)).notes
+    assert note.kind is NoteKind.READING
+    assert "'thaw', 'bloom'" in note
 
 
 def test_the_unit_of_time_changes_no_number():

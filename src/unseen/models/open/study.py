@@ -164,6 +164,9 @@ def read_study(table: Table, reading: ReadOptions, times: Sequence[float] | None
     occasions = _occasions(sheet, seen.shape[1], reading, times)
 
     catches, notes = np.array(numbers) @ seen, tuple(Note(NoteKind.READING, note) for note in sheet.notes)
+    if not sheet.ordered and times is None:
+        text = f"The occasions are taken to follow each other, evenly spaced, in this order: {listed(sheet.occasions)}."
+        notes += (Note(NoteKind.READING, text),)
     if not (surveyed := catches > 0).all() and np.median(catches[surveyed]) >= _SURE_CATCH:
         idle = ", ".join(np.array(occasions.labels)[~surveyed])
         text = f"Nothing was caught in {occasions.noun} {idle}, which is taken to mean that there was no survey."
