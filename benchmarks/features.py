@@ -15,7 +15,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from sites_speed import survey
+from spatial_speed import survey as camera_survey
 from timing import UNSEEN, duration, header, row, run, side_by_side
+from years_speed import blocks, monitoring
 
 import unseen
 from unseen.cli import main as command_in_process
@@ -66,6 +68,26 @@ def sites(size, visits=4, mean=4, design="counts", name="data.csv", **columns):
     return saved(survey(size, visits, mean, design, seed=7).assign(**columns), name)
 
 
+def lists(size, columns=4):
+    listed = RANDOM.random((size, columns)) < RANDOM.beta(2, 6, (size, 1))
+    return saved({f"list{at + 1}": column * 1 for at, column in enumerate(listed[listed.any(axis=1)].T)})
+
+
+def kinds(size):
+    seen = RANDOM.poisson(RANDOM.lognormal(0.5, 1.4, size))
+    return saved(dict(zip(("count", "frequency"), np.unique(seen[seen > 0], return_counts=True), strict=True)))
+
+
+def cells(size):
+    x, y = np.divmod(np.arange(size), 250)
+    return saved({"x": x, "y": y, **{name: RANDOM.uniform(-2, 2, size).round(3) for name in "ef"}}, "cells.csv")
+
+
+def cameras(size):
+    captures, traps = camera_survey((size // 10, 10), 1000, 8, 0.5, 0.15, 650, jitter=0.1)
+    return f"spatial {saved(captures)} {saved(traps, 'traps.csv')} --detector proximity --units.distance m"
+
+
 def many_coefficients(size):
     extra = {f"x_{letter}": RANDOM.normal(size=size).round(3) for letter in "abcdefghijklmnopqrstuvw"}
     abundance = " + ".join(["elev + length + forest", *extra])
@@ -112,11 +134,34 @@ COMMANDS = {
     "sites, 30 coefficients (sites)": (500, many_coefficients),
     "sites, 20 visits (sites)": (100, lambda n: f"sites {sites(n, 20)} {MODEL}"),
     "sites, workbook (sites)": (500, lambda n: f"sites {sites(n, name='data.xlsx')} {MODEL}"),
-    "sites, predict (new sites)": (1000, lambda n: f"sites {sites(200)} {MODEL} --predict {sites(n, name='new.csv')}"),
     "sites, compare (sites)": (200, lambda n: f"compare sites {sites(n)} --rival abundance=1 --rival abundance=elev"),
-    "sites --by (groups)": (100, lambda n: f"sites {sites(30 * n, 3, species=np.arange(30 * n) // 30)} --by species"),
+    "sites --by, steady detection (groups)": (
+        100,
+        lambda n: f"sites {sites(30 * n, 3, species=np.arange(30 * n) // 30)} --by species --detection-varies no",
+    ),
     "sites, table (sites)": (500, lambda n: f"sites {sites(n)} {MODEL} --table out.xlsx"),
     "sites, report (sites)": (200, lambda n: f"sites {sites(n)} {MODEL} --report out.html"),
+    "occupancy (sites)": (
+        500,
+        lambda n: f"occupancy {sites(n, mean=1.2, design='presence')} --occupancy elev --detection date",
+    ),
+    "sites, random effect (visits)": (
+        780,
+        lambda n: f"sites {saved(blocks(n // 3))} --abundance 'e + (1|block)' --family negbinomial",
+    ),
+    "sites, five years (sites)": (30, lambda n: f"sites {saved(monitoring(n, 5))} --abundance elev"),
+    "sites, region and map (cells)": (
+        5000,
+        lambda n: f"sites {saved(blocks())} --abundance 'e + f' --family poisson --predict {cells(n)} --plot out.png",
+    ),
+    "open (animals)": (300, lambda n: f"open {saved(unseen.simulate_open(7, n, n / 3, 0.7, 0.4, seed=7))}"),
+    "distances (transects)": (
+        40,
+        lambda n: f"distances {saved(unseen.simulate_distances(n, 0.4, 40, 100, dispersion=0.3, seed=7))}",
+    ),
+    "spatial (traps)": (40, cameras),
+    "lists (cases)": (1000, lambda n: f"lists {lists(n)}"),
+    "kinds (kinds)": (600, lambda n: f"kinds {kinds(n)}"),
     "plot (animals)": (300, lambda n: f"removals {catches(n)} --plot out.png"),
     "report (animals)": (300, lambda n: f"removals {catches(n)} --report out.html"),
 }

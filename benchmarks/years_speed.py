@@ -24,11 +24,15 @@ PEERS = Path(__file__).parent / "peers"
 PATIENCE = 21  # NumPyro is stopped once it has taken this many times as long
 
 
-def blocks():
-    rng, site = np.random.default_rng(0), np.repeat(np.arange(260), 3)
-    (e, f), block, d = rng.normal(size=(2, 260)), np.arange(260) % 27, rng.normal(size=len(site))
+def blocks(sites=260):
+    rng, site = np.random.default_rng(0), np.repeat(np.arange(sites), 3)
+    (e, f), block, d = rng.normal(size=(2, sites)), np.arange(sites) % 27, rng.normal(size=len(site))
     animals = rng.poisson(np.exp(0.6 - 0.3 * e + 0.2 * f + rng.normal(0, 0.5, 27)[block]))
-    table = {"site": site, "visit": np.tile([1, 2, 3], 260), "count": rng.binomial(animals[site], expit(0.3 - 0.3 * d))}
+    table = {
+        "site": site,
+        "visit": np.tile([1, 2, 3], sites),
+        "count": rng.binomial(animals[site], expit(0.3 - 0.3 * d)),
+    }
     return pd.DataFrame(table | {"e": e[site], "f": f[site], "block": block[site], "d": d})
 
 
