@@ -11,7 +11,6 @@ from joblib import Parallel, delayed
 from scipy.special import expit
 
 from unseen import UnseenError, fit_open, simulate_open
-from unseen.core.notes import NoteKind
 from unseen.progress import track
 
 TARGET = 0.9
@@ -59,9 +58,8 @@ def run(changes, seed):
     covered = (low <= alive) & (alive <= high)
     trend = 100 * np.expm1(np.polyfit(np.arange(len(alive) - 2), np.log(alive[1:-1]), 1)[0])
     others = [holds(fit.ever, study.attrs["ever"]), holds(fit.trend, trend)]
-    warned = any(note.kind in (NoteKind.MISFIT, NoteKind.PRIOR) for note in fit.notes)
     ratios = [np.median((median / alive)[1:-1]), np.median((high / low)[1:-1])]
-    return [covered[1:-1].mean(), covered[0], covered[-1], *others, warned, 0, *ratios]
+    return [covered[1:-1].mean(), covered[0], covered[-1], *others, bool(fit.notes), 0, *ratios]
 
 
 def holds(answer, truth):

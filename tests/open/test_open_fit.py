@@ -103,6 +103,12 @@ def test_the_check_sees_a_response_to_capture(response, words):
     assert words in fit.check.failed["runs of captures"]
 
 
+@pytest.mark.parametrize("spread", [0.3, 2])
+def test_only_very_unequal_catchability_is_said_to_make_the_numbers_too_low(spread):
+    fit = fit_open(simulate_open(8, 300, 90, 0.7, 0.4, catchability_sd=spread), **CONSTANT, detection_varies="auto")
+    assert (NoteKind.ASSUMPTION in kinds(fit)) == (spread == 2)
+
+
 def test_few_recaptures_are_said_to_leave_it_to_the_prior():
     assert NoteKind.PRIOR in kinds(fit_open(simulate_open(5, 100, 30, 0.7, 0.1), **CONSTANT))
 
@@ -160,7 +166,7 @@ def test_covariates_of_occasions_are_matched_by_year_or_by_order():
 
 
 def test_three_occasions_give_numbers_but_no_trend():
-    fit = fit_open(simulate_open(3, 200, 60, 0.7, 0.5), draws=200)
+    fit = fit_open(simulate_open(3, 200, 60, 0.7, 0.5), transients="no", detection_varies="no", draws=200)
     assert len(fit.years) == 3
     assert "Trend" not in fit.details().findings
     with pytest.raises(InputError, match="needs 4"):

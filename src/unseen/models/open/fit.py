@@ -13,6 +13,7 @@ from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
 from unseen.core.wording import percent, plural, with_interval
 from unseen.errors import InputError
+from unseen.models.open.population import CATCHABILITY_SD
 from unseen.models.open.study import Occasions
 from unseen.numerics.arrays import Array
 from unseen.regression.fit import Fit, stream
@@ -25,12 +26,15 @@ if TYPE_CHECKING:
     from unseen.models.open.model import JollySeber  # noqa: F401
 
 _FEWEST_FOR_TREND = 4  # occasions, of which the first and last are left out
+_WIDE_CATCHABILITY = (
+    1  # an sd of the logit, beyond which three classes understate the animals that are hardest to catch
+)
 _FEW_RECAPTURES = 3  # for each occasion after the first
 
 _ASSUMPTIONS = (
     "The first and last numbers are the least certain: they rest on capture and survival being much as at other times.",
     "Marks last, and being marked does not change an animal's ways for good. One that leaves for good counts as dead.",
-    "Animals that are hardly ever caught are undercounted, and the data cannot show it.",
+    "Every animal has a fair chance of capture. Any that are hardly ever caught are undercounted.",
 )
 
 
@@ -150,7 +154,14 @@ class OpenFit(Fit["JollySeber"]):
             yield Note(
                 NoteKind.PRIOR,
                 f"With only {plural(recaptures, 'recapture')}, the data hardly tell low survival from a low chance of "
-                "capture, so the prior decides much of the answer. The numbers may well be too low.",
+                "capture, so the prior decides much of the answer.",
+            )
+        spreads = [draws.scalars.get(CATCHABILITY_SD.name, np.zeros(len(draws))) for draws in self.posterior.parameters]
+        if self.posterior.weights @ (np.concatenate(spreads) > _WIDE_CATCHABILITY) > 0.5:
+            yield Note(
+                NoteKind.ASSUMPTION,
+                "Some animals are far harder to catch than others. The numbers may be too low by more than their "
+                "intervals say, although the trend suffers less.",
             )
 
     def own_details(self) -> Details:
