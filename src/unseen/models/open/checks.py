@@ -63,13 +63,13 @@ def open_discrepancies(study: Study, batch: StudyBatch) -> Discrepancies:
 
 def _observed(study: Study) -> Returns:
     count = len(study.occasions)
-    released, again = np.zeros((2, count, 1)), np.zeros((2, count, count, 1))
+    released, again = np.zeros((2, count)), np.zeros((2, count, count))
     histories, occasions = np.nonzero(study.seen)
     numbers, is_old = study.numbers[histories], (occasions > study.first[histories]).astype(int)
     returned = occasions < study.last[histories]
-    np.add.at(released, (is_old, occasions, 0), numbers * (returned | ~study.lost[histories]))
-    np.add.at(again, (is_old, occasions, np.roll(occasions, -1), 0), numbers * returned)
-    return Returns(study.new[:, None], released, again)
+    np.add.at(released, (is_old, occasions), numbers * (returned | ~study.lost[histories]))
+    np.add.at(again, (is_old, occasions, np.roll(occasions, -1)), numbers * returned)
+    return Returns(study.new[:, None], released[..., None], again[..., None])
 
 
 def _simulated(population: Population, loss_rates: Array, chance: Chance) -> Returns:
