@@ -11,17 +11,13 @@ import numpy as np
 from joblib import Parallel, delayed
 from timing import header, row
 
-from unseen import Counts, Histories, Recaptures, Removals, Serials, Socks, estimate
+from unseen import Counts, Histories, Lists, Recaptures, Removals, Serials, Socks, estimate
 
 PRIOR = "uniform(40, 400)"
 
 
 def histories(model, occasions=4):
     return lambda total, seed: Histories.simulate(total, occasions=occasions, model=model, seed=seed)
-
-
-def averaged(total, seed):
-    return Histories(histories(seed.choice(["M0", "Mt", "Mb", "Mh"]))(total, seed).histories)
 
 
 def misreported(total, seed):
@@ -48,7 +44,8 @@ DESIGNS = {
     ),
     "serials": lambda total, seed: Serials.simulate(total, size=4, seed=seed),
     **{f"histories, {model}": histories(model) for model in ("M0", "Mt", "Mb", "Mh", "dependent")},
-    "histories, averaged": averaged,
+    "histories, averaged": histories(None),
+    "lists, averaged": lambda total, seed: Lists.simulate(total, lists=4, seed=seed),
 }
 
 

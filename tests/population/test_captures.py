@@ -120,7 +120,8 @@ def test_a_list_that_feeds_another_is_named_and_the_total_is_covered():
     assert found.interval()[0] < 2000 < found.interval()[1]
     strongest = found.details().record["links"][0]
     assert strongest["link"] == "clinic and lab"
-    assert strongest["low"] < (0.575 / 0.425) / (0.15 / 0.85) < strongest["high"]
+    neither, lab, clinic, both = np.bincount(2 * caught[:, 0] + caught[:, 1])
+    assert 2 < strongest["low"] < neither * both / (lab * clinic) < strongest["high"]
     graphs = estimate(Lists(tally(caught), "dependent", names=["clinic", "lab", "police", "shelter"]))
     assert all(name in graphs.notes[0] for name in ("clinic", "lab"))
     assert not of_kind(found, NoteKind.MISFIT)

@@ -237,7 +237,7 @@ class Histories(CaptureDesign):
 
     @classmethod
     def simulate(
-        cls, total: int, *, occasions: int, model: str, detection: Any = None, seed: Seed = None
+        cls, total: int, *, occasions: int, model: str | None = None, detection: Any = None, seed: Seed = None
     ) -> "Histories":
         """Histories from a known total, with unknown rates drawn from their prior.
 

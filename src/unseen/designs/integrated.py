@@ -25,8 +25,9 @@ from unseen.sampling.mode import Peaks
 from unseen.sampling.weights import normalise, resample
 
 _MOST_RECENTRINGS, _CENTRED = 12, 0.05  # steps back to a ridge, and the gain in log density below which they stop
-_GROUPS = (8, 64)  # of points in a batch, at the first try and at the second
-_TOLERATED_ERROR = 0.15  # in an integral; most of it is shared by all the knots, and moves only the model's weight
+# The groups of points in a batch, and the relative error of the integrals that ends the tries. Most of that error is
+# shared by all the knots, and moves only the model's weight.
+_TRIES = ((8, 0.04), (32, 0.1), (96, 0.0))
 DRAWS = 1000  # enough for a rate's interval to two digits
 
 
@@ -118,11 +119,11 @@ def sampling_error(total: Distribution, models: Iterable[tuple[Observation, Arra
 
 def _sampled_points(joint: Joint, peaks: Peaks, masses: Array) -> tuple[Array, Array, Array]:
     """Weighted random points, and each batch's error. There are more if few leave the integrals unsure."""
-    for groups in _GROUPS:
+    for groups, tolerated in _TRIES:
         points, log_weights = _weighted_points(joint, peaks, random_rule(joint.firm, joint.loose, groups))
         batches = log_sum(log_weights.reshape(len(points), BATCHES, -1), 2)
         errors = batches - log_sum(batches, 1)[:, None] + math.log(BATCHES)
-        if masses @ np.exp(errors).std(axis=1) / math.sqrt(BATCHES - 1) < _TOLERATED_ERROR:
+        if masses @ np.exp(errors).std(axis=1) / math.sqrt(BATCHES - 1) < tolerated:
             break
     return points, log_weights, errors
 
