@@ -191,7 +191,7 @@ class Removals(Design):
 
         def log_density(log_hazard: Array) -> Array:
             hazard = np.exp(np.clip(log_hazard, -600, 100))
-            hits = _log_rise(hazard[..., None] * self._effort, hazards[:, None], caught[:, None]) @ self._catches
+            hits = np.log(-np.expm1(-hazard[..., None] * self._effort) / caught[:, None]) @ self._catches
             log_prior = (prior.a - 1) * np.log(-np.expm1(-hazard) / hazard) + prior.a * log_hazard - prior.b * hazard
             hits += self.low * np.minimum(log_hazard + 600, 0)
             return np.asarray(at_guess[:, None] + hits - misses[:, None] * (hazard - guess[:, None]) + log_prior)
@@ -300,13 +300,6 @@ class Removals(Design):
             return f"catches {listing(self.catches)}{effort}; detection unknown, with prior {self.prior}{per}"
         rates = listing(check.flat_list(self.detection, "Detection"))
         return f"catches {listing(self.catches)}{effort}; detection {rates}"
-
-
-def _log_rise(hazards: Array, guesses: Array, caught: Array) -> Array:
-    """log [(1 − exp(−hazard)) / caught], where `caught` is the chance at the guess. Near it, every digit is kept."""
-    steps = np.clip(hazards - guesses, -1, 1)
-    near = np.log1p(np.maximum(-np.exp(-guesses) * np.expm1(-steps) / caught, -0.9))
-    return np.where(np.abs(hazards - guesses) < np.minimum(guesses / 2, 1), near, np.log(-np.expm1(-hazards) / caught))
 
 
 def _logit(log_hazard: Array) -> Array:
