@@ -66,7 +66,7 @@ def varied(textbook: Variant, by: str) -> Variant:
 def beta_shapes(values: Values) -> tuple[Array, Array, Array]:
     """a and b of each visit's detection, and each draw's a + b."""
     size = 1 / values[BETWEEN_VISITS.name] - 1
-    odds = np.exp(np.minimum(values[DETECTION], 40))
+    odds = np.exp(values[DETECTION].clip(-200, 40))
     misses = size / (1 + odds)
     return misses * odds, misses, size
 

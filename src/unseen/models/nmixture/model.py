@@ -1,6 +1,8 @@
 """The number at a site is Poisson or wider, with log mean from one formula; detection follows another."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from unseen.core.validation import choose
 from unseen.formulas.formula import Formula
-from unseen.models.families import FAMILY_CHOICES, draw_abundance, habitable
+from unseen.models.families import DISPERSION, FAMILY_CHOICES, draw_abundance, habitable
 from unseen.models.nmixture.fit import SitesFit
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.recordings import SITE_DESIGNS
@@ -105,6 +107,15 @@ class NMixtureSettings(SiteSettings):
         recording = Recording(removes=self.design.removes, presence=self.design.presence, named=design is not None)
         super().__init__(Formula(ABUNDANCE, abundance), detection, recording, drop_missing, units)
 
+    def variants(self, variations: Sequence[str]) -> list[Variant]:
+        """Simplest first. The families weigh the same beforehand, and so do the variations of each."""
+        pairs = [(family, by) for by in variations for family in self.families]
+        if self.design.presence and len(variations) > 1:
+            # A yes or no cannot tell clumped animals from uneven visits, so the pair adds only a second, false peak.
+            pairs = [(family, by) for family, by in pairs if by != "visit" or DISPERSION not in family.scalars]
+        forms = Counter(family for family, _ in pairs)
+        return [replace(varied(family, by), prior=1 / forms[family]) for family, by in pairs]
+
 
 class NMixture(SiteModel):
     function, fit_type, settings_type = "fit_sites", SitesFit, NMixtureSettings
@@ -115,8 +126,7 @@ class NMixture(SiteModel):
         self.design = settings.design
         self.label, self.story = self.design.label, self.design.story
         super().__init__(survey, settings)
-        variations = ["no"] if self.is_index else settings.variations
-        self.variants = [varied(family, by) for by in variations for family in settings.families]
+        self.variants = settings.variants(["no"] if self.is_index else settings.variations)
         if not self.is_index:
             sites, visits = (predictor.design for predictor in self.predictors.values())
             self.shear = Ridge(sites[self.records.made[0]], visits, self.design.passes(self.records.counts))

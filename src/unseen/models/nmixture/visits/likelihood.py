@@ -32,22 +32,33 @@ class _Rising:
         self._short = self._short[short > 0]
 
     def __call__(self, start: Array) -> Array:
-        draws = start.shape[-1]
-        start = np.broadcast_to(start, (*self._shape, draws)).reshape(-1, draws)
-        logs, factors = np.zeros(start.shape), start[self._short]
+        logs, factors = self._of_long_rows(gammaln, start)
         products = factors.copy()
         for step, rows in enumerate(self._reach[1:], 1):
             products[:rows] *= factors[:rows] + step
         logs[self._short] = np.log(products)
-        if self._long.size:
-            logs[self._long] = gammaln(start[self._long] + self._steps) - gammaln(start[self._long])
-        return logs.reshape(*self._shape, draws)
+        return logs.reshape(*self._shape, -1)
+
+    def slope(self, start: Array) -> Array:
+        slopes, factors = self._of_long_rows(digamma, start)
+        sums = 1 / factors
+        for step, rows in enumerate(self._reach[1:], 1):
+            sums[:rows] += 1 / (factors[:rows] + step)
+        slopes[self._short] = sums
+        return slopes.reshape(*self._shape, -1)
+
+    def _of_long_rows(self, function: np.ufunc, start: Array) -> tuple[Array, Array]:
+        """Rows × draws with the function's rise filled in at the long rows, and the starts of the short ones."""
+        start = np.broadcast_to(start, (*self._shape, start.shape[-1])).reshape(-1, start.shape[-1])
+        rises = np.zeros(start.shape)
+        rises[self._long] = function(start[self._long] + self._steps) - function(start[self._long])
+        return rises, start[self._short]
 
 
 class VaryingVisits(Batch):
     """The sites of a textbook batch. Each one's likelihood is its first term times the sum of all over the first."""
 
-    block = 4000
+    block = 3000
 
     def __init__(self, textbook: SummedSites) -> None:
         assert textbook.seen is not None
@@ -71,7 +82,7 @@ class VaryingVisits(Batch):
             return super().log_likelihood_shifted(values, name, shifts)
         log_first, log_rises, summands = self._first_term(values, values[ABUNDANCE] + shifts)
         rises = np.exp(log_rises).reshape(len(shifts), -1)
-        series = Series(summands._replace(rise=rises.max(axis=0)), self._ratios)
+        series = Series(summands._replace(rise=rises.max(axis=0)), self._ratios, shared=True)
         logs = np.log(series.totals_at(rises / rises.max(axis=0)))
         if (rest := series.unfinished).size:
             each = summands.at(np.tile(rest, len(shifts)))._replace(rise=rises[:, rest].ravel())
@@ -98,9 +109,9 @@ class VaryingVisits(Batch):
             digammas.reshape(-1, *logs.shape), [len(unseen), len(unseen) + len(exposed)]
         )
         hits, misses, size = self._shapes(values)
-        by_hits = hits * (digamma(hits + self._seen[..., None]) - digamma(hits))
-        by_misses = misses * (by_misses + digamma(misses + unseen) - digamma(misses))
-        by_trials = size * (by_trials + digamma(size + exposed) - digamma(size))
+        by_hits = hits * self._by_seen.slope(hits)
+        by_misses = misses * (by_misses + self._by_unseen.slope(misses))
+        by_trials = size * (by_trials + self._by_exposed.slope(size))
         mean, dispersion = np.exp(values[ABUNDANCE]), _dispersion(values)
         surplus = (fewest + extra.reshape(logs.shape) - mean) / (1 if dispersion is None else 1 + dispersion * mean)
         slopes = {
@@ -109,7 +120,7 @@ class VaryingVisits(Batch):
             BETWEEN_VISITS.name: (by_trials - by_hits - by_misses).sum(axis=0) * np.square(size + 1) / size,
         }
         if dispersion is not None:
-            by_size = by_size[0] + digamma(1 / dispersion + fewest) - digamma(1 / dispersion)
+            by_size = by_size[0] + self._by_fewest.slope(1 / dispersion)
             slopes[DISPERSION.name] = (surplus - (by_size - np.log1p(dispersion * mean)) / dispersion) / dispersion
         return logs, {name: habitable * slope for name, slope in slopes.items()} | slope_by_zeros(habitable, values)
 
@@ -147,7 +158,8 @@ class VaryingVisits(Batch):
     def _first_term(self, values: Values, log_mean: Array) -> tuple[Array, Array, Summands]:
         """Its log and that of P(1)/P(0), in the shape of `log_mean`, and the summands but for their `rise`."""
         (hits, misses, size), counts, dispersion = self._shapes(values), self._counts, _dispersion(values)
-        logs = self._constant + (self._by_seen(hits) + self._by_unseen(misses) - self._by_exposed(size)).sum(axis=0)
+        logs = self._constant + (self._by_seen(hits) + self._by_unseen(misses)).sum(axis=0)
+        logs -= len(hits) // len(counts.exposed) * self._by_exposed(size).sum(axis=0)
         fewest, sites = counts.fewest[:, None], len(self.units)
         if dispersion is None:
             log_rise, log_none = log_mean, -np.exp(log_mean)

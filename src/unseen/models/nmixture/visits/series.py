@@ -1,5 +1,6 @@
 """The terms one by one, each a multiple of the last, in rounds. An element drops out once the rest cannot matter."""
 
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,11 +9,11 @@ import numpy as np
 from unseen.models.nmixture.visits.terms import Summands
 from unseen.numerics.arrays import Array
 
-LONGEST = 256  # quadrature costs about as much as this many terms
-_ROUNDS = (0, 7, 14, 22, 34, 56, 96, 160, LONGEST)
+LONGEST = 640
+_ROUNDS = (0, 7, 14, 22, 32, 48, 72, 104, 150, 220, 320, 460, LONGEST)
 _TOLERANCE = 1e-6
-_HOPELESS = 0.92  # terms that fall more slowly than this half way will not be done in time
-_LONG_ROW = 150  # above this length, a loop over rows is quicker than `accumulate`
+_HOPELESS = 0.975  # terms that fall more slowly than this, well on, are left to quadrature
+_LONG_ROW = 200  # above this length, a loop over rows is quicker than `accumulate`
 
 
 class _Round(NamedTuple):
@@ -25,25 +26,29 @@ class _Round(NamedTuple):
 class Series:
     """Terms are multiples of the first. The results for the `unfinished` elements mean nothing."""
 
-    def __init__(self, summands: Summands, of_counts: Array) -> None:
-        """`of_counts` are the `LONGEST` first of `Counts.ratios`."""
+    def __init__(self, summands: Summands, of_counts: Array, shared: bool = False) -> None:
+        """`of_counts` are the `LONGEST` first of `Counts.ratios`. A series that is `shared` is worth more terms."""
         self._summands, self._rounds = summands, list[_Round]()
         size = len(summands.site)
         self.total, finished = np.ones(size), np.zeros(size, dtype=bool)
-        elements, last = np.arange(size), np.ones(size)
-        going = summands.ratio(LONGEST // 2, of_counts[LONGEST // 2, summands.site]) < _HOPELESS
+        elements, last, site, polynomials = np.arange(size), np.ones(size), summands.site, summands.polynomials()
+        fewest, rise = summands.counts.fewest[site], summands.rise
+        limit = rise * (0 if summands.dispersion is None else summands.dispersion)
+        trial = LONGEST // (2 if shared else 8)
+        going = _ratios(polynomials, of_counts, site, trial, trial + 1)[0] < _HOPELESS
         for start, stop in pairwise(_ROUNDS):
             if not going.all():
-                kept = np.flatnonzero(going)
-                if not kept.size:
+                if not (kept := np.flatnonzero(going)).size:
                     break
-                elements, last, summands = elements[kept], last[kept], summands.at(kept)
-            extra = np.arange(start, stop, dtype=float)[:, None]
-            terms = summands.ratio(extra, of_counts[start:stop].take(summands.site, axis=1))
-            ratio = np.maximum(terms[-1], _abundance_ratio(summands, stop))
+                elements, last, site, polynomials, fewest, rise, limit = (
+                    each.take(kept, axis=-1) for each in (elements, last, site, polynomials, fewest, rise, limit)
+                )
+            terms = _ratios(polynomials, of_counts, site, start, stop)
+            # P(N + 1)/P(N) can be no more than this from here on, and past their peak the counts' chances only fall.
+            ratio = np.maximum(np.maximum((rise + limit * (fewest + stop)) / (fewest + (stop + 1)), limit), terms[-1])
             terms[0] *= last
             last = _accumulated(np.multiply, terms)[-1]
-            self._rounds.append(_Round(elements, extra + 1, terms))
+            self._rounds.append(_Round(elements, np.arange(start + 1.0, stop + 1)[:, None], terms))
             self.total[elements] = total = self.total[elements] + terms.sum(axis=0)
             finished[elements] = done = last * ratio < _TOLERANCE * total * (1 - ratio)
             going = ~done & (total < np.inf)
@@ -54,9 +59,13 @@ class Series:
         totals = np.zeros(shares.shape)
         for elements, _, terms in reversed(self._rounds):
             sums, factors = totals.take(elements, axis=1), shares.take(elements, axis=1)
-            for term in terms[::-1]:
-                sums += term
-                sums *= factors
+            if factors.size < _LONG_ROW:
+                powers = np.cumprod(np.broadcast_to(factors, (len(terms), *factors.shape)), axis=0)
+                sums = sums * powers[-1] + np.einsum("kne,ke->ne", powers, terms)
+            else:
+                for term in terms[::-1]:
+                    sums += term
+                    sums *= factors
             totals[:, elements] = sums
         return totals + 1
 
@@ -87,12 +96,18 @@ class Series:
         return rounds
 
 
-def _abundance_ratio(summands: Summands, extra: int) -> Array:
-    """The most that P(N + 1)/P(N) can be from here on. Past their peak the counts' chances only fall."""
-    size = summands.counts.fewest[summands.site] + extra
-    if summands.dispersion is None:
-        return np.asarray(summands.rise / (size + 1))
-    return np.asarray(summands.rise * np.maximum((1 + summands.dispersion * size) / (size + 1), summands.dispersion))
+def _ratios(polynomials: Array, of_counts: Array, site: Array, start: int, stop: int) -> Array:
+    """Extra animals × elements: the next term over this one. All the polynomials take one matrix product."""
+    ratios: Array = of_counts[start:stop].take(site, axis=1)
+    for above, below in _powers(start, stop, polynomials.shape[2]) @ polynomials:
+        ratios *= above
+        ratios /= below
+    return ratios
+
+
+@cache
+def _powers(start: int, stop: int, count: int) -> Array:
+    return np.vander(np.arange(start, stop, dtype=float), count, increasing=True)
 
 
 def _accumulated(operation: np.ufunc, rows: Array) -> Array:

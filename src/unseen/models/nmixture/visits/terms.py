@@ -5,12 +5,15 @@
 Here N is the fewest animals that the site can hold, plus an `extra` number, which need not be whole.
 """
 
-from typing import Any, NamedTuple
+from itertools import cycle, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
 from unseen.numerics.arrays import Array
+
+_VISITS_PER_POLYNOMIAL = 8  # more could overflow
 
 
 class Summands(NamedTuple):
@@ -45,17 +48,26 @@ class Summands(NamedTuple):
         size = [] if self.dispersion is None else [self.counts.fewest[self.site] + 1 / self.dispersion]
         return np.vstack([self.misses, self.trials, *size])
 
-    def ratio(self, extra: Any, of_counts: Array) -> Array:
-        """The next term over this one, given the part that depends on the counts alone."""
-        ratio: Array = of_counts * self.rise
+    def polynomials(self) -> Array:
+        """Groups of visits × 2 × powers × elements: numerators and denominators, in the number of extra animals.
+
+        Their ratios, multiplied together and by `Counts.ratios`, are the next term over this one.
+        """
+        groups = -(-len(self.misses) // _VISITS_PER_POLYNOMIAL)
+        coefficients = np.zeros((groups, 2, min(len(self.misses), _VISITS_PER_POLYNOMIAL) + 2, len(self.site)))
+        coefficients[:, :, 0] = 1
+        coefficients[0, 0, 0] = self.rise
         if self.dispersion is not None:
-            ratio *= self.dispersion * (self.counts.fewest[self.site] + extra) + 1
-        for visit, misses in enumerate(self.misses):
-            if visit < len(self.trials):
-                inverse = 1 / (self.trials[visit] + extra)
-            ratio *= misses + extra
-            ratio *= inverse
-        return ratio
+            coefficients[0, 0, 0] *= 1 + self.dispersion * self.counts.fewest[self.site]
+            coefficients[0, 0, 1] = self.rise * self.dispersion
+        for visit, starts in enumerate(zip(self.misses, cycle(self.trials))):
+            group, degree = divmod(visit, _VISITS_PER_POLYNOMIAL)
+            for polynomial, start in zip(coefficients[group, :, : degree + 3], starts, strict=True):
+                for higher, lower in pairwise(polynomial[::-1]):
+                    higher *= start
+                    higher += lower
+                polynomial[0] *= start
+        return coefficients
 
     def log_growth(self, extra: Array) -> Array:
         """The log of the terms at nodes × elements, over the first term."""
@@ -93,7 +105,7 @@ class Counts(NamedTuple):
     """Visits × sites: n − y."""
 
     def ratios(self, length: int) -> Array:
-        """Extra animals × sites: their part of `Summands.ratio`."""
+        """Extra animals × sites: their part of the next term over this one."""
         more = np.arange(1, length + 1)[:, None]
         ratios: Array = 1 / (self.fewest + more)
         for exposed, unseen in zip(np.broadcast_to(self.exposed, self.unseen.shape), self.unseen, strict=True):
