@@ -20,6 +20,7 @@ from unseen.tables.table import Table
 # How many rows from the top decide the separator and the header.
 SAMPLE = 100
 _REMARK = re.compile(r"#(?!\d)|\*|[^:]*[^\W\d]:\s|(?:\S+\s+){5}|\W{3,}\w*$")
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 _SECTIONS = ("site", "species", "year")
 
 
@@ -43,7 +44,7 @@ def table_from_grid(source: str, grid: list[Array], options: ReadOptions, separa
     if not len(body):
         raise InputError(f"{source} has no data below its header, which seems to be row {filled[top] + 1}.")
 
-    names = [" ".join(cell.split()) if headed else "" for cell in cells_in(int(filled[top]))]
+    names = [" ".join(cell.translate(_WIDE_BRACKETS).split()) if headed else "" for cell in cells_in(int(filled[top]))]
     rows = body + 1
     # A slice spares a large file the copying of every column.
     unbroken = slice(body[0], body[-1] + 1) if body[-1] - body[0] < len(body) else body

@@ -69,7 +69,7 @@ class Cameras:
 def has_cameras(table: Table, options: ReadOptions) -> bool:
     """Whether these are camera records, by the options or by the columns of the two formats."""
     given = options.deployments is not None or table.deployments is not None or options.occasion is not None
-    return given or (not options.rows and any(TIME.tier(name) == 0 for name in table.names))
+    return given or (not (options.rows or options.visit) and any(TIME.tier(name) == 0 for name in table.names))
 
 
 def read_cameras(table: Table, options: ReadOptions, shared_start: bool = False) -> Cameras:

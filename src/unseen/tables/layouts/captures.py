@@ -98,7 +98,9 @@ def find_frequencies(table: Table, options: ReadOptions) -> list[Column]:
     """The column that says how many had each history, or several that are to be added up."""
     if name := options.named("frequency"):
         return table.several(name)
-    return list(filter(None, [table.find("frequency", options)])) if table.has_header else []
+    return (
+        list(filter(None, [table.find("frequency", options)])) if table.has_header and options.rows != "count" else []
+    )
 
 
 def _closed_strings(column: Column) -> list[str]:

@@ -173,6 +173,8 @@ def _without_idle_visits(survey: Survey, options: ReadOptions) -> Survey:
         if not all(column.kind in (NUMBER, TIME) or not column.level_count for column in columns):
             continue
         effort = np.broadcast_to(survey.covariate(name).T, survey.counts.T.shape).T
+        if effort.dtype == object:
+            continue
         idle, contradicted = idle_visits(effort, survey.counts)
         if contradicted.any() and named != "":
             site, visit = np.argwhere(contradicted)[0].tolist()

@@ -120,7 +120,8 @@ class Survey:
     def _read(self, name: str, cells: Cells) -> Array:
         if not cells.columns:
             return np.tile(np.array(self.visits, dtype=object), (len(self.ids), 1))
-        values = cells.read(self._options, as_text=bool(same_name(name, self._options.text)))
+        spellings = [name, *(column.name for column in cells.columns if column)]
+        values = cells.read(self._options, as_text=any(same_name(each, self._options.text) for each in spellings))
         if values.ndim == 1:
             return values
         known = np.not_equal(values, np.array(None)) if values.dtype == object else ~np.isnan(values)
