@@ -1,6 +1,6 @@
 """The commands for sites, each visited several times."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from unseen.cli.fitting import USUAL_FIT, FitOptions, Formula, Units, fit_job
 from unseen.cli.options import Job
@@ -74,6 +74,3 @@ def occupancy(
     """
     own = {"occupancy": occupancy, "detection": detection, "detection_varies": detection_varies}
     return fit_job("fit_occupancy", file, own | {"drop_missing": drop_missing or None}, common)
-
-
-COMMANDS: list[Any] = [sites, occupancy]

@@ -19,7 +19,8 @@ from unseen.core.exhibits import Details, Exhibit, Graph, Series, records
 from unseen.core.quantity import Quantity
 from unseen.core.wording import percent, plural, with_interval
 from unseen.formulas.formula import Formula
-from unseen.models.variation import BETWEEN_SITES, VaryingSites, chosen_variations, draw_detection, mean_over_sites
+from unseen.models.refits import VaryingFit
+from unseen.models.variation import BETWEEN_SITES, VaryingSites, chosen_variations, draw_detection, has, mean_over_sites
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import softplus
 from unseen.regression.fit import stream
@@ -37,6 +38,9 @@ _VARIANTS = {
     "no": Variant("constant", "the same detection at like sites"),
     "site": Variant("site", "detection varies by site", (BETWEEN_SITES,)),
 }
+_ASSUMPTION = (
+    "Each site is taken to be occupied throughout or not at all, and the species never to be recorded in error."
+)
 _MOST_EMPTY_VISITS = 1000
 _IMAGINED_SITES, _IMAGINED_DRAWS = 200, 500
 
@@ -114,7 +118,7 @@ class OccupancyBatch(SiteBatch):
         return either - softplus(values[OCCUPANCY]), np.exp(log_odds - either)
 
 
-class OccupancyFit(SurveyFit["Occupancy"]):
+class OccupancyFit(VaryingFit["Occupancy"]):
     """The result of `fit_occupancy`. It has all that a `Fit` has, and its total is the number of occupied sites.
 
     Examples
@@ -187,7 +191,13 @@ class OccupancyFit(SurveyFit["Occupancy"]):
         }
         sites = Exhibit("Each site", "Each site's chance of being occupied, in rank order.", self._ranked_sites)
         record = {**shared.record, "share": share, "empty_visits": self.empty_visits, "each_site": records(self.sites)}
-        return replace(shared, findings=findings, record=record, exhibits={"sites": sites})
+        return replace(
+            shared,
+            findings=findings,
+            assumptions=[*shared.assumptions, _ASSUMPTION],
+            record=record,
+            exhibits={"sites": sites},
+        )
 
     def _ranked_sites(self) -> Graph:
         chances = np.sort(self.sites["occupied"].to_numpy())
@@ -215,7 +225,7 @@ class Occupancy(SiteModel):
         return 0.0
 
     def batches(self, variant: Variant) -> Sequence[Batch]:
-        if BETWEEN_SITES in variant.scalars:
+        if has(variant, BETWEEN_SITES):
             return [VaryingSites(batch, np.float32) for batch in self._textbook]
         return self._textbook
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.special import expit
@@ -23,31 +23,44 @@ _GENTLE = 1.3  # three nodes then err by under 0.01 at the most telling site of 
 _NORMAL_SCORES, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 
 
-def _correlation(scores: Array) -> Array:
+def _correlation(mean: float, scores: Array) -> Array:
     # The floor is as good as no variation, and leaves the beta function enough digits.
-    odds = np.square(_MEAN_VISIT_SPREAD * exponential(scores)) + 1e-6
+    odds = np.square(mean * exponential(scores)) + 1e-6
     return np.asarray(odds / (1 + odds))
 
 
-def _site_spread(scores: Array) -> Array:
-    return np.asarray(_MEAN_SITE_SPREAD * exponential(scores) + 1e-5)
+def _site_spread(mean: float, scores: Array) -> Array:
+    return np.asarray(mean * exponential(scores) + 1e-5)
 
 
-BETWEEN_VISITS = Scalar(
-    "visit_correlation",
-    _correlation,
-    "Where detection varies by visit it has a beta distribution, and 1/√(a + b) has an exponential prior with mean "
-    f"{_MEAN_VISIT_SPREAD}.",
-)
+@cache
+def _scalars(scale: float) -> dict[str, Scalar]:
+    by_visit, by_site = scale * _MEAN_VISIT_SPREAD, scale * _MEAN_SITE_SPREAD
+    beta = f"it has a beta distribution, and 1/√(a + b) has an exponential prior with mean {by_visit:g}"
+    normal = f"its logit is normal, with a standard deviation that has an exponential prior with mean {by_site:g}"
+    return {
+        "visit": Scalar(
+            "visit_correlation", partial(_correlation, by_visit), f"Where detection varies by visit {beta}."
+        ),
+        "site": Scalar("site_sd", partial(_site_spread, by_site), f"Where detection varies by site {normal}."),
+    }
+
+
+_SCALARS = _scalars(1)
+BETWEEN_VISITS = _SCALARS["visit"]
 """1/(a + b + 1): the correlation between the fates of two animals on one visit."""
-BETWEEN_SITES = Scalar(
-    "site_sd",
-    _site_spread,
-    "Where detection varies by site its logit is normal, with a standard deviation that has an exponential prior with "
-    f"mean {_MEAN_SITE_SPREAD}.",
-)
+BETWEEN_SITES = _SCALARS["site"]
 
-_SCALARS = {"visit": BETWEEN_VISITS, "site": BETWEEN_SITES}
+
+def has(variant: Variant, scalar: Scalar) -> bool:
+    """Under whatever prior."""
+    return any(each.name == scalar.name for each in variant.scalars)
+
+
+def with_prior_scaled(variant: Variant, scale: float) -> Variant:
+    """The same model, but expecting detection to vary `scale` times as much."""
+    scaled = {each.name: each for each in _scalars(scale).values()}
+    return replace(variant, scalars=tuple(scaled.get(each.name, each) for each in variant.scalars))
 
 
 def chosen_variations(choice: str, possible: Sequence[str]) -> list[str]:

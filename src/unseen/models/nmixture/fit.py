@@ -1,29 +1,37 @@
 """A fit of abundance at many sites."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details, records
-from unseen.core.notes import Note
+from unseen.core.notes import Note, NoteKind
+from unseen.core.quantity import Quantity
+from unseen.core.wording import percent, with_interval
+from unseen.errors import InputError
+from unseen.models.nmixture.outliers import find_outlier
+from unseen.models.refits import VaryingFit
 from unseen.numerics.logspace import log_sum
+from unseen.regression.fit import stream
 from unseen.regression.maximum import MaximumLikelihood
 from unseen.regression.notes import prior_decides
 from unseen.regression.parameters import DETECTION
-from unseen.regression.sites.fit import SurveyFit
 from unseen.regression.summaries import scalar
+from unseen.sampling.importance import SamplingError
 
 if TYPE_CHECKING:
     from unseen.models.nmixture.model import NMixture  # noqa: F401
 
 _PASSES_TRIED = 2000
+_FALLS = (0.1, 0.2)  # in the odds of capture from pass to pass, as for the removals of one population
 
 
-class SitesFit(SurveyFit["NMixture"]):
+class SitesFit(VaryingFit["NMixture"]):
     """The result of `fit_sites`. It has all that a `Fit` has, and its total is the number of animals.
 
     Examples
@@ -82,20 +90,58 @@ class SitesFit(SurveyFit["NMixture"]):
             next((each for each in self.variants.index if _family_of(each) == name), name)
         )
 
+    @property
+    def departures(self) -> tuple[str, ...]:
+        """Those of the `alternatives` in which animals grow wary from pass to pass."""
+        return tuple(self._falls)
+
+    def alternatives(self) -> dict[str, Callable[[], Distribution | Quantity]]:
+        """The total under other priors and, for removals, if catchability falls from pass to pass."""
+        wary = {name: partial(self._answer_if_wary, name, fall) for name, fall in self._falls.items()}
+        return super().alternatives() | wary
+
     def own_notes(self) -> Iterator[Note]:
         yield from super().own_notes()
-        if self.model.design.removes and self.model.records.visits.max() > 1 and self._has_a_rate_per_pass():
+        if self._has_a_rate_per_pass:
             yield prior_decides("With a rate for each pass, falling catches may mean few animals left or wary ones")
+        if not self.model.design.presence and (
+            cell := find_outlier(self.model, self.posterior, stream(self.seed, "outlier"))
+        ):
+            yield self._outlier_note(*cell)
 
     def own_details(self) -> Details:
-        shared = super().own_details()
-        return replace(shared, record={**shared.record, "design": self.design, "families": records(self.families)})
+        shared, model = super().own_details(), self.model
+        stated = [] if model.is_index or self._has_a_rate_per_pass else [model.design.assumption]
+        record = {**shared.record, "design": self.design, "families": records(self.families)}
+        return replace(shared, assumptions=[*shared.assumptions, *stated], record=record)
 
     def brief(self) -> dict[str, Any]:
         return super().brief() | {"family": self.family}
 
+    def _outlier_note(self, unit: int, visit: int) -> Note:
+        survey = self.model.records
+        count, place = survey.counts[unit, visit], survey.survey.place(survey.sources[unit], visit)
+        try:
+            refit = self._refitted(self.model.without(unit, visit), "without outlier")
+            without = f"Without it the total is {with_interval(refit.total.summary(self.level))}."
+        except (InputError, SamplingError):
+            without = "Without it there is no reliable answer."
+        text = f"The count {count:,.0f} at {place} does not belong with the others at its site."
+        return Note(NoteKind.OUTLIER, f"{text} {without} Check it against the field sheet.")
+
+    @property
+    def _falls(self) -> dict[str, float]:
+        applies = self.model.design.removes and self.model.records.visits.max() > 1 and not self._has_a_rate_per_pass
+        return {f"catchability falls {percent(fall)} a pass": fall for fall in _FALLS} if applies else {}
+
+    def _answer_if_wary(self, purpose: str, fall: float) -> Distribution | Quantity:
+        return self._answer_of(self.model.with_falling_odds(fall), purpose)
+
+    @cached_property
     def _has_a_rate_per_pass(self) -> bool:
-        """Whether the detection formula can give each pass any rate at all."""
+        """Whether these are removals whose detection formula can give each pass any rate at all."""
+        if not self.model.design.removes or self.model.records.visits.max() < 2:
+            return False
         passes = self.model.records.made[1][:_PASSES_TRIED]
         columns, wanted = (
             self.model.predictors[DETECTION].design[: len(passes), :-1],

@@ -21,6 +21,7 @@ from unseen.models.variation import (
     VaryingSites,
     chosen_variations,
     draw_detection,
+    has,
     mean_over_sites,
     varied,
 )
@@ -135,14 +136,28 @@ class NMixture(SiteModel):
     def known(self) -> Array:
         return self.design.known(self.records.counts).astype(np.int64)
 
+    def without(self, unit: int, visit: int) -> "NMixture":
+        """The same model, had this count not been made."""
+        counts = self.records.survey.counts.copy()
+        counts[self.records.sources[unit], visit] = np.nan
+        return NMixture(replace(self.records.survey, counts=counts), self.settings)
+
+    def with_falling_odds(self, fall: float) -> "NMixture":
+        """The same model, with the odds of capture lower by this share on each pass than on the one before."""
+        survey = self.records.survey
+        wariness = (1 - fall) ** (np.isfinite(survey.counts).cumsum(axis=1) - 1)
+        return NMixture(
+            replace(survey, effort=wariness * (1 if survey.effort is None else survey.effort)), self.settings
+        )
+
     def prior_centre(self) -> float:
         """With detection near a half, twice the number known to be there."""
         return float(np.log((2 * self.known.sum() + 1) / np.count_nonzero(self.records.visits)))
 
     def batches(self, variant: Variant) -> Sequence[Batch]:
-        if BETWEEN_VISITS in variant.scalars:
+        if has(variant, BETWEEN_VISITS):
             return self._varying_by_visit
-        if BETWEEN_SITES in variant.scalars:
+        if has(variant, BETWEEN_SITES):
             return [VaryingSites(batch, batch.precision) for batch in self._textbook]
         return self._textbook
 

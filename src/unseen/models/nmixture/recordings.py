@@ -28,6 +28,8 @@ class SiteDesign(ABC):
     name: str
     label: str
     story: str
+    assumption: str
+    """What no data of this kind can test."""
     removes = False
     presence = False
 
@@ -62,6 +64,10 @@ class RepeatedCounts(SiteDesign):
     name = "counts"
     label = "N-mixture model for repeated counts"
     story = "Each visit counts each animal at the site independently, with the same animals present at every visit."
+    assumption = (
+        "The same animals are taken to be there at every visit, with none counted twice. If they come and go, the "
+        "total is of all that use the sites."
+    )
 
     def batches(self, counts: Array, visit_rows: Array) -> Iterator[SummedSites]:
         seen = np.nan_to_num(counts)
@@ -87,6 +93,10 @@ class Removal(SiteDesign):
     name, removes = "removal", True
     label = "multinomial N-mixture model for removal passes"
     story = "Each pass removes each remaining animal independently, and none arrives or leaves between passes."
+    assumption = (
+        "Animals that escape a pass are taken to be as easy to catch on the next. If they grow wary, the total is too "
+        "low; `sensitivity` shows by how much."
+    )
 
     def known(self, counts: Array) -> Array:
         return np.asarray(np.nansum(counts, axis=1))
@@ -128,6 +138,9 @@ class Presence(SiteDesign):
     name, presence = "presence", True
     label = "Royle–Nichols model for presence and absence"
     story = "A visit finds the species if it detects any one of the animals at the site, each independently."
+    assumption = (
+        "Sites where the species is found more often are taken to hold more animals. Presence alone cannot test that."
+    )
 
     def varying_by_visit(self, textbook: SummedSites) -> Batch:
         return VaryingPresence(textbook)

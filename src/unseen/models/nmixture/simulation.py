@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unseen.core.validation import choose, number, probability, whole_number
+from unseen.core.validation import choose, number, one_or_each, probability, whole_number
 from unseen.errors import InputError
 from unseen.models.families import DISPERSION, FAMILIES, ZERO_INFLATION, draw_abundance
 from unseen.models.nmixture.recordings import SITE_DESIGNS
-from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Values
 from unseen.regression.sites.records import LARGEST_COUNT, MOST_VISITS
 from unseen.tables.limits import SITE_VISITS
@@ -57,8 +56,8 @@ def simulate_sites(
     """
     visits = whole_number(visits, "The number of visits", least=1, most=MOST_VISITS)
     sites = whole_number(sites, "The number of sites", least=1, most=SITE_VISITS // visits)
-    means = _spread("abundance", abundance, (sites,), LARGEST_COUNT, "one for each site")
-    chances = _spread("detection", detection, (sites, visits), 1, "one for each visit, or sites × visits")
+    means = one_or_each("abundance", abundance, (sites,), LARGEST_COUNT, "one for each site")
+    chances = one_or_each("detection", detection, (sites, visits), 1, "one for each visit, or sites × visits")
     if not 0 <= (dispersion := number(dispersion, "The dispersion")) <= 1000:
         raise InputError(f"The dispersion is {dispersion:g}. Give a number from 0, for Poisson abundance, to 1000.")
     emptied = np.array(probability(zero_inflation, "The zero inflation"))
@@ -68,13 +67,3 @@ def simulate_sites(
     counts = choose("design", design, SITE_DESIGNS).simulate(animals, chances.T, rng)
     columns = {f"y.{visit}": column for visit, column in enumerate(counts, 1)}
     return pd.DataFrame({"site": np.arange(1, sites + 1), **columns, "true_abundance": animals})
-
-
-def _spread(name: str, values: Any, shape: tuple[int, ...], most: int, forms: str) -> Array:
-    try:
-        spread = np.broadcast_to(np.asarray(values, dtype=float), shape)
-    except (TypeError, ValueError):
-        raise InputError(f"The {name} must be one number, or {forms}.") from None
-    if not ((spread >= 0) & (spread <= most)).all():
-        raise InputError(f"The {name} must be from 0 to {most:,} everywhere.")
-    return spread

@@ -41,11 +41,15 @@ def site_discrepancies(model: "SiteModel", rng: np.random.Generator) -> Discrepa
         return _statistics(data, expected), _statistics(replicate, expected), frequencies(replicate)
 
     def advice(failed: Sequence[str]) -> str:
-        if _VISIT_TOTALS in failed:
-            remedy = "Let detection differ between them, with the `detection` option (`--detection=visit`)"
-        else:
+        if _VISIT_TOTALS not in failed:
             remedy = "Add covariates" if len(model.variants) > 1 else "Try the default model or more covariates"
-        return f"{remedy}, and check that animals neither came nor went between visits."
+            return f"{remedy}, and check that animals neither came nor went between visits."
+        if model.settings.recording.removes:
+            return "Check that the passes had equal effort. If the animals grew wary, the total is too low."
+        return (
+            "If the same animals were easier to find on some visits, allow for that with the `detection` option "
+            "(`--detection=visit`). If they came or went, that only hides the fault: keep the visits when all were there."
+        )
 
     labels = [f"{start:,}" if width == 1 else f"{start:,}–{start + width - 1:,}" for start in starts[:-1]]
     labels.append(f"{starts[-1]:,}+")
