@@ -41,7 +41,8 @@ def histogram(records: DistanceRecords) -> tuple[Array, Array]:
         values = np.unique(sightings.far)
         if 1 < len(values) <= sightings.counts.sum() / 2:  # rounded distances need edges that fall between their values
             between = (values[1:] + values[:-1]) / 2
-            edges[1:-1] = between[np.abs(between - edges[1:-1, None]).argmin(axis=1)]
+            among = (values[0] < edges) & (edges < values[-1])
+            edges[among] = between[np.abs(between - edges[among, None]).argmin(axis=1)]
             edges = np.unique(edges)
     else:
         edges = records.edges

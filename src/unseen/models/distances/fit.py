@@ -206,7 +206,8 @@ class DistancesFit(Fit["DistanceModel"]):
     def brief(self) -> dict[str, Any]:
         density = self.density().summary(self.level).values()
         own = {"sightings": int(self.model.records.counts.sum()), "truncate": self.model.records.strip.far}
-        return own | super().brief() | dict(zip(("density", "density_low", "density_high"), density, strict=True))
+        row = own | super().brief() | dict(zip(("density", "density_low", "density_high"), density, strict=True))
+        return row | {"density_per": str(self.model.records.survey.area_unit)}
 
     @cached_property
     def _estimates(self) -> Estimates:
