@@ -98,7 +98,7 @@ def _range(rows: Sequence[Row]) -> str:
     medians = [row["median"] for row in rows if not row["problem"]]
     unanswered = len(rows) - len(medians)
     words = f"the median ranges from {figure(min(medians))} to {figure(max(medians))}"
-    return f"{words}, and under {unanswered} there is no answer" if unanswered else words
+    return f"{words}; {plural(unanswered, 'gives', 'give')} no answer" if unanswered else words
 
 
 def coverage_summary(plan: CoveragePlan, base: Summary) -> Summary:

@@ -33,12 +33,13 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
     answered = sum(not row["error"] for row in rows)
     figures = "Densities" if estimates.are_densities else "Totals"
     units = list({row["density_unit"] for row in rows if row.get("density_unit")})
+    title = f"By {by} (density {units[0]})" if len(units) == 1 else f"By {by}"
     summary = Summary(
         f"{figures} for {answered:,} of {plural(len(rows), 'group')} by {by}, with {level_words(level)} intervals",
         {},
         _notes(estimates),
         {
-            f"By {by}": [_shown(row, estimates, ("density_unit",) if len(units) == 1 else ()) for row in rows],
+            title: [_shown(row, estimates, ("density_unit",) if len(units) == 1 else ()) for row in rows],
             **(weighed if len(model_rows) <= _MOST_MODEL_ROWS else {}),
         },
         {"by": by, "level": level, "groups": [_with_models(row, models.get(row["group"], ())) for row in rows]},
@@ -46,7 +47,6 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
         {"groups": _chart(estimates, rows, level, units)},
         code=lambda: estimates.grouping.call,
         appendix=lambda: {**(weighed if len(model_rows) > _MOST_MODEL_ROWS else {}), **_sensitivity(estimates)},
-        findings={"Density": units[0]} if len(units) == 1 else {},
         level=level,
     )
     if estimates.example:

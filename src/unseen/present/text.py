@@ -12,6 +12,7 @@ from unseen.present.summary import Summary, columns
 _WIDTH = 100
 _BARS = 12
 _LONGEST_BAR = 36
+_CROWDED = 0.75  # a bar that holds this much hides the shape
 
 
 def as_text(summary: Summary, *, verbose: bool = False) -> str:
@@ -39,7 +40,10 @@ def _wrapped(line: str) -> str:
 
 
 def _bar_chart(total: Distribution) -> Iterator[str]:
-    bins = Bins.covering(*visible(total, 0.005), _BARS)
+    for tail in (0.005, 0.025, 0.1):  # a long tail would squeeze nearly everything into one bar
+        bins = Bins.covering(*visible(total, tail), _BARS)
+        if bins.masses(total).max() < _CROWDED or bins.edges[1] - bins.edges[0] == 1:
+            break
     firsts = [int(max(edge, total.ends[0])) for edge in bins.edges[:-1]]
     lasts = [int(min(edge - 1, total.ends[1])) for edge in bins.edges[1:]]
     labels = [
