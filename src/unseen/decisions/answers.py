@@ -23,7 +23,7 @@ def is_fit(result: Any) -> "TypeGuard[Fit[Any]]":
 
 def answer_of(result: Any) -> Distribution | Quantity:
     """The figure to quote: the total or, for a fit that has no region, the density."""
-    return result.answer if is_fit(result) else result.total  # type: ignore[no-any-return]
+    return result.answer if is_fit(result) else result.total
 
 
 def leader_of(result: Any) -> Any:

@@ -32,7 +32,15 @@ _NOTED_WEIGHT = 0.025  # a model of less weight cannot move an end of the interv
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Displayed):
-    """Each model's posterior or fit and its weight, and the answer averaged over them."""
+    """Each model's posterior or fit and its weight, and the answer averaged over them.
+
+    Examples
+    --------
+    >>> from unseen import Counts
+    >>> both = compare({"shy": Counts([2], 0.3), "bold": Counts([2], 0.9)}, prior="poisson(3)")
+    >>> both.best, both.average.median()
+    ('bold', 3)
+    """
 
     posteriors: dict[str, Any]
     weights: dict[str, float]
@@ -42,6 +50,7 @@ class Comparison(Displayed):
 
     @property
     def best(self) -> str:
+        """The name of the model with the most weight."""
         return max(self.weights, key=self.weights.__getitem__)
 
     @property
@@ -75,7 +84,24 @@ class Comparison(Displayed):
         return tuple(Note(kind_of(note), f"{', '.join(names)}: {note}") for note, names in models.items())
 
     def rows(self, level: float | None = None) -> list[dict[str, Any]]:
-        """Each model's weight, its own median and interval, and its log evidence."""
+        """Each model's weight, its own median and interval, and its log evidence.
+
+        Parameters
+        ----------
+        level
+            The probability that an interval holds.
+
+        Returns
+        -------
+        list of dict
+
+        Examples
+        --------
+        >>> from unseen import Counts
+        >>> both = compare({"shy": Counts([2], 0.3), "bold": Counts([2], 0.9)}, prior="poisson(3)")
+        >>> [row["median"] for row in both.rows()]
+        [4, 2]
+        """
         level = level or self.level or 0.95
         return [
             {"model": name, "weight": self.weights[name], **answer_of(each).summary(level)}
@@ -100,7 +126,24 @@ class Comparison(Displayed):
         return densities(self.average.summary(level), 1, f"per {measure(self.leader.density_unit)}")
 
     def to_frame(self, level: float | None = None) -> "pd.DataFrame":
-        """The `rows` as a data frame."""
+        """The `rows` as a data frame.
+
+        Parameters
+        ----------
+        level
+            The probability that an interval holds.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> from unseen import Counts
+        >>> both = compare({"shy": Counts([2], 0.3), "bold": Counts([2], 0.9)}, prior="poisson(3)")
+        >>> list(both.to_frame()["model"])
+        ['shy', 'bold']
+        """
         import pandas as pd
 
         return pd.DataFrame(self.rows(level))

@@ -147,7 +147,16 @@ def _group_values(table: "tables.Table", by: str, names: list[str]) -> dict[str,
 
 @dataclass(frozen=True, repr=False)
 class Estimates(Displayed):
-    """An answer for each group of a table, or the error that stopped that group."""
+    """An answer for each group of a table, or the error that stopped that group.
+
+    Examples
+    --------
+    >>> import pandas as pd, unseen
+    >>> counts = pd.DataFrame({"pond": ["upper", "lower"], "count": [3, 8]})
+    >>> ponds = unseen.estimate_groups(unseen.Counts, counts, by="pond", detection=0.5)
+    >>> ponds.results["lower"].median(), ponds.total.median()
+    (16, 22)
+    """
 
     grouping: Grouping
     outcomes: Mapping[str, Outcome]
@@ -214,7 +223,25 @@ class Estimates(Displayed):
         return {f"{name} (group)" if name in taken else name: cell for name, cell in cells.items()}
 
     def rows(self, level: float | None = None) -> list[dict[str, Any]]:
-        """A row for each group, with its `notes` as one text and its `error`."""
+        """A row for each group, with its `notes` as one text and its `error`.
+
+        Parameters
+        ----------
+        level
+            The probability that an interval holds.
+
+        Returns
+        -------
+        list of dict
+
+        Examples
+        --------
+        >>> import pandas as pd, unseen
+        >>> counts = pd.DataFrame({"pond": ["upper", "lower"], "count": [3, 8]})
+        >>> ponds = unseen.estimate_groups(unseen.Counts, counts, by="pond", detection=0.5)
+        >>> [row["at_least"] for row in ponds.rows()]
+        [3, 8]
+        """
         rows, sizes = [], self.extent.in_units_of() if self.extent else ()
         for place, (name, outcome) in enumerate(self.outcomes.items()):
             row = {"group": name, **self.labels(name), **dict.fromkeys(self.columns), **outcome.row}
@@ -227,7 +254,27 @@ class Estimates(Displayed):
         return rows
 
     def to_frame(self, level: float | None = None, *, whole_numbers: Any = None) -> "pd.DataFrame":
-        """The `rows` as a data frame, with its whole numbers in the pandas type `whole_numbers` if that is given."""
+        """The `rows` as a data frame.
+
+        Parameters
+        ----------
+        level
+            The probability that an interval holds.
+        whole_numbers
+            The pandas type for columns of whole numbers, such as "Int64".
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import pandas as pd, unseen
+        >>> counts = pd.DataFrame({"pond": ["upper", "lower"], "count": [3, 8]})
+        >>> ponds = unseen.estimate_groups(unseen.Counts, counts, by="pond", detection=0.5)
+        >>> list(ponds.to_frame()["group"])
+        ['upper', 'lower']
+        """
         import pandas as pd
 
         rows = self.rows(level)

@@ -38,7 +38,15 @@ Totals = dict[str, Callable[[], Distribution | Quantity]]  # by name, each worke
 
 @dataclass(frozen=True, repr=False)
 class Sensitivity(Displayed):
-    """One row per prior or broken assumption, the given answer first: its median and interval, or its `problem`."""
+    """One row per prior or broken assumption, the given answer first: its median and interval, or its `problem`.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> tried = sensitivity(unseen.estimate(unseen.Serials([2, 6, 7, 14])), ["flat"])
+    >>> tried
+    <Sensitivity: medians from 16 to 17 under 2 priors>
+    """
 
     result: Any
     level: float
@@ -48,6 +56,7 @@ class Sensitivity(Displayed):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """Those of the given answer."""
         return tuple(self.result.notes)
 
     def brief(self) -> dict[str, Any]:
@@ -56,7 +65,19 @@ class Sensitivity(Displayed):
         return dict(zip(RANGE_COLUMNS, (min(medians), max(medians), max(highs)), strict=True))
 
     def to_frame(self) -> "pd.DataFrame":
-        """The `rows` as a data frame."""
+        """The `rows` as a data frame.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import unseen
+        >>> tried = sensitivity(unseen.estimate(unseen.Serials([2, 6, 7, 14])), ["flat"])
+        >>> list(tried.to_frame()["high"])
+        [32, 42]
+        """
         import pandas as pd
 
         return pd.DataFrame(self.rows)
