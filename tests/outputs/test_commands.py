@@ -68,7 +68,7 @@ def test_several_values_can_mean_missing(command, folder):
     assert read["total"] == command("counts 3 4 --detection 0.5 --json").json()["total"]
 
 
-@pytest.mark.parametrize("name", [each.__name__ for each in _COMMANDS])
+@pytest.mark.parametrize("name", [each.__name__.rstrip("_") for each in _COMMANDS])
 def test_the_example_in_the_help_runs(command, name, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     (example,) = [line for line in command(f"{name} --help").out.splitlines() if line.startswith("Example: unseen ")]

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 # A sum of symmetric posteriors has half its mass below the sum of their medians. With under a third there, the lean
 # of each group's prior has added up, and simulated intervals start to miss the truth.
 _LEAST_BELOW_MEDIANS = 1 / 3
-_HARMLESS_EXCESS = 1.01  # of the sum over the medians; even with detection known, the tails add half of this
+_HARMLESS_EXCESS = 1.02  # of the sum over the medians; even with detection known, the tails add nearly this much
 
 
 class Analysis(Protocol):
