@@ -2,7 +2,7 @@
 
     python benchmarks/departures_population.py [RUNS] [WORD ...]
 
-Each study simulates one population from a story that is none of the fitted models, unless it says "textbook", and
+Each study simulates one population from a story that is not quite any fitted model, unless it says "textbook", and
 estimates it twice: with the default, and with the textbook model. Words pick the studies whose names start so. Seeded.
 """
 

@@ -223,6 +223,10 @@ def kinds_chance(frequencies, total, model, samples=None):
         if model == "lognormal":
             nodes = np.linspace(-7, 7, 141)
             return given(count, level[..., None] + spread[..., None] * nodes) @ stats.norm.pdf(nodes) * 0.1
+        if model == "power-law":
+            nodes = np.linspace(-2, 25, 181)
+            density = np.exp(-nodes - np.exp(-3 * nodes))
+            return given(count, level[..., None] + spread[..., None] * nodes) @ density / density.sum()
         if samples:
             return stats.betabinom.pmf(
                 count, samples, (1 + np.exp(level)) / spread**2, (1 + np.exp(-level)) / spread**2

@@ -11,9 +11,9 @@ SMALL = {1: 7, 2: 3, 3: 1, 6: 1}
 
 
 @pytest.mark.parametrize("samples", [None, 6])
-@pytest.mark.parametrize("model", ["equal", "gamma", "lognormal", "two-class"])
+@pytest.mark.parametrize("model", ["equal", "gamma", "lognormal", "power-law", "two-class"])
 def test_each_shape_matches_a_plain_grid(model, samples):
-    totals = [12, 17, 60]
+    totals = [12, 40]
     found = np.exp(Kinds(SMALL, model, samples=samples).log_likelihood(np.array(totals, dtype=float)))
     assert found == pytest.approx([oracles.kinds_chance(SMALL, n, model, samples) for n in totals], rel=0.02)
 

@@ -175,7 +175,7 @@ def kinds(*frequencies: str, model: str | None = None, samples: str | None = Non
     frequencies
         Each count with, after a colon, the number of kinds that had it; or the count of each kind; or a file.
     model
-        equal, gamma, lognormal or two-class. By default all four are averaged.
+        equal, gamma, lognormal, power-law or two-class. By default all are averaged.
     samples
         The number of samples, if a count is the number of samples in which a kind was present.
     """

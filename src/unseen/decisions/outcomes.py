@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def after_visits(
     alike = [
         each for each in posterior.model.observations if isinstance(each, Counts) and each.pool_key == nothing.pool_key
     ]
-    rates = nothing.pool(alike).draw_rates(totals, visits, random) if nothing.prior else detection
+    rates: Any = nothing.pool(alike).draw_rates(totals, visits, random) if nothing.prior else detection
     counts = random.binomial(totals, rates, (visits, len(totals))).T
     for done in range(1, visits + 1):
         future = _Future(posterior, partial(Counts, detection=detection), level, ordered=False)

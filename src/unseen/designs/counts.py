@@ -169,7 +169,7 @@ class Counts(Product, Design):
     def under(self, prior: Beta) -> "Counts | None":
         if not self.prior:
             return None
-        other = self._like(self.histogram, self.detection and prior)
+        other = self._like(self.histogram, None if self.detection is None else prior)
         other.prior, other.pool_key = prior, None
         return other
 

@@ -28,6 +28,7 @@ _MOST_RECENTRINGS, _CENTRED = 12, 0.05  # steps back to a ridge, and the gain in
 # The groups of points in a batch, and the relative error of the integrals that ends the tries. Most of that error is
 # shared by all the knots, and moves only the model's weight.
 _TRIES = ((8, 0.04), (32, 0.1), (96, 0.0))
+_SMALL_SAMPLE = 100  # above it, what a grid adds to Laplace's approximation is so smooth that every other knot will do
 DRAWS = 1000  # enough for a rate's interval to two digits
 
 
@@ -49,7 +50,7 @@ class Integrated(Observation):
 
     def log_likelihood(self, total: Array) -> Array:
         places, last = np.log1p(total - self.low), self._curve.knots[-1]
-        return self._curve.spline(np.minimum(places, last)) - self.tail * np.maximum(places - last, 0)
+        return np.asarray(self._curve.spline(np.minimum(places, last)) - self.tail * np.maximum(places - last, 0))
 
     @property
     def landmarks(self) -> Iterable[float]:
@@ -74,7 +75,7 @@ class Integrated(Observation):
             chosen = resample(normalise(curve.log_weights[knot]), int(np.sum(nearest == knot)), random)
             points[nearest == knot] += curve.points[knot, random.permutation(chosen)]
         points[:, 0] = places
-        return points
+        return np.asarray(points)
 
     def batch_errors(self, total: Array) -> Array:
         """For each total, how far the log likelihood would move if each batch of random points stood alone."""
@@ -88,7 +89,9 @@ class Integrated(Observation):
         knots, heights = peaks.points[:, 0], laplace(peaks)
         # Under the default prior, heights are masses per unit of the knots' scale but for this factor.
         masses = heights + knots - np.logaddexp(math.log(self.low + 1), knots)
-        near = (masses > masses.max() - DEPTH) | (heights > heights.max() - DEPTH * (1 if joint.sampled else 2))
+        near = (masses > masses.max() - DEPTH) | (heights > heights.max() - DEPTH)
+        if not joint.sampled and joint.low > _SMALL_SAMPLE:
+            near[np.flatnonzero(near)[1:-1:2]] = False
         chosen = Peaks(*(part[near] for part in peaks))
         if joint.sampled:
             points, log_weights, errors = _sampled_points(joint, chosen, normalise(masses[near]))
@@ -139,7 +142,7 @@ def _weighted_points(joint: Joint, peaks: Peaks, rule: Rule) -> tuple[Array, Arr
     roots = np.pad(roots, ((0, 0), (1, 0), (0, 0)))
     centres = peaks.points[:, None] + rule.loose @ roots[:, :, firm:].mT
     if joint.loose:
-        centres = _recentred(joint, centres, roots[:, :, :firm])
+        centres = _recentred(joint, centres, roots[:, :, :firm], peaks.heights - DEPTH)
     points = centres[:, :, None] + rule.firm @ roots[:, None, :, :firm].mT
     heights = joint.log_density(points.reshape(-1, joint.size)).reshape(points.shape[:-1])
     log_volumes = np.linalg.slogdet(peaks.covariances)[1] / 2
@@ -147,14 +150,18 @@ def _weighted_points(joint: Joint, peaks: Peaks, rule: Rule) -> tuple[Array, Arr
     return points.reshape(len(points), -1, joint.size), log_weights
 
 
-def _recentred(joint: Joint, centres: Array, roots: Array) -> Array:
-    """Follow a curved ridge by Newton steps in the firm parameters. Such a shear leaves volumes as they are."""
+def _recentred(joint: Joint, centres: Array, roots: Array, floors: Array) -> Array:
+    """Follow a curved ridge by Newton steps in the firm parameters, unless it lies below each knot's floor.
+
+    Such a shear leaves volumes as they are.
+    """
     covariances, points = roots @ roots.mT, centres.reshape(-1, joint.size).copy()
     heights, gradients = joint.with_gradient(points)
-    fractions = np.ones(len(points))
+    fractions, floors = np.ones(len(points)), np.repeat(floors, centres.shape[1])
     for _ in range(_MOST_RECENTRINGS):
         steps = fractions[:, None] * (gradients.reshape(centres.shape) @ covariances).reshape(points.shape)
-        if not (going := np.flatnonzero(np.vecdot(steps, gradients) / 2 > _CENTRED)).size:
+        gains = np.vecdot(steps, gradients) / 2
+        if not (going := np.flatnonzero((gains > _CENTRED) & (heights + 3 * gains / fractions > floors))).size:
             break
         tried = points[going] + steps[going] / np.maximum(1, np.abs(steps[going]).max(axis=1, keepdims=True))
         new_heights, new_gradients = joint.with_gradient(tried)

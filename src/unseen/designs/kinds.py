@@ -1,5 +1,6 @@
 """How many kinds there are, from how often each was seen: species, words, coin dies, or people in one register."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
@@ -28,6 +29,7 @@ MOST_KINDS, MOST_COUNT, MOST_SAMPLES = 10**9, 10**12, 10**7
 _CHECKED_COUNTS = 10  # the rare kinds are those that speak of the unseen
 _OPEN_TOP = 10  # an interval whose top is this many times its bottom is no estimate
 _BEYOND_CHAO = 3  # nor is a median this many times Chao's bound, which is then mostly the assumed shape
+_DEEP = 4  # sightings for each kind seen; in a shallower sample, any population has mostly singletons
 _ASSUMPTION = (
     "The kinds never seen are the rare end of the same population as those seen, and sightings are independent. "
     "No data can rule out many more that are rarer still; `sensitivity` varies how much kinds are expected to differ."
@@ -44,8 +46,8 @@ class Kinds(Product, Design):
     frequencies
         How many kinds were seen once, twice and so on, as {1: 118, 2: 74}; or a list with the count of each kind.
     model
-        How the kinds' rates differ: "equal", "gamma", "lognormal" or "two-class". Left out, all four are averaged by
-        their evidence.
+        How the kinds' rates differ: "equal", "gamma", "lognormal", "power-law" or "two-class". Left out, all are
+        averaged by their evidence.
     samples
         The number of samples, if a kind's count is the number of samples in which it was present.
 
@@ -87,7 +89,9 @@ class Kinds(Product, Design):
     def chao(self) -> float:
         """Chao's (1984, 1987) estimate of a lower bound, from the kinds seen once and twice."""
         once, twice, size = self.frequencies.get(1, 0), self.frequencies.get(2, 0), self.samples or self.sightings
-        return self._kinds.sum() + (size - 1) / size * (once**2 / (2 * twice) if twice else once * (once - 1) / 2)
+        return float(self._kinds.sum()) + (size - 1) / size * (
+            once**2 / (2 * twice) if twice else once * (once - 1) / 2
+        )
 
     @cached_property
     def models(self) -> Mapping[str, "Kinds"]:
@@ -148,9 +152,16 @@ class Kinds(Product, Design):
         other = "Leave out `model` to weigh other shapes. " if self.model else ""
         return misfit_notes([self._tally(total)], f"{other}Kinds seen once may include errors, such as misspellings.")
 
+    @property
+    def _is_endless(self) -> bool:
+        """Whether the singletons clearly pass twice the doubletons, as in Fisher's log-series, which never ends."""
+        once, twice = self.frequencies.get(1, 0), self.frequencies.get(2, 0)
+        return self.sightings > _DEEP * self.low and once - 2 * twice > 2 * math.sqrt(once + 4 * twice)
+
     def details(self, total: Distribution, level: float) -> Details:
         forecast, tally, (low, high) = self.forecast(total), self._tally(total), total.interval(level)
-        is_open = self.model != "equal" and (high > _OPEN_TOP * low or total.median() > _BEYOND_CHAO * self.chao)
+        is_far = high > _OPEN_TOP * low or total.median() > _BEYOND_CHAO * self.chao
+        is_open = self.model != "equal" and (is_far or self._is_endless)
         least = min(low, round(self.chao))
         chance, twice, tenfold = (
             summarised(draws, level) for draws in (forecast.chance_of_new(), *map(forecast.new_kinds, (2, 10)))

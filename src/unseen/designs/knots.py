@@ -67,7 +67,8 @@ def _rough(peaks: Peaks, tolerance: float) -> Array:
     """Which intervals matter, and are too wide for a spline."""
     heights = laplace(peaks)
     depths = heights.max() - np.maximum(heights[1:], heights[:-1])
-    return (Spline(peaks.points[:, 0], heights).errors() > tolerance * (1 + depths)) & (depths < 2 * DEPTH)
+    errors = Spline(peaks.points[:, 0], heights).errors()
+    return np.asarray((errors > tolerance * (1 + depths)) & (depths < 2 * DEPTH))
 
 
 def _carry_over(joint: Joint, peaks: Peaks, intervals: Array) -> None:

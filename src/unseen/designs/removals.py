@@ -256,7 +256,7 @@ class Removals(Design):
             low, high = overall[np.clip([best - 1, best + 1], 0, len(overall) - 1)]
         return iter(notes)
 
-    def _misfit_at(self, hazards: Array, *, fitted: int) -> list[str]:
+    def _misfit_at(self, hazards: Array, *, fitted: int) -> list[Note]:
         """Each row has a hazard for every pass."""
         totals = self.low / -np.expm1(-hazards.sum(axis=1))
         left = totals[:, None] - self._removed + self._catches

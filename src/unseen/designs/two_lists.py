@@ -21,7 +21,9 @@ _WINDOW = np.arange(-40, 41)  # steps of at most half a standard deviation, wher
 
 def with_odds_ratios(base: Observation, sizes: Sequence[float], both: float, noun: str) -> dict[str, Observation]:
     return {
-        f"an odds ratio of {ratio:g} between the two {noun}s": _Dependent(base, OddsRatio(*sizes, both, ratio))
+        f"an odds ratio of {ratio:g} between the two {noun}s": _Dependent(
+            base, OddsRatio(sizes[0], sizes[1], both, ratio)
+        )
         for ratio in _ODDS_RATIOS
     }
 

@@ -43,6 +43,7 @@ class CaptureDesign(Product, Design):
     families: ClassVar[Mapping[str, Terms]]  # a `shape` stands for any of them
     column: ClassVar[str]  # what one is called
     histories: dict[str, int]
+    seen: int
     model: str | None
     names: tuple[str, ...] | None
     _table: CaptureTable
@@ -76,9 +77,9 @@ class CaptureDesign(Product, Design):
     def _checked_names(self, names: Any) -> tuple[str, ...] | None:
         if names is None:
             return None
-        names = tuple(map(str, check.flat_list(names, "`names`")))
-        check.same_length("names", names, "each history", next(iter(self.histories)))
-        return names
+        texts = tuple(map(str, check.flat_list(names, "`names`")))
+        check.same_length("names", texts, "each history", next(iter(self.histories)))
+        return texts
 
     @property
     def _labels(self) -> Sequence[str]:

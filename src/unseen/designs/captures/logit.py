@@ -6,6 +6,7 @@ mean 0, and its spread has a log-normal prior.
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -124,7 +125,7 @@ class LogitCaptures(NeverSeen):
     def _in_blocks(self, unseen: Array, points: Array, gradient: bool) -> Array:
         cost = self._records.cost * (3 if self.terms.shape == "graded" else 1)
         with np.errstate(all="ignore"):
-            return in_blocks(lambda *some: self._evaluate(*some, gradient), unseen, points, cost=cost)
+            return in_blocks(partial(self._evaluate, gradient=gradient), unseen, points, cost=cost)
 
     def _evaluate(self, unseen: Array, rows: Array, gradient: bool) -> Array:
         """For each point, log prior × chance of the records, followed if asked by its gradient."""

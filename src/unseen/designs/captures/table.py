@@ -55,7 +55,7 @@ class CaptureTable:
             company = self.caught @ np.sqrt(2 + np.unique(kinds, return_inverse=True)[1])
             tiebreak = np.round(self.frequencies * np.log(1 + company) @ self.caught / (self.seen + 1), 10)
             kinds = np.unique(np.column_stack([kinds, tiebreak]), axis=0, return_inverse=True)[1].ravel()
-        return np.argsort(kinds, kind="stable").tolist()
+        return sorted(range(self.columns), key=kinds.__getitem__)
 
 
 def reordered(histories: Mapping[str, int], order: Sequence[int]) -> dict[str, int]:

@@ -83,7 +83,7 @@ class Textbook(Product):
         mean = table.catches.sum() / at_large.sum()
         first = again = mean * ones
         if isinstance(self._detection, float | tuple):
-            first = again = np.reshape(self._detection, (-1, 1)) * ones
+            first = again = np.array(self._detection).reshape(-1, 1) * ones
         elif self._model == "Mt":
             first = again = (table.catches / at_large)[:, None]
         elif self._model == "Mb":

@@ -1,4 +1,4 @@
-"""Four shapes for how the kinds' rates differ. A point is the total, a level, and the shape's own parameters."""
+"""Shapes for how the kinds' rates differ. A point is the total, a level, and the shape's own parameters."""
 
 import math
 from abc import abstractmethod
@@ -11,15 +11,17 @@ from unseen.designs.richness.effort import Sightings
 from unseen.numerics.arrays import Array
 from unseen.numerics.condensing import condensed
 from unseen.numerics.integration import nodes
-from unseen.numerics.logspace import in_blocks, log_sum, softplus
+from unseen.numerics.logspace import in_blocks, log_sum, scaled, softplus
 
 # Of the log rates, with a 95% range of 0.25 to 3.9: kinds differ more than the individuals of one species do.
 KINDS = Spread(1.0, 0.7)
 _GAP, _SHARE = 2.5, 1.5  # as for individuals in two classes, but a class of common kinds may be smaller
 _FARTHEST = 100.0
-_STEPS, _LOG_WIDTHS = nodes(np.zeros(()), np.ones(()), spacing=0.6, reach=6.6)
-_EVEN = np.linspace(0, 1, 128)
-_NEWTON_STEPS = 7
+_STEPS, _LOG_WIDTHS = nodes(np.zeros(()), np.ones(()), spacing=0.7, reach=6.3)
+_EVEN = np.linspace(0, 1, 96)
+_RARE = 3  # counts up to this are integrated on the even grid
+_EDGE = 3.0  # nearly as sharp as Pareto's, yet smooth enough for that grid
+_NEWTON_STEPS = 5
 _CLASS_ROUNDS = 30
 
 
@@ -92,39 +94,101 @@ class Gamma(Unevenness):
         return effort.log_conjugate_never(*self._unpack(points))
 
 
-class LogNormal(Unevenness):
-    """The level is the median of the kinds' levels, and the spread is their standard deviation."""
+class _Graded(Unevenness):
+    """A kind's level is the central one plus the spread times z, whose density is log-concave."""
 
     loose, cost = 1, len(_STEPS)
 
+    @abstractmethod
+    def _log_standard(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def _slope_and_bend(self, z: Array) -> tuple[Array, Array | float]:
+        """The first derivative of `_log_standard`, and minus the second."""
+
+    @abstractmethod
+    def _even_grid(self, centre: Array, spread: Array) -> Array:
+        """For each point, values of z that take in all the kinds, and the few far up the tail that may be all seen."""
+
     def start(self, beyond: Array) -> Array:
-        standard = np.arange(-3, 3.1, 0.5)
+        standard = np.arange(-3, 3.1, 0.75)
         spreads = self._spread.at(standard)
         # Either the mean rate is matched or, if most kinds are common, the share seen and their typical count.
         by_mean = self._mean_level(beyond)[:, None] - spreads**2 / 2
         typical = self.effort.level(self.counts) @ self.frequencies / self.low
-        by_typical = typical - spreads * np.sqrt(2 * np.log1p(beyond / self.low))[:, None]
+        by_typical = typical - spreads * self._typical_seen(np.log1p(beyond / self.low))[:, None]
         return self._best_of(beyond, np.hstack([by_mean, by_typical]), np.tile(standard, 2))
 
+    @abstractmethod
+    def _typical_seen(self, rarity: Array) -> Array:
+        """Roughly the mean z of the top exp(−rarity) of the kinds."""
+
     def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
-        """By nodes around each count's most probable level."""
-        centre, spread = self._unpack(points)
-        own, precision = effort.level(counts), spread**-2
-        information = effort.moments(own)[1]
-        levels = (information * own + precision * centre) / (information + precision)
-        for _ in range(_NEWTON_STEPS):
-            mean, variance = effort.moments(levels)
-            levels += np.clip((counts - mean - precision * (levels - centre)) / (variance + precision), -1.5, 1.5)
-        widths = (effort.moments(levels)[1] + precision) ** -0.5
-        steps = _STEPS[:, None, None] * widths
-        logs = effort.log_change(counts, levels, steps) - precision * steps * (levels - centre + steps / 2)
-        area = widths * np.tensordot(np.exp(_LOG_WIDTHS), np.exp(logs), axes=1) / (spread * math.sqrt(2 * math.pi))
-        return np.asarray(effort.log_chance(counts, levels) - precision * (levels - centre) ** 2 / 2 + np.log(area))
+        """A rare kind's level may lie anywhere in a wide range, and a common one's is near its count's."""
+        (centre, spread), rare = self._unpack(points), counts <= _RARE
+        logs = np.empty((len(points), len(counts)))
+        logs[:, ~rare] = self._around_peaks(counts[~rare], centre, spread, effort)
+        log_weights, levels = self._nodes(centre, spread)
+        terms, top = scaled(log_weights + effort.log_never(levels), 1)
+        # A count's chance is a constant times that of none, times the rate or the odds to the power of the count.
+        powers = np.exp(levels[..., None] * counts[rare])
+        constants = effort.log_chance(counts[rare], np.zeros(())) - effort.log_never(np.zeros(()))
+        logs[:, rare] = np.log(terms[:, None] @ powers)[:, 0] + top[:, None] + constants
+        return logs
 
     def log_never(self, points: Array, effort: Sightings) -> Array:
-        centre, spread = self._unpack(points)
-        normal = -7 + (14 + np.minimum(spread, 4)) * _EVEN  # the few that are seen may all lie far up the tail
-        return _log_never(-(normal**2) / 2, effort.log_never(np.minimum(centre + spread * normal, _FARTHEST)))
+        log_weights, levels = self._nodes(*self._unpack(points))
+        return _log_never(log_weights, effort.log_never(levels))
+
+    def _nodes(self, centre: Array, spread: Array) -> tuple[Array, Array]:
+        z = self._even_grid(centre, spread)
+        return self._log_standard(z) + np.log(z[:, 1:2] - z[:, :1]), np.minimum(centre + spread * z, _FARTHEST)
+
+    def _around_peaks(self, counts: Array, centre: Array, spread: Array, effort: Sightings) -> Array:
+        own = effort.level(counts)
+        information = effort.moments(own)[1] * spread**2
+        z = (own - centre) / spread * information / (information + 1)
+        for _ in range(_NEWTON_STEPS):
+            (mean, variance), (slope, bend) = effort.moments(centre + spread * z), self._slope_and_bend(z)
+            precision = variance * spread**2 + bend
+            z += np.clip(((counts - mean) * spread + slope) / precision, -1.5 / spread, 1.5 / spread)
+        levels, widths = centre + spread * z, np.minimum(precision**-0.5, 1)
+        steps = _STEPS[:, None, None] * widths
+        logs = effort.log_change(counts, levels, spread * steps) + self._log_standard(z + steps)
+        return np.asarray(
+            effort.log_chance(counts, levels) + log_sum(logs + _LOG_WIDTHS[:, None, None], 0) + np.log(widths)
+        )
+
+
+class LogNormal(_Graded):
+    def _log_standard(self, z: Array) -> Array:
+        return -(z**2 + math.log(2 * math.pi)) / 2
+
+    def _slope_and_bend(self, z: Array) -> tuple[Array, float]:
+        return -z, 1.0
+
+    def _even_grid(self, centre: Array, spread: Array) -> Array:
+        return np.asarray(-7 + (14 + np.minimum(spread, 4)) * _EVEN)
+
+    def _typical_seen(self, rarity: Array) -> Array:
+        return np.asarray(np.sqrt(2 * rarity))
+
+
+class PowerLaw(_Graded):
+    """Zipf's or Pareto's rates: z is exponential, with its lower edge rounded to the density exp(−z − exp(−3z))."""
+
+    def _log_standard(self, z: Array) -> Array:
+        return np.asarray(math.log(_EDGE) - math.lgamma(1 / _EDGE) - z - np.exp(-_EDGE * z))
+
+    def _slope_and_bend(self, z: Array) -> tuple[Array, Array]:
+        push = _EDGE * np.exp(-_EDGE * np.maximum(z, -5))
+        return push - 1, _EDGE * push
+
+    def _even_grid(self, centre: Array, spread: Array) -> Array:
+        return np.asarray(-1.2 + (15 + softplus(-centre) / np.hypot(spread, 1)) * _EVEN)
+
+    def _typical_seen(self, rarity: Array) -> Array:
+        return rarity + 1
 
 
 class TwoClasses(Unevenness):
@@ -166,4 +230,10 @@ def _log_never(log_weights: Array, logs: Array) -> Array:
     return -softplus(np.log(seen) - log_sum(log_weights + logs, 1))[:, None]
 
 
-SHAPES: dict[str, type[Unevenness]] = {"equal": Equal, "gamma": Gamma, "lognormal": LogNormal, "two-class": TwoClasses}
+SHAPES: dict[str, type[Unevenness]] = {
+    "equal": Equal,
+    "gamma": Gamma,
+    "lognormal": LogNormal,
+    "power-law": PowerLaw,
+    "two-class": TwoClasses,
+}
