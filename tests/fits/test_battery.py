@@ -94,3 +94,13 @@ def test_each_formula_takes_a_random_effect(function, part):
     fit = CASES[function].fit(function, draws=200, **{part: f"(1|{column})"})
     assert 0 < fit.spreads.loc[(part, column), "median"] < 3
     assert len(fit.random_effects) == fit.spreads["levels"].sum()
+
+
+def test_hamiltonian_moves_take_over_when_importance_sampling_fails(monkeypatch):
+    usual = CASES["fit_sites"].fit("fit_sites")
+    monkeypatch.setattr("unseen.sampling.draws.Draws.is_reliable", lambda *_: False)
+    monkeypatch.setattr("unseen.sampling.importance._EFFICIENCIES", (0.6,))
+    moved = CASES["fit_sites"].fit("fit_sites", draws=600)
+    assert list(moved.variants["method"]) == ["Hamiltonian moves"]
+    assert moved.log_evidence == pytest.approx(usual.log_evidence, abs=0.1)
+    assert moved.total.median() == pytest.approx(usual.total.median(), rel=0.03)

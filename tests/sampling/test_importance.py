@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from unseen.sampling.density import Smooth
-from unseen.sampling.importance import Goal, SamplingError, sample
+from unseen.sampling.importance import Goal, sample
 from unseen.sampling.mode import approach, find_mode
 
 
@@ -60,7 +60,8 @@ def test_the_mode_of_a_normal_density_gives_its_covariance_and_integral():
     ],
 )
 def test_the_quickest_reliable_method_is_used(density, dimension, ridge, method):
-    draws = sampled(density, dimension, ridge=ridge)
+    draws, reliable = sampled(density, dimension, ridge=ridge)
+    assert reliable
     assert draws.method == method
     assert draws.effective >= 2000
     assert_right(draws, density)
@@ -70,7 +71,7 @@ def test_a_log_density_alone_is_enough():
     class Plain(Smooth):
         log_density = Banana(0.2, 0.5).log_density
 
-    draws = sample(Plain(), find_mode(Plain(), np.ones(3)), Goal(2000, 2000), np.random.default_rng(0))
+    draws, _ = sample(Plain(), find_mode(Plain(), np.ones(3)), Goal(2000, 2000), np.random.default_rng(0))
     assert draws.log_evidence == pytest.approx(0, abs=0.1)
 
 
@@ -78,6 +79,5 @@ def test_gradients_alone_come_near_the_mode():
     np.testing.assert_allclose(approach(Banana(0.1, 0.3), np.full(5, 2.0), 0.1 * np.eye(5)).point, 0, atol=0.15)
 
 
-def test_a_density_out_of_reach_is_refused():
-    with pytest.raises(SamplingError, match="worth only"):
-        sampled(Banana(3, 0.001), 8)
+def test_a_density_out_of_reach_is_not_passed_as_reliable():
+    assert not sampled(Banana(3, 0.001), 8)[1]

@@ -17,8 +17,9 @@ from unseen.sampling.mode import Mode, approach, climb, find_mode
 _FIRST_SPREAD_SCORE = -0.3  # a spread of about a half, which is usual
 # Above this work in one Hessian, gradients one at a time are cheaper than Newton's steps.
 _COSTLY_HESSIAN = 3e5
+_DEARER = 2  # the abundance families cost about the same, and varying detection several times as much
 _GUESSED_VARIANCE = 0.1  # of a coordinate whose prior has 1; a step that is too short costs less than one too long
-_HOPELESS = 20  # in log evidence: far more than a rough mode's error, and a weight of 2e-9
+_HOPELESS = 12  # in log evidence: a weight too small to be sampled, even if a rough mode is off by 4
 _NEAR_ENOUGH = 4  # squared standard deviations
 
 
@@ -42,8 +43,11 @@ class Peak:
         return np.asarray(self.plain(self.mode.point[None])[0])
 
 
-def has_costly_hessian(density: VariantDensity) -> bool:
-    return bool(density.effect_slices) or density.size * density.cost > _COSTLY_HESSIAN
+def is_costly(density: VariantDensity) -> bool:
+    """Whether Hessians and draws are worth saving: the data are many, or the variant is far dearer than the simplest."""
+    model = density.model
+    dearer = model.cost(density.variant) > _DEARER * model.cost(model.variants[0])
+    return dearer or bool(density.effect_slices) or density.size * density.cost > _COSTLY_HESSIAN
 
 
 def find_peaks(model: FittedModel, prior: CoefficientPrior) -> list[Peak]:
@@ -53,8 +57,8 @@ def find_peaks(model: FittedModel, prior: CoefficientPrior) -> list[Peak]:
         density = VariantDensity(model, variant, prior, nesting)
         simpler = [peak for peak in peaks if set(peak.density.variant.scalars) <= set(variant.scalars)]
         nearest = max(simpler or peaks, key=lambda peak: peak.mode.log_density, default=None)
-        peak = _carried_over(density, nearest) if nearest else _first_guess(density)
-        if has_costly_hessian(density) and (nearest or model.factors):
+        peak = _carried_over(density, nearest, _start(density, peaks)) if nearest else _first_guess(density)
+        if is_costly(density) and (nearest or model.factors):
             rough.append(len(peaks))
             floor = max((other.mode.log_density for other in peaks), default=-np.inf) - _HOPELESS
             peaks.append(replace(peak, mode=approach(peak.seen, peak.mode.point, peak.mode.covariance, floor)))
@@ -97,14 +101,14 @@ def _first_guess(density: VariantDensity) -> Peak:
     return peak if peak.whitened else replace(peak, mode=mode)
 
 
-def _carried_over(density: VariantDensity, other: Peak) -> Peak:
+def _carried_over(density: VariantDensity, other: Peak, start: Array) -> Peak:
     """Another variant's peak, with its curvature, anchor and whitening, in the coordinates that the two share."""
     theirs = _names(other.density)
     shared = np.array([[ours == name for name in theirs] for ours in _names(density)], dtype=float)
     new = 1 - shared.sum(axis=1)
 
     def point(values: Array) -> Array:
-        return np.asarray(shared @ values + new * _start(density))
+        return np.asarray(shared @ values + new * start)
 
     if anchor := other.density.anchor:
         density = replace(
@@ -148,10 +152,14 @@ def _not_ridges(density: VariantDensity) -> list[int]:
     return [axis for axis in range(density.size) if axis not in density.ridges]
 
 
-def _start(density: VariantDensity) -> Array:
+def _start(density: VariantDensity, peaks: Sequence[Peak] = ()) -> Array:
+    """Each scalar starts where the highest of the peaks that have it put it."""
+    scores = {scalar: scalar.start for scalar in density.variant.scalars}
+    for peak in sorted(peaks, key=lambda peak: peak.mode.log_density):
+        scores |= zip(peak.density.variant.scalars, peak.mode.point[peak.density.score_slice], strict=False)
     start = np.zeros(density.size)
     spreads = [_FIRST_SPREAD_SCORE] * len(density.model.factors)
-    start[density.score_slice] = [*(scalar.start for scalar in density.variant.scalars), *spreads]
+    start[density.score_slice] = [*(scores[scalar] for scalar in density.variant.scalars), *spreads]
     return start
 
 

@@ -11,7 +11,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.progress import track
 from unseen.regression.density import VariantDensity
-from unseen.regression.modes import Peak, find_peaks, has_costly_hessian
+from unseen.regression.modes import Peak, find_peaks, is_costly
 from unseen.regression.parameters import ParameterDraws, Variant
 from unseen.regression.priors import CoefficientPrior
 from unseen.regression.protocol import FittedModel
@@ -142,7 +142,7 @@ def infer(
 
 
 def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator) -> Branch:
-    negligible = _NEGLIGIBLE_IF_COSTLY if has_costly_hessian(branch.density) else _NEGLIGIBLE
+    negligible = _NEGLIGIBLE_IF_COSTLY if is_costly(branch.density) else _NEGLIGIBLE
     if (share < negligible and not branch.draws) or (branch.draws and branch.draws.effective >= share * goal.least):
         return branch
     wanted = Goal(*(min(1.2 * share + _SLIGHT_SHARE, 1) * draws for draws in goal))
@@ -157,14 +157,19 @@ def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator)
 
 
 def _draws(peak: Peak, goal: Goal, share: float, rng: np.random.Generator) -> Draws:
-    """In the density's own coordinates."""
-    density, stands = peak.density, True
+    """In the density's own coordinates. Where importance sampling is not enough, Hamiltonian moves take over."""
+    density = peak.density
     if density.model.is_curved:
         draws, stands = sample_once(peak.seen, peak.mode, goal, rng, density.ridges)
     else:
-        costly = bool(density.model.factors) and has_costly_hessian(density)
-        draws = sample(
-            peak.seen, peak.mode, goal, rng, ridges=density.ridges, posterior_share=share, same_curvature=costly
+        draws, stands = sample(
+            peak.seen,
+            peak.mode,
+            goal,
+            rng,
+            ridges=density.ridges,
+            posterior_share=share,
+            same_curvature=is_costly(density),
         )
     draws = draws.trimmed()
     draws = replace(draws, points=peak.plain(draws.points))

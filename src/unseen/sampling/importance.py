@@ -43,8 +43,8 @@ def sample(
     ridges: Sequence[int] = (),
     posterior_share: float = 1,
     same_curvature: bool = False,
-) -> Draws:
-    """Weighted draws worth at least `goal.least` independent ones.
+) -> tuple[Draws, bool]:
+    """Weighted draws, and whether they are reliable and worth at least `goal.least` independent ones.
 
     `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the profile of
     the first is followed where that may be so, and the others may have a shoulder below the peak.
@@ -53,7 +53,8 @@ def sample(
     dimension = mode.point.size
     overall, mixture = _first_proposal(density, mode, ridges[1:])
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), min(40 * dimension, 2 * goal.least), _SMALLEST_PILOT))
-    profile = Profile(density, mode, ridges[0], posterior_share, same_curvature) if ridges and dimension > 1 else None
+    worth_following = ridges and dimension > 1 and not (same_curvature and posterior_share < MINOR)
+    profile = Profile(density, mode, ridges[0], posterior_share, same_curvature) if worth_following else None
     along_ridge = None
     # Refitting throws draws away, which is not worth it if they are costly or matter little.
     patience = min(_FEW_DIMENSIONS / dimension, 0.4 if same_curvature or posterior_share < MINOR else 1)
@@ -70,12 +71,9 @@ def sample(
             partial(_weigh, density, proposal, method, rng), ceil(pilot * 1.4**attempt), effective, efficiency
         )
         if draws.is_reliable(effective, posterior_share):
-            return draws
+            return draws, True
         overall, mixture = refit(overall, draws)
-
-    raise SamplingError(
-        f"the last {len(draws):,} draws were worth only {draws.effective:,.0f}, with Pareto k = {draws.pareto_k:.2f}"
-    )
+    return draws, False
 
 
 def sample_once(

@@ -38,8 +38,11 @@ def resample(weights: Array, size: int, rng: np.random.Generator) -> Array:
 
 def pick(weights: Array, rng: np.random.Generator) -> Array:
     """One row for each column, with chances in proportion to the weights."""
-    edges = np.cumsum(weights, axis=0)
-    return np.asarray((edges[:-1] < edges[-1] * rng.random(edges.shape[1:])).sum(axis=0))
+    left, rows = weights.sum(axis=0) * rng.random(weights.shape[1:]), np.zeros(weights.shape[1:], dtype=np.intp)
+    for row in weights[:-1]:  # quicker than a cumulative sum along the first axis
+        left -= row
+        rows += left > 0
+    return rows
 
 
 def pareto_smooth(log_weights: Array) -> tuple[Array, Array]:
