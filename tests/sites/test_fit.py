@@ -35,7 +35,7 @@ def test_a_ridge_agrees_with_quadrature(seed):
     ],
 )
 def test_family_weights_and_the_total_agree_with_quadrature(design, counts):
-    fit = fit_sites(counts, design=design, coefficient_prior="normal(0, 0.7)", draws=8000)
+    fit = fit_sites(counts, design=design, detection_varies="no", coefficient_prior="normal(0, 0.7)", draws=8000)
     grid, sizes = np.linspace(-3.5, 3.5, 41), np.arange(500)
     log_prior = stats.norm.logpdf(grid, 0, 0.7) + np.log(grid[1] - grid[0])
     data = np.exp([[log_data_pmf(design, sizes, site, [expit(logit)] * 3) for logit in grid] for site in counts])
@@ -151,6 +151,7 @@ def test_thirty_coefficients():
     ("settings", "message"),
     [
         ({"design": "distance"}, "counts, removal, presence"),
+        ({"detection_varies": "year"}, "auto, no, visit, site"),
         ({"family": "nb"}, "auto, poisson, negbinomial, zip"),
         ({"coefficient_prior": "cauchy(0, 1)"}, r"normal\(mean, sd\)"),
         ({"coefficient_prior": "normal(0, 0)"}, "sd above 0"),
@@ -159,7 +160,7 @@ def test_thirty_coefficients():
         ({"level": 95}, "between 0 and 1"),
         ({"abundance": "elev"}, "no covariate 'elev'"),
         ({"data": [[1, 2e6]]}, "above the limit of 1,000,000"),
-        ({"data": np.ones((2, 1001))}, "limit is 1,000"),
+        ({"data": np.full((2, 1001), 2)}, "limit is 1,000"),
     ],
 )
 def test_refusals(settings, message):

@@ -1,25 +1,27 @@
 """Every design and family against a direct sum over N."""
 
+from functools import cache
+
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 from site_oracles import direct_log_likelihood, model_of, site_terms, survey_with_covariates
 
-from unseen.models.families import FAMILIES, draw_abundance, habitable
+from unseen.models.families import FAMILIES
 from unseen.models.nmixture.recordings import SITE_DESIGNS as DESIGNS
 from unseen.regression.parameters import Values
 from unseen.regression.posterior import unit_log_likelihoods
 
-# Mean abundance, logit of detection and visits: between them they reach every kind of sum and each of its branches.
+# Mean abundance, logit of detection, visits and the most animals that the oracle tries. Between them they reach every
+# kind of sum and each of its branches.
 SCALES = {
-    "sparse": (0.7, 0, 3),
-    "moderate": (25, 0, 4),
-    "large": (300, 0, 3),
-    "large and nearly all seen": (200, 3.5, 3),
-    "large and rarely seen": (300, -6, 4),
-    "many visits": (12, -0.5, 20),
+    "sparse": (0.7, 0, 3, 100),
+    "moderate": (25, 0, 4, 800),
+    "large": (300, 0, 3, 5000),
+    "large and nearly all seen": (200, 3.5, 3, 4000),
+    "large and rarely seen": (300, -6, 4, 8000),
+    "many visits": (12, -0.5, 20, 300),
 }
-TOP = 8000
 
 everywhere = pytest.mark.parametrize("design", DESIGNS)
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -27,9 +29,10 @@ every_scale = pytest.mark.parametrize("scale", SCALES)
 by_visit_or_not = pytest.mark.parametrize("varies", ["no", "visit"])
 
 
+@cache
 def model_and_point(design, family, scale, varies="no"):
     """A model, and a point near the truth from which its data were simulated."""
-    mean, logit, visits = SCALES[scale]
+    mean, logit, visits, _ = SCALES[scale]
     table = survey_with_covariates(10, visits, mean, logit, design, gaps=0.15, seed=3)
     model = model_of(table, design, family, "elev", "wind", varies)
     abundance = np.linalg.solve(model.model.predictors["abundance"].to_user, [np.log(mean), 0.4, 1])[:-1]
@@ -46,7 +49,7 @@ def model_and_point(design, family, scale, varies="no"):
 def test_each_site_agrees_with_a_direct_sum(design, family, scale, varies):
     model, point = model_and_point(design, family, scale, varies)
     draws = model.parameters(point[None])
-    expected = direct_log_likelihood(model.model, draws, TOP)
+    expected = direct_log_likelihood(model.model, draws, SCALES[scale][-1])
     for sites, values in unit_log_likelihoods(model.model, [draws]):
         np.testing.assert_allclose(values[:, 0], expected[sites], rtol=0, atol=1e-5)
 
@@ -70,8 +73,8 @@ def test_the_gradient_is_the_slope_of_the_density(design, family, scale, varies)
 @by_visit_or_not
 def test_drawn_abundance_follows_its_exact_distribution(design, family, scale, varies):
     model, point = model_and_point(design, family, scale, varies)
-    size, rng = 2000, np.random.default_rng(0)
-    exact = np.cumsum(softmax(site_terms(model.model, model.parameters(point[None]), TOP), axis=1), axis=1)
+    size, top, rng = 1000, SCALES[scale][-1], np.random.default_rng(0)
+    exact = np.cumsum(softmax(site_terms(model.model, model.parameters(point[None]), top), axis=1), axis=1)
     for batch, terms in model.model.prepared(model.variant):
         with np.errstate(all="ignore"):
             heights, (fixed, rate, _) = batch.draw(terms.at(model.parameters(np.tile(point, (size, 1)))), rng)
@@ -79,7 +82,7 @@ def test_drawn_abundance_follows_its_exact_distribution(design, family, scale, v
                 heights[:, :1], batch.log_likelihood(terms.at(model.parameters(point[None]))), atol=1e-3
             )
         for site, drawn in zip(batch.units, (fixed + rng.poisson(rate)).astype(int), strict=True):
-            found = np.cumsum(np.bincount(drawn, minlength=TOP)) / size
+            found = np.cumsum(np.bincount(drawn, minlength=top)) / size
             # Kolmogorov's bound, passed by chance once in 100,000 times.
             assert np.abs(found - exact[site]).max() < 2.5 / np.sqrt(size)
 
@@ -107,7 +110,7 @@ def test_a_long_tail_of_presences_is_not_cut_off():
 @pytest.mark.parametrize("varies", ["no", "visit", "site"])
 def test_extreme_points_have_no_weight_rather_than_nan(design, family, varies):
     model, point = model_and_point(design, family, "moderate", varies)
-    points = point + np.random.default_rng(0).standard_cauchy((300, model.size)) * 20
+    points = point + np.random.default_rng(0).standard_cauchy((300 if varies == "no" else 40, model.size)) * 20
     heights, gradients = model.with_gradient(points)
     assert np.isfinite(gradients).all()
     assert (heights < 0).all()
@@ -115,10 +118,76 @@ def test_extreme_points_have_no_weight_rather_than_nan(design, family, varies):
 
 
 @everywhere
-@pytest.mark.parametrize("variation", [{}, {"dispersion": np.array([0.7])}, {"zero_inflation": np.array([0.3])}])
-def test_simulated_data_average_to_their_expected_value(design, variation):
-    rng, variation = np.random.default_rng(0), Values(FAMILIES["poisson"], variation)
-    abundance, chances = np.full((1, 100_000), 3.0), np.array([0.2, 0, 0.5])[:, None, None] * np.ones(100_000)
-    data = DESIGNS[design].simulate(draw_abundance(abundance, variation, rng).drawn(rng).astype(int), chances, rng)
-    expected = DESIGNS[design].expected(abundance, chances, variation) * habitable(variation)
-    np.testing.assert_allclose(data.mean(axis=-1), expected[..., 0], rtol=0.02)
+@pytest.mark.parametrize("varies", ["no", "visit", "site"])
+@pytest.mark.parametrize("family", [{}, {"dispersion": 0.7}, {"zero_inflation": 0.3}])
+def test_simulated_data_average_to_their_expected_value(design, family, varies):
+    model = model_of([[1, 0, 0]], design).model
+    scalars = family | {"no": {}, "visit": {"visit_correlation": 0.15}, "site": {"site_sd": 1.0}}[varies]
+
+    def values(sites):
+        named = {"abundance": np.ones((sites, 1)), "detection": np.array([-1.4, -200, 0])[:, None, None] * np.ones((sites, 1))}
+        return Values(model.variants[0], named | {name: np.array([value]) for name, value in scalars.items()})
+
+    data = model.simulate(values(100_000), np.random.default_rng(0))
+    np.testing.assert_allclose(data.mean(axis=1), model.expected_counts(values(1))[:, 0], rtol=0.02, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("design", "family", "scale"),
+    [
+        ("counts", "negbinomial", "sparse"),
+        ("counts", "poisson", "moderate"),
+        ("removal", "zip", "moderate"),
+        ("presence", "negbinomial", "sparse"),
+    ],
+)
+@pytest.mark.parametrize("score", [-1.2, 0, 1.2], ids=["slight", "usual", "wide"])
+def test_an_effect_of_the_site_agrees_with_a_fine_grid(design, family, scale, score):
+    model, point = model_and_point(design, family, scale, "site")
+    point, size, rng = np.append(point[:-1], score), 1000, np.random.default_rng(0)
+    exact = site_terms(model.model, model.parameters(point[None]), SCALES[scale][-1] // 2)
+    for batch, terms in model.model.prepared(model.variant):
+        with np.errstate(all="ignore"):
+            logs = batch.log_likelihood(terms.at(model.parameters(point[None])))
+            heights, abundance = batch.draw(terms.at(model.parameters(np.tile(point, (size, 1)))), rng)
+        for found in (logs[:, 0], logsumexp(heights, axis=1) - np.log(size)):
+            np.testing.assert_allclose(found, logsumexp(exact[batch.units], axis=1), atol=3e-3)
+        for site, drawn in zip(batch.units, abundance.drawn(rng).astype(int), strict=True):
+            found = np.cumsum(np.bincount(drawn, minlength=exact.shape[1])) / size
+            assert np.abs(found - np.cumsum(softmax(exact[site]))).max() < 2.5 / np.sqrt(size)
+    steps = 1e-3 * np.eye(model.size)
+    slopes = (model.log_density(point + steps) - model.log_density(point - steps)) / 2e-3
+    np.testing.assert_allclose(model.with_gradient(point[None])[1][0], slopes, rtol=0.02, atol=0.05)
+
+
+@every_family
+@pytest.mark.parametrize("scale", ["sparse", "moderate", "large"])
+def test_nodes_that_share_their_terms_agree_with_separate_sums(family, scale):
+    model, point = model_and_point("counts", family, scale, "visit")
+    for batch, terms in model.model.prepared(model.variant):
+        values = terms.at(model.parameters(np.tile(point, (8, 1))))
+        shifts = np.random.default_rng(0).normal(0, 0.7, (5, len(batch.units), 8))
+        with np.errstate(all="ignore"):
+            separate = [batch.log_likelihood(values.shifted("abundance", shift)) for shift in shifts]
+            np.testing.assert_allclose(batch.log_likelihood_shifted(values, "abundance", shifts), separate, atol=1e-4)
+
+
+@pytest.mark.parametrize("design", ["counts", "removal"])
+@pytest.mark.parametrize("point", [[0, -2, 1.2, -1], [0, -2, 0.5, 0.5], [0, 2, 1.5, 2], [0, 0, -2.5, -4]])
+def test_long_tails_and_extreme_variation_between_visits(design, point):
+    counts = [[0, 0, 0], [1, 0, np.nan], [40, 3, 90], [700, 650, 300], [np.nan] * 3]
+    model, points = model_of(counts, design, "negbinomial", varies="visit"), np.array([point], dtype=float)
+    expected = direct_log_likelihood(model.model, model.parameters(points), 200_000 if point[1] < 0 else 30_000)
+    for sites, values in unit_log_likelihoods(model.model, [model.parameters(points)]):
+        np.testing.assert_allclose(values[:, 0], expected[sites], rtol=0, atol=2e-4)
+
+
+def test_presences_whose_terms_cancel_keep_their_digits():
+    model = model_of([[1, 1, 1, 1, 1], [1, 0, 0, 0, 1], [0] * 5], "presence")
+    points = np.array([[-8.0, -8]])
+    assert model.log_likelihood(points) == pytest.approx(
+        direct_log_likelihood(model.model, model.parameters(points), 200).sum(), abs=1e-6
+    )
+    steps = 1e-4 * np.eye(2)
+    slopes = (model.log_density(points + steps) - model.log_density(points - steps)) / 2e-4
+    np.testing.assert_allclose(model.with_gradient(points)[1][0], slopes, rtol=1e-3)

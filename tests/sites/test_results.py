@@ -77,7 +77,7 @@ def test_a_prediction_is_what_a_site_never_visited_gets(table):
         ({"elev": [0, 1], "habitat": ["wood", "reef"]}, "'reef' at .*habitat"),
         ({"elev": [0, None], "habitat": ["wood", "bog"]}, "'elev' is missing at"),
         ({"elev": ["high"], "habitat": ["wood"]}, "was a number in the survey"),
-        ({"elev": [1000], "habitat": ["wood"]}, "far outside"),
+        ({"elev": [1000], "habitat": ["wood"]}, "far beyond"),
         ({"habitat": ["wood"]}, "no column 'elev'"),
     ],
 )
@@ -97,7 +97,7 @@ def test_effects_follow_the_truth(fit):
 def test_sensitivity_shows_when_the_prior_matters(fit):
     firm = fit.sensitivity()["median"]
     assert firm.max() < 1.03 * firm.min()
-    thin = fit_sites([[3, 0, 2], [1, 4, 2], [2, 2, 0]]).sensitivity()
+    thin = fit_sites([[3, 0, 2], [1, 4, 2], [2, 2, 0]], detection_varies="no").sensitivity()
     assert (
         thin.loc["higher detection", "median"] < thin.loc["as fitted", "median"] < thin.loc["lower detection", "median"]
     )
@@ -158,7 +158,7 @@ def test_a_polars_frame_gives_the_same_fit(fit, table):
 
 def test_the_words_name_the_model(fit):
     low, high = fit.total.interval()
-    for words in ("N-mixture", "elev + habitat", "weighted by evidence", "scaled to the data", f"{low} to {high}"):
+    for words in ("N-mixture", "elev + habitat", "weighted by their evidence", "scaled to the data", f"{low} to {high}"):
         assert words in fit.methods
 
 

@@ -46,7 +46,8 @@ def test_a_rate_for_each_pass_leaves_a_long_ridge_and_says_so():
 @pytest.mark.parametrize(("design", "rates"), [("counts", [0.65, 0.55, 0.45]), ("removal", [0.6, 0.3, 0.15, 0.1])])
 def test_detection_that_changes_between_visits_is_noticed(design, rates):
     survey = simulate_sites(200, len(rates), 10, rates, design)
-    assert "--detection=visit" in fit_sites(survey, design=design, family="poisson").notes[0]
+    advice = "--detection=visit" if design == "counts" else "grew wary"
+    assert advice in fit_sites(survey, design=design, family="poisson").notes[0]
 
 
 @pytest.mark.parametrize(

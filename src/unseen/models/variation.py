@@ -18,6 +18,7 @@ from unseen.regression.quadrature import Nodes, integrate
 _MEAN_VISIT_SPREAD, _MEAN_SITE_SPREAD = 0.25, 0.5
 _NODES, _WIDE = 6, 0.6
 _PROBE_WEIGHTS = np.array([1, 4, 1], np.float32)[:, None, None]
+_SKEW = 0.2  # one tail is longer than the parabola says, by about this share for each logit that the probes reach
 _WIDEST_PROBE = 1.2  # in logits; over more, a parabola says little about the likelihood
 _GENTLE = 1.3  # three nodes then err by under 0.01 at the most telling site of a batch, and far less at the others
 _NORMAL_SCORES, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
@@ -175,7 +176,7 @@ class VaryingSites(Batch):
         for count, group in ((_NODES, spread < _WIDE), (_NODES + 2 if rng else 2 * _NODES, spread >= _WIDE)):
             if (many := np.flatnonzero(group & ~gentle)).size:
                 variance = 1 / (np.fmax(curvature[:, many], 0) + 1 / np.square(spread[many]))
-                guess = slope[:, many] * variance, np.sqrt(variance)
+                guess = slope[:, many] * variance, np.fmin(np.sqrt(variance) * (1 + _SKEW * reach[many]), spread[many])
                 yield many, integrate(partial(likelihood, many), spread[many], *guess, count, rng)
 
 

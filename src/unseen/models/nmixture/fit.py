@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from unseen.models.nmixture.model import NMixture  # noqa: F401
 
 _PASSES_TRIED = 2000
-_FALLS = (0.1, 0.2)  # in the odds of capture from pass to pass, as for the removals of one population
+_FALLS = (0.1, 0.25)  # in the odds of capture from pass to pass, as for the removals of one population
 
 
 class SitesFit(VaryingFit["NMixture"]):

@@ -48,7 +48,8 @@ def site_discrepancies(model: "SiteModel", rng: np.random.Generator) -> Discrepa
             return "Check that the passes had equal effort. If the animals grew wary, the total is too low."
         return (
             "If the same animals were easier to find on some visits, allow for that with the `detection` option "
-            "(`--detection=visit`). If they came or went, that only hides the fault: keep the visits when all were there."
+            "(`--detection=visit`). If they came or went, that only hides the fault: drop the visits when "
+            "some were away."
         )
 
     labels = [f"{start:,}" if width == 1 else f"{start:,}–{start + width - 1:,}" for start in starts[:-1]]
