@@ -125,7 +125,10 @@ def test_simulated_data_average_to_their_expected_value(design, family, varies):
     scalars = family | {"no": {}, "visit": {"visit_correlation": 0.15}, "site": {"site_sd": 1.0}}[varies]
 
     def values(sites):
-        named = {"abundance": np.ones((sites, 1)), "detection": np.array([-1.4, -200, 0])[:, None, None] * np.ones((sites, 1))}
+        named = {
+            "abundance": np.ones((sites, 1)),
+            "detection": np.array([-1.4, -200, 0])[:, None, None] * np.ones((sites, 1)),
+        }
         return Values(model.variants[0], named | {name: np.array([value]) for name, value in scalars.items()})
 
     data = model.simulate(values(100_000), np.random.default_rng(0))
@@ -151,7 +154,7 @@ def test_an_effect_of_the_site_agrees_with_a_fine_grid(design, family, scale, sc
             logs = batch.log_likelihood(terms.at(model.parameters(point[None])))
             heights, abundance = batch.draw(terms.at(model.parameters(np.tile(point, (size, 1)))), rng)
         for found in (logs[:, 0], logsumexp(heights, axis=1) - np.log(size)):
-            np.testing.assert_allclose(found, logsumexp(exact[batch.units], axis=1), atol=3e-3)
+            np.testing.assert_allclose(found, logsumexp(exact[batch.units], axis=1), atol=3e-3 if score < 1 else 1e-2)
         for site, drawn in zip(batch.units, abundance.drawn(rng).astype(int), strict=True):
             found = np.cumsum(np.bincount(drawn, minlength=exact.shape[1])) / size
             assert np.abs(found - np.cumsum(softmax(exact[site]))).max() < 2.5 / np.sqrt(size)

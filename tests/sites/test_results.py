@@ -158,7 +158,13 @@ def test_a_polars_frame_gives_the_same_fit(fit, table):
 
 def test_the_words_name_the_model(fit):
     low, high = fit.total.interval()
-    for words in ("N-mixture", "elev + habitat", "weighted by their evidence", "scaled to the data", f"{low} to {high}"):
+    for words in (
+        "N-mixture",
+        "elev + habitat",
+        "weighted by their evidence",
+        "scaled to the data",
+        f"{low} to {high}",
+    ):
         assert words in fit.methods
 
 

@@ -8,6 +8,7 @@ from typing import Self
 
 from unseen.core.distribution import Distribution
 from unseen.core.quantity import Quantity
+from unseen.core.wording import plural
 from unseen.models.variation import with_prior_scaled
 from unseen.regression.fit import stream
 from unseen.regression.posterior import infer
@@ -26,6 +27,11 @@ class VaryingFit(SurveyFit[SiteModelType]):
             if model.variants != list(self.model.variants):
                 others[name] = partial(self._answer_of, model, name)
         return others
+
+    def conclusion(self) -> str:
+        """It says if some of the sites were only predicted."""
+        covered = f" It covers {plural(self.site_count, 'site')}, {self.never_visited:,} of them never visited."
+        return super().conclusion() + (covered if self.never_visited and not self.yearly else "")
 
     def _refitted(self, model: SiteModelType, purpose: str) -> Self:
         return replace(self, posterior=infer(model, self.posterior.prior, None, stream(self.seed, purpose)))

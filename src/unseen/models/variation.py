@@ -172,11 +172,12 @@ class VaryingSites(Batch):
             weights = np.exp(logs[..., few] - middle[:, few], dtype=values[DETECTION].dtype) * _PROBE_WEIGHTS
             sums = weights.sum(axis=0)
             yield few, Nodes(probes[..., few], weights / sums, middle[:, few] + np.log(sums / _PROBE_WEIGHTS.sum()))
-        # A wide effect has a skewed posterior. Nodes that are moved at random lose nothing by being fewer.
+        # A wide effect has a skewed posterior. Nodes that move at random can be fewer and further apart.
         for count, group in ((_NODES, spread < _WIDE), (_NODES + 2 if rng else 2 * _NODES, spread >= _WIDE)):
             if (many := np.flatnonzero(group & ~gentle)).size:
                 variance = 1 / (np.fmax(curvature[:, many], 0) + 1 / np.square(spread[many]))
-                guess = slope[:, many] * variance, np.fmin(np.sqrt(variance) * (1 + _SKEW * reach[many]), spread[many])
+                width = np.sqrt(variance) * (1 + _SKEW * reach[many] if rng else 1)
+                guess = slope[:, many] * variance, np.fmin(width, spread[many])
                 yield many, integrate(partial(likelihood, many), spread[many], *guess, count, rng)
 
 

@@ -57,11 +57,12 @@ class SitesFit(VaryingFit["NMixture"]):
         """Each family's weight over all the ways in which detection may vary, its extra parameter and its sampling."""
         rows = {}
         for family in self.model.settings.families:
-            own = self.variants.loc[[name for name in self.variants.index if _family_of(name) == family.name]]
-            row = own.loc[own["log_evidence"].idxmax()].to_dict() | {
+            priors = {each.name: each.prior for each in self.model.variants if _family_of(each.name) == family.name}
+            own = self.variants.loc[list(priors)]
+            row = own.loc[own["weight"].idxmax()].to_dict() | {
                 "label": family.label,
                 "weight": own["weight"].sum(),
-                "log_evidence": log_sum(own["log_evidence"]) - np.log(len(own)),
+                "log_evidence": log_sum(own["log_evidence"] + np.log(list(priors.values()))),
                 "effective_draws": own["effective_draws"].sum(),
                 "parameter": "",
             }

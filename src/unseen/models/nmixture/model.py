@@ -1,6 +1,5 @@
 """The number at a site is Poisson or wider, with log mean from one formula; detection follows another."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -109,13 +108,15 @@ class NMixtureSettings(SiteSettings):
         super().__init__(Formula(ABUNDANCE, abundance), detection, recording, drop_missing, units)
 
     def variants(self, variations: Sequence[str]) -> list[Variant]:
-        """Simplest first. The families weigh the same beforehand, and so do the variations of each."""
+        """Simplest first. The families weigh the same beforehand."""
+        # No two visits to a site are quite alike, and counts are more easily misled by that than by anything else.
+        weights = {by: 2 if by == "visit" and not self.design.presence else 1 for by in variations}
         pairs = [(family, by) for by in variations for family in self.families]
         if self.design.presence and len(variations) > 1:
             # A yes or no cannot tell clumped animals from uneven visits, so the pair adds only a second, false peak.
             pairs = [(family, by) for family, by in pairs if by != "visit" or DISPERSION not in family.scalars]
-        forms = Counter(family for family, _ in pairs)
-        return [replace(varied(family, by), prior=1 / forms[family]) for family, by in pairs]
+        sums = {family: sum(weights[by] for other, by in pairs if other == family) for family in self.families}
+        return [replace(varied(family, by), prior=weights[by] / sums[family]) for family, by in pairs]
 
 
 class NMixture(SiteModel):
