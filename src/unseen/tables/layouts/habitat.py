@@ -39,7 +39,8 @@ class Region:
 
 
 def area_in_words(hectares: float) -> str:
-    return f"{figure(float(hectares))} ha" if hectares < 500 else f"{figure(float(hectares) / 100)} km²"
+    size, unit = (hectares, "ha") if hectares < 500 else (hectares / 100, "km²")
+    return f"{figure(round(size) if size > 100 else float(size))} {unit}"
 
 
 def read_region(

@@ -227,7 +227,7 @@ def _refuse_moved_stations(cameras: Cameras, options: ReadOptions, units: Mappin
             places.columns[0].finding(
                 rows[moves.argmax()], f"is {moves.max():,.0f} m from this station's first place."
             ),
-            {"each row is a trap of its own": option("site", each.name) for each in apart[:1]},
+            {"each row is a trap of its own": option("site", apart[0].name)} if apart else {},
         )
 
 
