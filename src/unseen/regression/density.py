@@ -54,7 +54,7 @@ class VariantDensity(Smooth):
 
     @property
     def size(self) -> int:
-        return max(part.stop for part in (self.score_slice, *self.effect_slices.values()))
+        return int(max(part.stop for part in (self.score_slice, *self.effect_slices.values())))
 
     def spread_axis(self, factor: int) -> int:
         return int(self.score_slice.start + len(self.variant.scalars) + factor)
@@ -184,7 +184,9 @@ class VariantDensity(Smooth):
         """The slope of an integral is the weighted mean of those at its nodes, each of which is treated as a draw."""
         count, each = len(nodes.effects), np.zeros((self.size, len(nodes.effects) * len(draws)))
         self._add_slopes(
-            draws[np.tile(np.arange(len(draws)), count)], each, (np.hstack(nodes.effects), np.hstack(nodes.weights))
+            draws[np.tile(np.arange(len(draws)), count)],
+            each,
+            (np.hstack(list(nodes.effects)), np.hstack(list(nodes.weights))),
         )
         into += each.reshape(self.size, count, -1).sum(axis=1)
 

@@ -91,7 +91,9 @@ def _change(totals: GroupTotals, before: str, after: str, level: float) -> Row:
 
 def _models(fit: "Fit[Any]") -> Details:
     labels = fit.variants["label"]
-    rows = [{"model": name, "weight": weight, **fit.answer_under(name)} for name, (weight, _) in fit.models.items()]
+    rows: list[dict[str, Any]] = [
+        {"model": name, "weight": weight, **fit.answer_under(name)} for name, (weight, _) in fit.models.items()
+    ]
     shown = [row | {"model": labels[row["model"]]} for row in rows if row["weight"] >= _LEAST_SHOWN_WEIGHT]
     shown.sort(key=lambda row: -row["weight"])
     names = dict.fromkeys(each.name for variant in fit.model.variants for each in variant.scalars)

@@ -130,7 +130,7 @@ class Fit(Displayed, ABC, Generic[ModelType]):
     @cached_property
     def models(self) -> dict[str, tuple[float, Distribution]]:
         """The weight and the own total of each form of the model whose weight is not negligible."""
-        drawn, found, start = self.drawn, {}, 0
+        drawn, found, start = self.drawn, dict[str, tuple[float, Distribution]](), 0
         for draws in self.posterior.parameters:
             own, start = slice(start, start + len(draws)), start + len(draws)
             total = DrawnTotal(drawn.values[:, own], drawn.weights[own]).distribution()

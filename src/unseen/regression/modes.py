@@ -44,7 +44,7 @@ class Peak:
 
 
 def is_costly(density: VariantDensity) -> bool:
-    """Whether Hessians and draws are worth saving: the data are many, or the variant is far dearer than the simplest."""
+    """Whether work is worth saving: the data are many, or the variant is far dearer than the simplest."""
     model = density.model
     dearer = model.cost(density.variant) > _DEARER * model.cost(model.variants[0])
     return dearer or bool(density.effect_slices) or density.size * density.cost > _COSTLY_HESSIAN

@@ -65,7 +65,7 @@ def log_likelihood_at_nodes(batch: Batch, values: Values, name: str, shifts: Arr
     if shifts.size > batch.block:
         return batch.log_likelihood_shifted(values, name, shifts)
     nodes, units, draws = shifts.shape
-    tiled = values.of_draws(np.tile(np.arange(draws), nodes)).shifted(name, np.hstack(shifts))
+    tiled = values.of_draws(np.tile(np.arange(draws), nodes)).shifted(name, np.hstack(list(shifts)))
     return batch.log_likelihood(tiled).reshape(units, nodes, draws).transpose(1, 0, 2)
 
 

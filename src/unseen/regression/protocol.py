@@ -97,7 +97,7 @@ class FittedModel(ABC):
 
     function: ClassVar[str]
     """The name of the public function that fits it."""
-    fit_type: ClassVar[type["Fit"]]
+    fit_type: ClassVar[type["Fit[Any]"]]
     """Its result, which says what the total is."""
     settings_type: ClassVar[Callable[..., Any]]
     """Takes its formulas and its own options by name, and checks them before any file is read."""

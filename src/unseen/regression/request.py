@@ -54,7 +54,7 @@ class Request:
 
     def call(self, function: str = "", /, **leading: Any) -> str:
         """The Python that makes this request."""
-        arguments = as_arguments(**leading, **self.arguments | {"seed": self.seed})
+        arguments = as_arguments(**leading, **{**self.arguments, "seed": self.seed})
         return f"unseen.{function or self.model.function}({arguments.removeprefix(', ')})"
 
     def load(self, source: object) -> Table:
@@ -68,7 +68,7 @@ class Request:
         return self.fit(self.load(data), self.call(**{name: data}))
 
     @working("Fitting")
-    def fit(self, table: Table, call: str = "") -> Fit:
+    def fit(self, table: Table, call: str = "") -> Fit[Any]:
         model = self.model.read(table, self.reading, self.settings)
         if self.per:
             model.groups(self.per)  # refuse a bad column before the work, not after

@@ -65,7 +65,10 @@ def scalar(posterior: CoefficientPosterior, name: str, among: set[str] | None = 
         for draws, weights in zip(posterior.parameters, np.split(posterior.weights, ends), strict=True)
         if name in draws.scalars and (among is None or draws.variant.name in among)
     ]
-    return Quantity(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+    if not parts:
+        return None
+    values, weights = map(np.concatenate, zip(*parts, strict=True))
+    return Quantity(values, weights)
 
 
 def variant_table(posterior: CoefficientPosterior) -> pd.DataFrame:

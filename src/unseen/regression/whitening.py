@@ -42,10 +42,10 @@ class Whitened:
         parts = density.effect_slices.values()
         self._members = np.array([(self._free >= part.start) & (self._free < part.stop) for part in parts])
         prior = self._prior_precision(point[self._spread_axes])
-        curvatures, bases = np.linalg.eigh(-hessian[np.ix_(free, free)] - np.diag(prior))
+        curvatures, bases = np.linalg.eigh(-hessian[np.ix_(self._free, self._free)] - np.diag(prior))
         self._precision = (bases * (np.abs(curvatures) + 1e-6)) @ bases.T
         self._pull = self._precision @ point[self._free] + gradient[self._free] + prior * point[self._free]
-        self._response = hessian[np.ix_(free, self._others)]
+        self._response = hessian[np.ix_(self._free, self._others)]
 
     @property
     def start(self) -> Array:

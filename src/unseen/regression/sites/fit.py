@@ -73,9 +73,12 @@ class SurveyFit(Fit[SiteModelType]):
         return self._totals(column, [names[at] for at in present], groups)
 
     @cached_property
-    @np.errstate(all="ignore")
     def sites(self) -> pd.DataFrame:
         """The number at each site, its chance of being occupied and, if it has an area or a length, its density."""
+        return self.site_table()
+
+    @np.errstate(all="ignore")
+    def site_table(self) -> pd.DataFrame:
         model, rng = self.model, stream(self.seed, "sites")
         variants = self.posterior.evenly(min(self.effective_draws, _SITE_DRAWS), rng)
         summary = np.empty((5, len(model.ids)))
