@@ -28,7 +28,6 @@ from unseen.regression.maximum import MaximumLikelihood
 from unseen.regression.parameters import DETECTION, Abundance, Parameter, Values, Variant
 from unseen.regression.protocol import Batch
 from unseen.regression.request import Request
-from unseen.regression.sites.fit import SurveyFit
 from unseen.regression.sites.model import SiteBatch, SiteModel, SiteSettings
 from unseen.tables import Recording
 
@@ -141,7 +140,7 @@ class OccupancyFit(VaryingFit["Occupancy"]):
     @cached_property
     def sites(self) -> pd.DataFrame:
         """Each site's visits, whether it was `found` there, and its chance of being `occupied`."""
-        table = SurveyFit.sites.func(self)
+        table = super().sites
         return table.assign(found=table["known"] > 0)[["visits", "found", "occupied"]]
 
     @cached_property

@@ -50,7 +50,10 @@ class SitesFit(VaryingFit["NMixture"]):
     @property
     def family(self) -> str:
         """The family with the most weight."""
-        return str(self.families["weight"].idxmax())
+        weights = dict[str, float]()
+        for variant, share in zip(self.model.variants, self.posterior.shares, strict=True):
+            weights[_family_of(variant.name)] = weights.get(_family_of(variant.name), 0) + share
+        return max(weights, key=weights.__getitem__)
 
     @cached_property
     def families(self) -> pd.DataFrame:

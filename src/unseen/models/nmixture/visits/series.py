@@ -31,7 +31,9 @@ class Series:
         self._summands, self._rounds = summands, list[_Round]()
         size = len(summands.site)
         self.total, finished = np.ones(size), np.zeros(size, dtype=bool)
-        elements, last, site, polynomials = np.arange(size), np.ones(size), summands.site, summands.polynomials()
+        elements: Array = np.arange(size)
+        last: Array = np.ones(size)
+        site, polynomials = summands.site, summands.polynomials()
         fewest, rise = summands.counts.fewest[site], summands.rise
         limit = rise * (0 if summands.dispersion is None else summands.dispersion)
         trial = LONGEST // (2 if shared else 8)
