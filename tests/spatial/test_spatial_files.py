@@ -160,15 +160,24 @@ ADVISED = {
 
 
 @pytest.mark.parametrize("advice", ADVISED)
-def test_a_doubt_is_refused_with_an_option_that_works(advice, tmp_path, capsys):
+def test_a_doubt_is_refused_with_an_option_that_works(advice, tmp_path, capsys, monkeypatch):
+    understood = []
+
+    def only_read(request, table, call=""):
+        understood.append(request.model.read(table, request.reading, request.settings))
+        raise InputError("There is no need to fit it.")
+
+    monkeypatch.setattr(Request, "fit", only_read)
     files = [str(tmp_path / name) for name in ("log.csv", "traps.csv")]
     for table, file in zip(ADVISED[advice], files, strict=True):
         table.to_csv(file, index=False)
-    command = ["spatial", *files, "--detector=proximity", "--detection=1", "--draws=200"]
+    command = ["spatial", *files, "--detector=proximity"]
     assert main(command)
+    assert not understood
     first = re.search(r"`(--[^`]+)`", " ".join(capsys.readouterr().err.split()))[1]
     assert first.startswith(advice)
-    assert not main([*command, *shlex.split(first)])
+    main([*command, *shlex.split(first)])
+    assert len(understood[-1].trapping.captures) == len(LOG)
 
 
 @pytest.mark.parametrize(

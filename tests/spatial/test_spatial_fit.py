@@ -8,7 +8,6 @@ import pytest
 import unseen
 from unseen.cli import main
 from unseen.core.notes import NoteKind
-from unseen.models.spatial import simulate_spatial
 
 X, Y = 100.0 * np.indices((6, 6)).reshape(2, -1)
 TRAPS = pd.DataFrame({"trap": range(36), "x (m)": X, "y (m)": Y})
@@ -76,7 +75,7 @@ def test_the_answer_depends_on_neither_units_nor_the_origin(fit):
 
 
 def test_the_default_finds_a_response_that_would_mislead_the_textbook_model():
-    log = simulate_spatial(TRAPS, 6, 1.5, 0.12, 65, detector="multi", response=6, seed=1)
+    log = unseen.simulate_spatial(TRAPS, 6, 1.5, 0.12, 65, detector="multi", response=6, seed=1)
     default, textbook = (
         unseen.fit_spatial(log, TRAPS, detector="multi", detection=each, draws=300) for each in (None, "1")
     )
@@ -113,7 +112,7 @@ def test_a_random_effect_of_traps_finds_the_good_ones():
 @pytest.mark.parametrize("detector", ["proximity", "count", "multi"])
 def test_the_simulator_catches_as_many_as_the_theory_says(detector):
     traps = pd.DataFrame({"trap": [1, 2], "x (m)": [0, 30], "y (m)": [0, 0]})
-    log = simulate_spatial(traps, 3, 8000, 0.8, 20, detector=detector)
+    log = unseen.simulate_spatial(traps, 3, 8000, 0.8, 20, detector=detector)
     mask = np.mgrid[-120:150, -120:120].reshape(2, -1).T
     hazards = 0.8 * np.exp(-np.square(mask[:, None] - [[0, 0], [30, 0]]).sum(axis=2) / 800)
     nightly = {"count": hazards, "proximity": -np.expm1(-hazards), "multi": -np.expm1(-hazards.sum(axis=1))}[detector]

@@ -99,9 +99,9 @@ def spatial_discrepancies(model: "SpatialCaptures") -> Discrepancies:
 
 
 def _unevenness(squares: Array, freedom: Array) -> float:
-    """How much the animals' own variances of place differ, as a multiple of their pooled one."""
+    """How far each animal's own spread of places falls short of the pooled one, which wide rangers inflate."""
     again = freedom > 0
     if not squares.any():
         return 0.0
     ratios = squares[again] / freedom[again] * freedom.sum() / squares.sum()
-    return float(np.mean(freedom[again] * np.square(np.sqrt(ratios) - 1)))
+    return float(np.mean(np.sqrt(freedom[again]) * (1 - np.sqrt(ratios))))

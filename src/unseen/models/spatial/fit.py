@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from unseen.core.distribution import Distribution
-from unseen.core.exhibits import Details, Exhibit, Graph, Map, Series, records
+from unseen.core.exhibits import Details, Exhibit, records
 from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
 from unseen.core.units import AREA, measure
 from unseen.core.wording import figure, level_words, percent, plural, with_interval
 from unseen.errors import InputError
-from unseen.models.spatial.ground import HECTARE, Habitat, Lattice, Plane
+from unseen.models.spatial.ground import HECTARE, Habitat, Plane
 from unseen.models.spatial.likelihood import DENSITY, MOVEMENT, RESPONSE
+from unseen.models.spatial.pictures import density_histogram, trap_map
 from unseen.numerics.arrays import Array
 from unseen.regression import notes
 from unseen.regression.fit import Fit, stream
@@ -34,7 +35,6 @@ HOME_RANGE = 2.45
 """In σ: the radius of the circle in which an animal spends 95% of its time."""
 
 _CENTRE_DRAWS = 200
-_MAP_PIXELS = 160
 _TRAPS_SAMPLED = 100
 _DENSITY_COLUMNS = ("density", "density_low", "density_high")
 _FEW_MOVERS = 5  # with fewer, σ rests on a handful of distances
@@ -227,9 +227,13 @@ class SpatialFit(Fit["SpatialCaptures"]):
             appendix=lambda: {"Each animal": records(self.animals) if self.known <= MOST_LISTED else []},
             record=record | {"total_is": self.noun, "detector": model.trapping.detector},
             exhibits={
-                "traps": Exhibit("Traps, captures and home centres", alt, self._map),
+                "traps": Exhibit(
+                    "Traps, captures and home centres", alt, lambda: trap_map(model, self._likeliest, self._centres[0])
+                ),
                 "density": Exhibit(
-                    "The density", f"Histogram of the density. {self._density_sentence}.", self._histogram
+                    "The density",
+                    f"Histogram of the density. {self._density_sentence}.",
+                    lambda: density_histogram(self.density(), unit),
                 ),
             },
             main_exhibit="traps",
@@ -294,34 +298,6 @@ class SpatialFit(Fit["SpatialCaptures"]):
     def _share_beyond_region(self) -> float:
         even = replace(self._likeliest, named={**self._likeliest.named, DENSITY: 0 * self._likeliest[DENSITY]})
         return float(1 - self.model.batch.caught(even)[0] / self.model.batch.caught(even, Plane())[0])
-
-    def _histogram(self) -> Graph:
-        densities, density = self._densities(), self.density()
-        edges = np.linspace(density.quantile(0.001), density.quantile(0.995), 31)
-        bars = Series("", edges, np.histogram(densities, edges, weights=self.posterior.weights)[0], "bars")
-        return Graph(f"Animals per {measure(self.density_unit)}", "Probability", [bars])
-
-    def _map(self) -> Map:
-        model, trapping, values = self.model, self.model.trapping, self._likeliest
-        traps, margin = trapping.places.metres, 3 * self.movement.median()
-        low, high = traps.min(axis=0) - margin, traps.max(axis=0) + margin
-        step = (high - low).max() / _MAP_PIXELS
-        lattice = Lattice(np.arange(low[0], high[0], step), np.arange(low[1], high[1], step), step)
-        caught, shares = np.zeros((len(lattice.xs), len(lattice.ys))), model.batch.shares(values)[:, 0]
-        for at, kind, _, point in model.batch.points(values):
-            exposure = (kind.grid.usage * point.rates[kind.grid.rows[0], 0]).sum(axis=0)
-            caught -= shares[at] * np.expm1(-lattice.summed(traps, exposure, np.exp(point.log_scale[0])))
-
-        size, unit = (1000, "km") if (high - low).max() > 5000 else (1, "m")
-        centres, cover = self._centres[0], model.ground.cover(lattice)
-        animal, trap = np.unique(trapping.captures[:, ::2], axis=0).T
-        spokes = np.stack([centres[animal], traps[trap], np.full((len(trap), 2), np.nan)], axis=1).reshape(-1, 2)
-        points = (("Likely home centre", centres), ("Trap", traps))
-        marks = [Series(label, each[:, 0] / size, each[:, 1] / size, "points") for label, each in points]
-        marks.append(Series("Caught there", spokes[:, 0] / size, spokes[:, 1] / size))
-        layers = {"Chance that an animal living here is caught": caught[cover]}
-        x, y = lattice.points(cover).T / size
-        return Map(x, y, layers, marks, unit)
 
 
 def _living(ground: Habitat, values: Values) -> Array:

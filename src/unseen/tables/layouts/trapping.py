@@ -1,7 +1,7 @@
 """A log of which animal was caught at which trap and when, with a table of the traps."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
@@ -17,15 +17,14 @@ from unseen.tables.codes import factorize, first_positions, first_repeat
 from unseen.tables.column import Column
 from unseen.tables.files.sources import read_second_table
 from unseen.tables.guards.doubt import Doubt
-from unseen.tables.guards.populations import SEASON_DAYS
-from unseen.tables.layouts.cameras import CAMERA_OPTIONS, TIME, Cameras, read_cameras, species_column
-from unseen.tables.layouts.clocks import DAY, occasion_length, read_moments
+from unseen.tables.layouts.cameras import CAMERA_OPTIONS, TIME, species_column
 from unseen.tables.layouts.deployments import END, START
 from unseen.tables.layouts.habitat import HABITAT, complete_covariate
 from unseen.tables.layouts.joins import matching_rows
 from unseen.tables.layouts.logs import identify_animals
 from unseen.tables.layouts.places import COORDINATES, Places, X, Y, find_pair, read_places
 from unseen.tables.layouts.records import one_species
+from unseen.tables.layouts.trap_dates import read_dated
 from unseen.tables.layouts.usage import EFFORT, OCCASION, Timing, read_timing
 from unseen.tables.names import Holds, Role, fold, same_name
 from unseen.tables.options import ReadOptions, option
@@ -43,7 +42,6 @@ FATE = Role("dead", "dead died removed killed")
 TIMES = Role("count", "count counts n detections photos", holds=Holds.COUNTS)
 
 _MOST_TRAPS, _MOST_ANIMALS, _MOST_CAPTURES = 10_000, 5_000, 200_000
-_SAME_STATION = 0.01  # of the span of all the traps: a camera may move to the next tree
 _HABITS = {
     "proximity": "a trap records only whether an animal came on an occasion, as a hair snag does",
     "count": "it records each visit, as a camera does",
@@ -114,7 +112,8 @@ def read_trapping(
     traps = _own_traps(log, traps, options)
     start, end = traps.find(START, options), traps.find(END, options)
     if start and end and start.kind == DATE:
-        log, traps, trap_ids, trap, timing = _from_dates(log, traps, options, units)
+        log, traps, trap_ids, trap, timing = read_dated(log, traps, options, units)
+        _refuse_mixtures(log, options)
         # In a camera export, a count is that of the animals in the picture.
         is_export = any(TIME.tier(name) == 0 for name in log.names)
         repeats = np.ones(len(log), dtype=int) if is_export else _repeats(log, options)
@@ -175,60 +174,6 @@ def _own_traps(log: Table, traps: Table | None, options: ReadOptions) -> Table:
             if not len(traps):
                 raise InputError(f"{traps.source} has no trap whose {quoted(key)} is {quoted(value.cell(0))}.")
     return traps
-
-
-def _from_dates(
-    log: Table, traps: Table, options: ReadOptions, units: Mapping[str, Measure]
-) -> tuple[Table, Table, Array, Array, Timing]:
-    """Traps with a start and an end are read as cameras are."""
-    if not log.candidates(TIME, options) and not any(column.kind == DATE for column in log.columns):
-        log = _dated(log, traps, options)
-    cameras = read_cameras(log, replace(options, deployments=traps), shared_start=True)  # type: ignore[arg-type]
-    _refuse_mixtures(cameras.events, options)
-    _refuse_moved_stations(cameras, options, units)
-    used = np.flatnonzero(cameras.effort.any(axis=0))
-    days = np.nanmax(cameras.days) - np.nanmin(cameras.days)
-    events = cameras.events
-    if days > SEASON_DAYS:
-        events = events.noting(
-            f"The survey spans {days:,.0f} days, in which animals may have come, gone or moved house."
-        )
-    words = f"{plural(len(used), 'occasion')} of {options.occasion or 'a day'}, from each trap's start to its end"
-    timing = Timing(np.searchsorted(used, cameras.event_occasion), cameras.effort.T[used], words)
-    return events, cameras.stations, np.array(cameras.station_ids, dtype=object), cameras.event_station, timing
-
-
-def _dated(log: Table, traps: Table, options: ReadOptions) -> Table:
-    """A log of numbered occasions, with the middle of each as its time. They run from the day of the first start."""
-    visit = log.require(OCCASION, options)
-    numbers = visit.counts(options)
-    visit.refuse(~(numbers >= 1), "is not the number of an occasion, counted from 1.")
-    starts, ends = (read_moments(traps.require(role, options), options).clock for role in (START, END))
-    if not options.occasion:
-        days = max(round((np.nanmax(ends) - np.nanmin(starts)) / DAY / numbers.max()), 1)
-        raise Doubt(
-            f"{traps.source} gives each trap's use by dates, and {log.source} gives numbered occasions.",
-            {f"each lasts {plural(days, 'day')}, from the first trap's start": option("occasion", f"{days}d")},
-        )
-    seconds = np.nanmin(starts) // DAY * DAY + (numbers - 0.5) * occasion_length(options)
-    times = seconds.astype("datetime64[s]").astype(str).astype(object)
-    return replace(log, columns=(*log.columns, visit.holding(times, "datetime")))
-
-
-def _refuse_moved_stations(cameras: Cameras, options: ReadOptions, units: Mapping[str, Measure]) -> None:
-    """A station has one place, that of its first deployment."""
-    places, ran = read_places(cameras.deployments, options, units), cameras.rows >= 0
-    first = np.where(ran, cameras.rows, len(cameras.deployments)).min(axis=1, keepdims=True)
-    rows, others = cameras.rows[ran], np.broadcast_to(first, ran.shape)[ran]
-    moves = np.hypot(*((metres := places.metres)[rows] - metres[others]).T)
-    if moves.max() > _SAME_STATION * np.hypot(*np.ptp(metres, axis=0)):
-        apart = [each for each in cameras.deployments.columns if each.level_count == len(cameras.deployments)]
-        raise Doubt(
-            places.columns[0].finding(
-                rows[moves.argmax()], f"is {moves.max():,.0f} m from this station's first place."
-            ),
-            {"each row is a trap of its own": option("site", apart[0].name)} if apart else {},
-        )
 
 
 def _refuse_mixtures(log: Table, options: ReadOptions) -> None:

@@ -1,0 +1,47 @@
+"""What the pictures of a spatial fit show."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unseen.core.exhibits import Graph, Map, Series
+from unseen.core.quantity import Quantity
+from unseen.core.units import Measure
+from unseen.models.spatial.ground import Lattice
+from unseen.models.spatial.likelihood import MOVEMENT
+from unseen.numerics.arrays import Array
+from unseen.regression.parameters import Values
+
+if TYPE_CHECKING:
+    from unseen.models.spatial.model import SpatialCaptures
+
+_PIXELS = 160  # along the longer side
+
+
+def density_histogram(density: Quantity, unit: Measure) -> Graph:
+    edges = np.linspace(density.quantile(0.001), density.quantile(0.995), 31)
+    return Graph(f"Animals per {unit}", "Probability", [Series("", edges, np.diff(density.cdf(edges)), "bars")])
+
+
+def trap_map(model: "SpatialCaptures", values: Values, centres: Array) -> Map:
+    """The traps, the centres and the captures, over the chance of being caught at one draw's `values`."""
+    trapping = model.trapping
+    traps, margin = trapping.places.metres, 3 * np.exp(values[MOVEMENT].max())
+    low, high = traps.min(axis=0) - margin, traps.max(axis=0) + margin
+    step = (high - low).max() / _PIXELS
+    lattice = Lattice(np.arange(low[0], high[0], step), np.arange(low[1], high[1], step), step)
+    caught, shares = np.zeros((len(lattice.xs), len(lattice.ys))), model.batch.shares(values)[:, 0]
+    for at, kind, _, point in model.batch.points(values):
+        exposure = (kind.grid.usage * point.rates[kind.grid.rows[0], 0]).sum(axis=0)
+        caught -= shares[at] * np.expm1(-lattice.summed(traps, exposure, np.exp(point.log_scale[0])))
+
+    size, unit = (1000, "km") if (high - low).max() > 5000 else (1, "m")
+    cover = model.ground.cover(lattice)
+    animal, trap = np.unique(trapping.captures[:, ::2], axis=0).T
+    spokes = np.stack([centres[animal], traps[trap], np.full((len(trap), 2), np.nan)], axis=1).reshape(-1, 2)
+    points = (("Likely home centre", centres), ("Trap", traps))
+    marks = [Series(label, each[:, 0] / size, each[:, 1] / size, "points") for label, each in points]
+    marks.append(Series("Caught there", spokes[:, 0] / size, spokes[:, 1] / size))
+    layers = {"Chance that an animal living here is caught": caught[cover]}
+    x, y = lattice.points(cover).T / size
+    return Map(x, y, layers, marks, unit)
