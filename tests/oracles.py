@@ -227,11 +227,10 @@ def kinds_chance(frequencies, total, model, samples=None):
             nodes = np.linspace(-2, 25, 181)
             density = np.exp(-nodes - np.exp(-3 * nodes))
             return given(count, level[..., None] + spread[..., None] * nodes) @ density / density.sum()
+        shape = 2 / (np.sqrt(1 + 4 * spread**2) - 1)
         if samples:
-            return stats.betabinom.pmf(
-                count, samples, (1 + np.exp(level)) / spread**2, (1 + np.exp(-level)) / spread**2
-            )
-        return stats.nbinom.pmf(count, spread**-2, 1 / (1 + np.exp(level) * spread**2))
+            return stats.betabinom.pmf(count, samples, (1 + np.exp(level)) * shape, (1 + np.exp(-level)) * shape)
+        return stats.nbinom.pmf(count, shape, 1 / (1 + np.exp(level) / shape))
 
     weights = stats.logistic.pdf(level) * 0.2 * normal[:, None] * normal
     orders = factorial(total) / prod(factorial(n) for n in everyone.values())

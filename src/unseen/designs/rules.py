@@ -13,7 +13,7 @@ from unseen.numerics.integration import nodes
 
 BATCHES = 8  # independent parts of a random rule, whose spread gives the sampling error
 # The spacing of a grid, and its steps to either side. A second loose coordinate multiplies the cost, and gets fewer.
-_FIRM_GRID, _LOOSE_GRIDS = (1.1, 4), [(1.0, 0), (0.65, 8), (0.8, 5)]
+_FIRM_GRID, _LOOSE_GRIDS = (1.0, 5), [(1.0, 0), (0.65, 8), (0.8, 5)]
 
 
 class Rule(NamedTuple):

@@ -80,12 +80,17 @@ class Equal(Unevenness):
 
 
 class Gamma(Unevenness):
-    """The level is that of the mean rate, and the spread is the coefficient of variation."""
+    """The level is that of the mean rate. With shape a, the spread is √(1/a + 1/a²), near the sd of the log rates."""
 
     loose = 1
 
+    def _unpack(self, points: Array) -> tuple[Array, Array]:
+        """The level, and the coefficient of variation 1/√a."""
+        level, spread = super()._unpack(points)
+        return level, spread / np.sqrt(0.5 + np.sqrt(0.25 + spread**2))
+
     def start(self, beyond: Array) -> Array:
-        return self._best_of(beyond, self._mean_level(beyond)[:, None], np.arange(-4.0, 12))
+        return self._best_of(beyond, self._mean_level(beyond)[:, None], np.arange(-4.0, 24, 1.5))
 
     def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
         return effort.log_conjugate(counts, *self._unpack(points))
