@@ -140,7 +140,7 @@ class OccupancyFit(VaryingFit["Occupancy"]):
     @cached_property
     def sites(self) -> pd.DataFrame:
         """Each site's visits, whether it was `found` there, and its chance of being `occupied`."""
-        table = super().sites
+        table = self.site_table()
         return table.assign(found=table["known"] > 0)[["visits", "found", "occupied"]]
 
     @cached_property

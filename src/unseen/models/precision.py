@@ -19,4 +19,8 @@ def rounded(values: Values, precision: type[np.floating]) -> Values:
 def log1p(values: Array) -> Array:
     """`np.log1p` has no quick version, so this corrects the rounding of 1 + x by hand."""
     sums = values + 1
-    return np.asarray(np.log(sums) + (values - (sums - 1)) / sums)
+    lost: Array = 1 - sums  # all in place from here, since fresh arrays cost more than the arithmetic
+    lost += values
+    lost /= sums
+    lost += np.log(sums, out=sums)
+    return lost

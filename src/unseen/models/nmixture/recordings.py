@@ -9,11 +9,11 @@ from scipy.special import gammaln
 from unseen.models.families import DISPERSION
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.sums.missed import Missed, Sum
-from unseen.models.nmixture.sums.peak import Peak
+from unseen.models.nmixture.sums.peak import PeakSum
 from unseen.models.nmixture.sums.polynomial import HIGHEST_DEGREE, Polynomial, degrees
-from unseen.models.nmixture.sums.series import Series
+from unseen.models.nmixture.sums.series import PresenceSeries
 from unseen.models.nmixture.sums.subsets import MOST_PRESENCES, Subsets
-from unseen.models.nmixture.visits.likelihood import VaryingVisits
+from unseen.models.nmixture.visits.likelihood import BetaBinomialSites
 from unseen.models.nmixture.visits.presence import VaryingPresence
 from unseen.models.variation import mean_over_visits
 from unseen.numerics.arrays import Array
@@ -43,7 +43,7 @@ class SiteDesign(ABC):
 
     def varying_by_visit(self, textbook: SummedSites) -> Batch:
         """The same sites, with a detection that is drawn afresh on each visit."""
-        return VaryingVisits(textbook)
+        return BetaBinomialSites(textbook)
 
     @abstractmethod
     def batches(self, counts: Array, visit_rows: Array) -> Iterator[SummedSites]:
@@ -75,7 +75,7 @@ class RepeatedCounts(SiteDesign):
         for large in (False, True):
             for sites in _runs(np.flatnonzero((degree > HIGHEST_DEGREE) == large), degree):
                 made = (visit_rows[sites] >= 0).sum(axis=1)
-                total: Sum = Peak(seen[sites], made) if large else Polynomial(seen[sites])
+                total: Sum = PeakSum(seen[sites], made) if large else Polynomial(seen[sites])
                 visits, own = _packed(visit_rows[sites] >= 0, visit_rows[sites], -1), seen[sites]
                 rows = {ABUNDANCE: sites, DETECTION: visits}
                 yield SummedSites(sites, rows, len(visits), total, _empty(own), _packed(visit_rows[sites] >= 0, own, 0))
@@ -148,7 +148,7 @@ class Presence(SiteDesign):
     def batches(self, counts: Array, visit_rows: Array) -> Iterator[SummedSites]:
         presences = (counts > 0).sum(axis=1)
         kinds = np.digitize(presences, [1, MOST_PRESENCES + 1])
-        for kind, summing in enumerate((None, Subsets, Series)):
+        for kind, summing in enumerate((None, Subsets, PresenceSeries)):
             for sites in _runs(np.flatnonzero(kinds == kind), presences):
                 missed, found = (_packed(counts[sites] == value, visit_rows[sites], -1) for value in (0, 1))
                 total: Sum = summing(found < 0) if summing else Polynomial(np.zeros((len(sites), 1)))

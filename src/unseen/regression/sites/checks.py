@@ -56,7 +56,7 @@ def site_discrepancies(model: "SiteModel", rng: np.random.Generator) -> Discrepa
     labels.append(f"{starts[-1]:,}+")
     if model.settings.recording.presence:
         labels = ["not detected", "detected"][: len(starts)]
-    bins = {"label": labels, "from": starts.tolist(), "to": (starts + width - 1).tolist()}
+    bins: dict[str, Sequence[object]] = {"label": labels, "from": starts.tolist(), "to": (starts + width - 1).tolist()}
     axes = ("Count on a visit", "Visits")
     return Discrepancies(model.rows_of(sites), _FAULTS, compare, bins, frequencies(data)[:, 0], axes, advice)
 

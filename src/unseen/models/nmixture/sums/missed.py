@@ -64,7 +64,7 @@ class Missed:
         return Missed(self.log_mean.take(flat), dispersion, self.log_chance.take(flat))
 
 
-class Slopes(NamedTuple):
+class SumSlopes(NamedTuple):
     """log E[h], with its derivatives."""
 
     value: Array
@@ -87,7 +87,7 @@ class Sum(Protocol):
     def value(self, missed: Missed, found: Array) -> Array:
         """log E[h]."""
 
-    def slopes(self, missed: Missed, found: Array) -> Slopes: ...
+    def slopes(self, missed: Missed, found: Array) -> SumSlopes: ...
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
         """log E[h], and N given the data."""

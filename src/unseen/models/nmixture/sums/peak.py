@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, Slopes
+from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, SumSlopes
 from unseen.models.precision import log1p
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling
@@ -35,7 +35,7 @@ class _Bell(NamedTuple):
         return np.asarray(np.rint(self.centre + score * (self.width + score * self.bend)))
 
 
-class Peak:
+class PeakSum:
     """The sum for sites whose polynomial would be too long."""
 
     block = 2**13
@@ -53,9 +53,9 @@ class Peak:
     def value(self, missed: Missed, found: Array) -> Array:
         return self._solve(missed)[0]
 
-    def slopes(self, missed: Missed, found: Array) -> Slopes:
+    def slopes(self, missed: Missed, found: Array) -> SumSlopes:
         value, expected = self._solve(missed)
-        return Slopes(value, (expected - missed.mean) / missed.clumping(missed.mean))
+        return SumSlopes(value, (expected - missed.mean) / missed.clumping(missed.mean))
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
         value, drawn = self._solve(missed, rng)

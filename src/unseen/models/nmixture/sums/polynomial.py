@@ -7,7 +7,7 @@ Then E[h] is a polynomial in the mean, whose term k is the chance that the visit
 import numpy as np
 from scipy.special import gammaln
 
-from unseen.models.nmixture.sums.missed import Missed, Slopes
+from unseen.models.nmixture.sums.missed import Missed, SumSlopes
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Abundance
 
@@ -41,12 +41,12 @@ class Polynomial:
     def value(self, missed: Missed, found: Array) -> Array:
         return self._log_value(missed, self._horner(missed, self._factors(missed), self._coefficients))
 
-    def slopes(self, missed: Missed, found: Array) -> Slopes:
+    def slopes(self, missed: Missed, found: Array) -> SumSlopes:
         factors, powers = self._factors(missed), np.arange(len(self._coefficients))[:, None, None]
         total = self._horner(missed, factors, self._coefficients)
         seen = self._most[:, None] + np.zeros(missed.mean.shape)
         seen[: self._uncertain] += self._horner(missed, factors, powers * self._coefficients) / total
-        return Slopes(self._log_value(missed, total), seen)
+        return SumSlopes(self._log_value(missed, total), seen)
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
         factors = self._factors(missed)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, Slopes
+from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, SumSlopes
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Abundance
 from unseen.regression.terms import NEVER
@@ -35,7 +35,7 @@ class Round(NamedTuple):
     """The span of N that each value stands for, if not 1."""
 
 
-class Series:
+class PresenceSeries:
     """The sum for sites with at least one presence. `filler` marks, in presences × sites, where a site has no more."""
 
     block = 2**13
@@ -48,7 +48,7 @@ class Series:
     def value(self, missed: Missed, found: Array) -> Array:
         return value_of(missed, self._odds(found))
 
-    def slopes(self, missed: Missed, found: Array) -> Slopes:
+    def slopes(self, missed: Missed, found: Array) -> SumSlopes:
         return slopes_of(missed, self._odds(found))
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
@@ -67,14 +67,14 @@ def value_of(missed: Missed, odds: Array) -> Array:
     return np.asarray(np.log(total).reshape(missed.mean.shape))
 
 
-def slopes_of(missed: Missed, odds: Array) -> Slopes:
+def slopes_of(missed: Missed, odds: Array) -> SumSlopes:
     hazards, shape = np.log1p(odds), missed.mean.shape
     total, moment, pulls = np.zeros(missed.mean.size), np.zeros(missed.mean.size), np.zeros(odds.shape)
     for flat, counts, terms, _ in _rounds(missed, odds):
         total[flat] += terms.sum(axis=0)
         moment[flat] += (counts * terms).sum(axis=0)
         pulls[:, flat] += (counts * terms / np.expm1(counts * hazards[:, None, flat])).sum(axis=1)
-    return Slopes(
+    return SumSlopes(
         np.log(total).reshape(shape),
         ((moment / total).reshape(shape) - missed.mean) / missed.clumping(missed.mean),
         (pulls / total * odds / (1 + odds)).reshape(-1, *shape),

@@ -9,8 +9,8 @@ from scipy.special import digamma, gammaln
 from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, slope_by_zeros, with_extra_zeros
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.visits.quadrature import Quadrature
-from unseen.models.nmixture.visits.series import LONGEST, Series
-from unseen.models.nmixture.visits.terms import Counts, Summands
+from unseen.models.nmixture.visits.series import LONGEST, VisitSeries
+from unseen.models.nmixture.visits.terms import SiteCounts, Summands
 from unseen.models.variation import BETWEEN_VISITS, beta_shapes
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Values
@@ -55,7 +55,7 @@ class _Rising:
         return rises, start[self._short]
 
 
-class VaryingVisits(Batch):
+class BetaBinomialSites(Batch):
     """The sites of a textbook batch. Each one's likelihood is its first term times the sum of all over the first."""
 
     block = 3000
@@ -67,7 +67,7 @@ class VaryingVisits(Batch):
         withdrawn = np.zeros((1, 1)) if textbook.withdrawn is None or not len(textbook.seen) else textbook.withdrawn
         fewest = (seen + withdrawn).max(axis=0)
         exposed = fewest - withdrawn
-        self._counts = Counts(fewest, exposed, exposed - seen)
+        self._counts = SiteCounts(fewest, exposed, exposed - seen)
         ways = gammaln(exposed + 1) - gammaln(seen + 1) - gammaln(exposed - seen + 1)
         self._constant = (ways.sum(axis=0) - gammaln(fewest + 1))[:, None]
         self._by_fewest, self._by_exposed, self._by_unseen = map(_Rising, self._counts)
@@ -82,7 +82,7 @@ class VaryingVisits(Batch):
             return super().log_likelihood_shifted(values, name, shifts)
         log_first, log_rises, summands = self._first_term(values, values[ABUNDANCE] + shifts)
         rises = np.exp(log_rises).reshape(len(shifts), -1)
-        series = Series(summands._replace(rise=rises.max(axis=0)), self._ratios, shared=True)
+        series = VisitSeries(summands._replace(rise=rises.max(axis=0)), self._ratios, shared=True)
         logs = np.log(series.totals_at(rises / rises.max(axis=0)))
         if (rest := series.unfinished).size:
             each = summands.at(np.tile(rest, len(shifts)))._replace(rise=rises[:, rest].ravel())
@@ -130,7 +130,7 @@ class VaryingVisits(Batch):
 
     def _solve(
         self, values: Values, rng: np.random.Generator | None = None
-    ) -> tuple[Array, Array | float, Series, Quadrature | None]:
+    ) -> tuple[Array, Array | float, VisitSeries, Quadrature | None]:
         """The log likelihood, the chance that each site is habitable, and the sums behind them."""
         logs, log_rise, summands = self._first_term(values, values[ABUNDANCE])
         log_total, series, quadrature = self._sum(summands._replace(rise=np.exp(log_rise).ravel()), rng)
@@ -140,8 +140,8 @@ class VaryingVisits(Batch):
 
     def _sum(
         self, summands: Summands, rng: np.random.Generator | None = None
-    ) -> tuple[Array, Series, Quadrature | None]:
-        series, quadrature = Series(summands, self._ratios), None
+    ) -> tuple[Array, VisitSeries, Quadrature | None]:
+        series, quadrature = VisitSeries(summands, self._ratios), None
         log_total = np.log(series.total)
         if series.unfinished.size:
             quadrature = Quadrature(summands.at(series.unfinished), rng)

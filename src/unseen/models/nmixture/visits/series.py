@@ -23,11 +23,11 @@ class _Round(NamedTuple):
     terms: Array
 
 
-class Series:
+class VisitSeries:
     """Terms are multiples of the first. The results for the `unfinished` elements mean nothing."""
 
     def __init__(self, summands: Summands, of_counts: Array, shared: bool = False) -> None:
-        """`of_counts` are the `LONGEST` first of `Counts.ratios`. A series that is `shared` is worth more terms."""
+        """`of_counts` are the `LONGEST` first of `SiteCounts.ratios`. A series that is `shared` is worth more terms."""
         self._summands, self._rounds = summands, list[_Round]()
         size = len(summands.site)
         self.total, finished = np.ones(size), np.zeros(size, dtype=bool)

@@ -27,7 +27,7 @@ class Summands(NamedTuple):
     """Visits × elements: b + n − y."""
     trials: Array
     """a + b + n, for each visit or, where all are exposed to the same animals, in one row."""
-    counts: "Counts"
+    counts: "SiteCounts"
 
     def at(self, elements: Array) -> "Summands":
         site, rise, misses, trials = (
@@ -51,7 +51,7 @@ class Summands(NamedTuple):
     def polynomials(self) -> Array:
         """Groups of visits × 2 × powers × elements: numerators and denominators, in the number of extra animals.
 
-        Their ratios, multiplied together and by `Counts.ratios`, are the next term over this one.
+        Their ratios, multiplied together and by `SiteCounts.ratios`, are the next term over this one.
         """
         groups = -(-len(self.misses) // _VISITS_PER_POLYNOMIAL)
         coefficients = np.zeros((groups, 2, min(len(self.misses), _VISITS_PER_POLYNOMIAL) + 2, len(self.site)))
@@ -95,7 +95,7 @@ class Summands(NamedTuple):
         return np.asarray(np.log(each.prod(axis=0) * self.rise * clumping / (size + 1)))
 
 
-class Counts(NamedTuple):
+class SiteCounts(NamedTuple):
     """The data. The last axis runs over sites."""
 
     fewest: Array
