@@ -25,7 +25,10 @@ CASES = {
     "6 lists": (Lists, records(2000, 6, 0.05, 0.4)),
     "12 lists": (Lists, records(3000, 12, 0.01, 0.3)),
     "about 500 kinds, with counts up to about 25": (Kinds, RANDOM.negative_binomial(0.8, 0.2, 700)),
-    "about 30,000 kinds, with counts up to a million": (Kinds, RANDOM.poisson(RANDOM.lognormal(0, 3.3, 52_000).clip(max=1e6))),
+    "about 30,000 kinds, with counts up to a million": (
+        Kinds,
+        RANDOM.poisson(RANDOM.lognormal(0, 3.3, 52_000).clip(max=1e6)),
+    ),
 }
 
 

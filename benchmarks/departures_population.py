@@ -79,7 +79,10 @@ def main(runs="100", *words):
         if name.startswith(words or ""):
             surveys = (study(np.random.default_rng([place, run])) for run in range(int(runs)))
             results = np.array([[judged(total, data) for data in designs] for total, *designs in surveys])
-            cells = [(f"{covered.sum():.0f} of {runs}", f"{np.nanmedian(widths):.2f}") for covered, widths in results.transpose(1, 2, 0)]
+            cells = [
+                (f"{covered.sum():.0f} of {runs}", f"{np.nanmedian(widths):.2f}")
+                for covered, widths in results.transpose(1, 2, 0)
+            ]
             row(name, *cells[0], *cells[1])
 
 

@@ -10,7 +10,17 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import expit, logit
 
-from unseen import Counts, Histories, ImproperPosteriorError, InputError, Lists, Recaptures, Removals, estimate, sensitivity
+from unseen import (
+    Counts,
+    Histories,
+    ImproperPosteriorError,
+    InputError,
+    Lists,
+    Recaptures,
+    Removals,
+    estimate,
+    sensitivity,
+)
 from unseen.core.notes import NoteKind
 from unseen.designs.captures.expected import Chances, Expected
 from unseen.designs.captures.table import CaptureTable
@@ -79,12 +89,16 @@ def test_losses_on_capture_match_following_each_animal(total):
     logits = joint.logits(np.linspace(-1, 1, joint.size)[:, None])[0]
     unseen = np.array([total - 8.0])
     found = joint.log_choices(unseen) + joint._records.log_chance(logits, unseen, gradient=False)[0]
-    assert np.exp(found) == pytest.approx(given(lambda at, marked: expit(logits.columns[at] + marked * logits.dependence[0])))
+    assert np.exp(found) == pytest.approx(
+        given(lambda at, marked: expit(logits.columns[at] + marked * logits.dependence[0]))
+    )
 
 
 def test_a_known_beta_of_individuals_allows_for_losses():
     # A lost animal's history is an ordinary one cut short: here one capture in two tries, in place of three.
-    ratio = chances(Histories({"010": 1}, "Mh", "beta(2, 3)", lost={"010": 1}), 4) / chances(Histories({"010": 1}, "Mh", "beta(2, 3)"), 4)
+    ratio = chances(Histories({"010": 1}, "Mh", "beta(2, 3)", lost={"010": 1}), 4) / chances(
+        Histories({"010": 1}, "Mh", "beta(2, 3)"), 4
+    )
     assert ratio == pytest.approx(float(oracles.beta_average(1, 1, 2, 3) / oracles.beta_average(1, 2, 2, 3)))
 
 
@@ -93,7 +107,9 @@ def test_expected_tallies_match_a_large_simulation():
     first, again = np.array([[0.1, 0.4], [0.3, 0.6], [0.2, 0.3], [0.1, 0.5]]), np.array([[0.3, 0.7]] * 4)
     classes, caught, gone = (random.random(size) < 0.3).astype(int), np.zeros((size, 4), bool), np.zeros(size, bool)
     for now in range(4):
-        caught[:, now] = ~gone & (random.random(size) < np.where(caught.any(axis=1), again[now, classes], first[now, classes]))
+        caught[:, now] = ~gone & (
+            random.random(size) < np.where(caught.any(axis=1), again[now, classes], first[now, classes])
+        )
         gone |= caught[:, now] & (random.random(size) < 0.2)
     table = CaptureTable(tally(caught), tally(caught[gone]))
     expected = Chances(first, again, np.array([0.7, 0.3])).expected(table)
@@ -103,10 +119,13 @@ def test_expected_tallies_match_a_large_simulation():
 
 def test_the_order_of_the_lists_does_not_matter():
     tied = {"1000": 30, "0100": 30, "0010": 12, "0001": 9, "1010": 6, "0101": 6, "0011": 2, "1101": 1}
-    first = estimate(Lists(tied, names="a b c d".split()))
-    other = estimate(Lists({key[::-1]: n for key, n in tied.items()}, names="d c b a".split()))
+    first = estimate(Lists(tied, names=["a", "b", "c", "d"]))
+    other = estimate(Lists({key[::-1]: n for key, n in tied.items()}, names=["d", "c", "b", "a"]))
     assert (first.summary(), first.log_evidence) == (other.summary(), other.log_evidence)
-    links = [{frozenset(row["link"].split(" and ")): row["median"] for row in each.details().record["links"]} for each in (first, other)]
+    links = [
+        {frozenset(row["link"].split(" and ")): row["median"] for row in each.details().record["links"]}
+        for each in (first, other)
+    ]
     assert links[0] == links[1]
 
 
@@ -136,7 +155,9 @@ def test_lists_that_never_overlap_still_give_an_answer():
 
 def test_occasions_and_animals_that_both_differ():
     random = np.random.default_rng(0)
-    caught = random.random((600, 6)) < expit(logit([0.1, 0.3, 0.15, 0.35, 0.2, 0.1]) + 1.2 * random.normal(size=(600, 1)))
+    caught = random.random((600, 6)) < expit(
+        logit([0.1, 0.3, 0.15, 0.35, 0.2, 0.1]) + 1.2 * random.normal(size=(600, 1))
+    )
     found = estimate(Histories(tally(caught)))
     assert estimate(Histories(tally(caught), "Mt")).interval()[1] < found.interval()[0] < 600 < found.interval()[1]
     assert sum(weight for name, (weight, _) in found.models.items() if name.startswith(("Mth", "Mtbh"))) > 0.99
@@ -203,7 +224,9 @@ def test_a_perfect_removal_fit_and_huge_samples():
 
 
 def test_columns_with_no_order_are_lists_unless_a_model_is_named():
-    cases = pd.DataFrame([[*map(int, key), n] for key, n in HEPATITIS.items()], columns=["serum", "ward", "survey", "cases"])
+    cases = pd.DataFrame(
+        [[*map(int, key), n] for key, n in HEPATITIS.items()], columns=["serum", "ward", "survey", "cases"]
+    )
     assert isinstance(Histories.read(cases), Lists)
     assert "treated as lists" in Histories.read(cases).remarks[-1]
     assert isinstance(Histories.read(cases, model="Mt"), Histories)

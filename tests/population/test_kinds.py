@@ -5,7 +5,7 @@ import oracles
 import pytest
 
 from unseen import Counts, InputError, Kinds, estimate, plan
-from unseen.designs.richness.effort import Samples
+from unseen.designs.richness.effort import BinomialEffort
 
 SMALL = {1: 7, 2: 3, 3: 1, 6: 1}
 
@@ -52,7 +52,7 @@ def test_presence_in_samples():
 
 
 def test_rarefaction_of_samples_is_hypergeometric():
-    missed = Samples(5).missed_by_part(np.array([1.0, 2, 4, 5]), np.array([[0.4]]))
+    missed = BinomialEffort(5).missed_by_part(np.array([1.0, 2, 4, 5]), np.array([[0.4]]))
     assert missed[0] == pytest.approx([6 / 10, 3 / 10, 0, 0])
 
 

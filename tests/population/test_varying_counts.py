@@ -11,7 +11,9 @@ from unseen.core.notes import NoteKind
 from unseen.numerics.condensing import condensed
 
 
-@pytest.mark.parametrize(("counts", "total"), [([3, 0, 5], 5), ([3, 0, 5], 19), ([15, 20, 21, 23, 26], 60), ([0, 0], 7)])
+@pytest.mark.parametrize(
+    ("counts", "total"), [([3, 0, 5], 5), ([3, 0, 5], 19), ([15, 20, 21, 23, 26], 60), ([0, 0], 7)]
+)
 def test_varying_detection_matches_quadrature(counts, total):
     found = Counts(counts).models["varying detection"].log_likelihood(np.array([float(total)]))
     assert np.exp(found) == pytest.approx(oracles.varying_counts_chance(counts, total), rel=3e-3)

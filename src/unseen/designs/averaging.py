@@ -49,4 +49,5 @@ class Averaged(Observation):
         return {name: Share(parts[name].sum() / whole, Tabulated(totals, log(parts[name]))) for name in kept}
 
     def _log_each(self, total: Array) -> Array:
-        return np.add([model.log_likelihood(total) for model in self._models.values()], self._log_priors[:, None])
+        logs = np.array([model.log_likelihood(total) for model in self._models.values()])
+        return np.asarray(logs + self._log_priors[:, None])

@@ -13,7 +13,7 @@ from unseen.core.notes import Note
 from unseen.designs.averaging import Averaged
 from unseen.designs.design import Design, Product, Seed, listing
 from unseen.designs.tallies import MISREPORT, Certain, Floored, KnownRates, Misreported, SharedRate
-from unseen.designs.visits import VaryingVisits, draw_varying_rates, stray_count
+from unseen.designs.visits import BetaBinomialCounts, draw_varying_rates, stray_count
 from unseen.errors import InputError
 from unseen.exact.protocols import Observation
 from unseen.numerics.arrays import Array
@@ -118,7 +118,10 @@ class Counts(Product, Design):
         if self.detection is not None or not self.prior or self.histogram.total() < 2:
             return {}
         counts, _, repeats = self._columns
-        return {_CONSTANT: self._like(self.histogram, self.prior), _VARYING: VaryingVisits(counts, repeats, self.prior)}
+        return {
+            _CONSTANT: self._like(self.histogram, self.prior),
+            _VARYING: BetaBinomialCounts(counts, repeats, self.prior),
+        }
 
     @property
     def method(self) -> str:  # type: ignore[override]
@@ -220,7 +223,7 @@ class Counts(Product, Design):
         prior = self.prior or Beta()
         seen = sum(count * repeats for (count, _), repeats in self.histogram.items())
         constant = random.beta(prior.a + seen, prior.b + float(self.histogram.total()) * totals - seen)
-        if not isinstance(varying := self.models.get(_VARYING), VaryingVisits):
+        if not isinstance(varying := self.models.get(_VARYING), BetaBinomialCounts):
             return np.broadcast_to(constant, (visits, len(totals)))
         weights = Averaged(self.models, self.model_priors).weights_at(totals.astype(float))
         return np.where(

@@ -14,7 +14,7 @@ from unseen.designs.captures.closure import Closure
 from unseen.designs.captures.design import CaptureDesign, CaptureModel
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists, draw_lists
-from unseen.designs.captures.logit import OCCASIONS, Terms
+from unseen.designs.captures.logit import OCCASIONS, LogitTerms
 from unseen.designs.captures.sampled import Sampled
 from unseen.designs.captures.shapes import SHAPES
 from unseen.designs.captures.simulation import logit_captures, tallied, textbook_captures
@@ -65,7 +65,7 @@ class Histories(CaptureDesign):
     column = "occasion"
     if_improper = "The histories cannot rule out a huge population that is hard to catch."
     families: ClassVar = {
-        name: Terms(OCCASIONS if "t" in name else None, response="b" in name, shape="any" if "h" in name else None)
+        name: LogitTerms(OCCASIONS if "t" in name else None, response="b" in name, shape="any" if "h" in name else None)
         for name in (*_TEXTBOOK, "Mtb", "Mth", "Mbh", "Mtbh")
     }
 
@@ -156,7 +156,7 @@ class Histories(CaptureDesign):
 
     @property
     def model_priors(self) -> Mapping[str, float]:
-        def prior(terms: Terms) -> float:
+        def prior(terms: LogitTerms) -> float:
             shape = _INDIVIDUALS_DIFFER / len(SHAPES) if terms.shape else 1 - _INDIVIDUALS_DIFFER
             return shape * (_RESPONDS if terms.response else 1 - _RESPONDS)
 

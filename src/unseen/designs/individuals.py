@@ -17,7 +17,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling
 
 
-class Spread(NamedTuple):
+class SpreadPrior(NamedTuple):
     """A log-normal prior on the standard deviation of some effects."""
 
     median: float
@@ -26,11 +26,11 @@ class Spread(NamedTuple):
     def at(self, standard: Array) -> Array:
         return np.asarray(self.median * np.exp(self.log_sd * np.clip(standard, -25, 25)))
 
-    def rescaled(self, who: str) -> dict[str, "Spread"]:
+    def rescaled(self, who: str) -> dict[str, "SpreadPrior"]:
         """The priors that `sensitivity` tries, by name."""
         factors = {"half": 0.5, "twice": 2}
         return {
-            f"{who} expected to differ {words} as much": Spread(factor * self.median, self.log_sd)
+            f"{who} expected to differ {words} as much": SpreadPrior(factor * self.median, self.log_sd)
             for words, factor in factors.items()
         }
 

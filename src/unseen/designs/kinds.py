@@ -18,7 +18,7 @@ from unseen.designs.averaging import Averaged, Share
 from unseen.designs.checks import Tally, fit_record, misfit_notes
 from unseen.designs.design import Design, Product, Seed
 from unseen.designs.integrated import DRAWS, Integrated
-from unseen.designs.richness.effort import Samples, Sightings
+from unseen.designs.richness.effort import BinomialEffort, PoissonEffort
 from unseen.designs.richness.forecast import Forecast, ShapeDraws, summarised
 from unseen.designs.richness.unevenness import KINDS, SHAPES
 from unseen.errors import InputError
@@ -77,7 +77,7 @@ class Kinds(Product, Design):
         self.seen = sum(self.frequencies.values())
         self.sightings = sum(count * kinds for count, kinds in self.frequencies.items())
         self._counts, self._kinds = np.array(list(self.frequencies.items()), dtype=float).T
-        self._effort = Samples(self.samples) if self.samples else Sightings()
+        self._effort = BinomialEffort(self.samples) if self.samples else PoissonEffort()
 
     @classmethod
     def _read_sheet(

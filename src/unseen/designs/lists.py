@@ -16,7 +16,7 @@ from unseen.core.wording import percent, plural
 from unseen.designs.captures.design import CaptureDesign, CaptureModel
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists, draw_lists
-from unseen.designs.captures.logit import LISTS, Terms
+from unseen.designs.captures.logit import LISTS, LogitTerms
 from unseen.designs.captures.sampled import Sampled
 from unseen.designs.captures.simulation import logit_captures, tallied, textbook_captures
 from unseen.designs.captures.table import CaptureTable, checked_histories, reordered
@@ -61,10 +61,10 @@ class Lists(CaptureDesign):
     column = "list"
     if_improper = "The lists overlap too little to rule out a huge population."
     families: ClassVar = {
-        "independent": Terms(LISTS),
-        "uneven": Terms(LISTS, shape="any"),
-        "linked": Terms(LISTS, links=True),
-        "linked uneven": Terms(LISTS, links=True, shape="any"),
+        "independent": LogitTerms(LISTS),
+        "uneven": LogitTerms(LISTS, shape="any"),
+        "linked": LogitTerms(LISTS, links=True),
+        "linked uneven": LogitTerms(LISTS, links=True, shape="any"),
     }
 
     def __init__(self, histories: Any, model: str | None = None, *, names: Any = None) -> None:

@@ -67,7 +67,7 @@ class _BetaRates(Joint):
         return np.asarray(logs - softplus(points[:, 2]) - softplus(-points[:, 2]))
 
 
-class VaryingVisits(Integrated):
+class BetaBinomialCounts(Integrated):
     """Beta-binomial counts, with the mean and the spread of detection integrated out."""
 
     joint: _BetaRates

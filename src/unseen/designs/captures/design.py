@@ -15,7 +15,7 @@ from unseen.core.wording import percent, shown
 from unseen.designs.averaging import Averaged, Share
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists
-from unseen.designs.captures.logit import INDIVIDUALS, LogitCaptures, Terms
+from unseen.designs.captures.logit import INDIVIDUALS, LogitCaptures, LogitTerms
 from unseen.designs.captures.sampled import Sampled
 from unseen.designs.captures.shapes import SHAPES
 from unseen.designs.captures.table import CaptureTable
@@ -40,7 +40,7 @@ _UNSEEN_ALIKE = (
 class CaptureDesign(Product, Design):
     """A model's name is that of a family, followed by a shape if individuals differ, as in "Mth, graded"."""
 
-    families: ClassVar[Mapping[str, Terms]]  # a `shape` stands for any of them
+    families: ClassVar[Mapping[str, LogitTerms]]  # a `shape` stands for any of them
     column: ClassVar[str]  # what one is called
     histories: dict[str, int]
     seen: int
@@ -98,9 +98,9 @@ class CaptureDesign(Product, Design):
     def low(self) -> float:  # type: ignore[override]
         return self._table.seen
 
-    def _terms(self, model: str) -> Terms:
+    def _terms(self, model: str) -> LogitTerms:
         family, _, shape = model.partition(", ")
-        return replace(self.families.get(family, Terms()), shape=shape or None, individuals=self._individuals)
+        return replace(self.families.get(family, LogitTerms()), shape=shape or None, individuals=self._individuals)
 
     def _sampled(self, level: Beta) -> Sampled:
         return Sampled(LogitCaptures(self._table, self._terms(str(self.model)), level))
@@ -154,7 +154,7 @@ class CaptureDesign(Product, Design):
         return self._table.seen > 0 and self._table.columns > 1
 
     def _details(self, total: Distribution, departures: Mapping[str, str]) -> Details:
-        """What both designs show. `departures` names the fields of `Terms` whose weight of evidence is wanted."""
+        """What both designs show. `departures` names the fields of `LogitTerms` whose weight of evidence is wanted."""
         findings, record = dict[str, str](), dict[str, Any]()
         shares = self._shares(total)
         if self.model is None and self._table.columns > 2:

@@ -15,7 +15,7 @@ from scipy.special import betaln, expit
 from unseen.designs.captures.records import Linked, Logits, Sequential
 from unseen.designs.captures.shapes import SHAPES, Effects, alike
 from unseen.designs.captures.table import CaptureTable
-from unseen.designs.individuals import NeverSeen, Spread
+from unseen.designs.individuals import NeverSeen, SpreadPrior
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import in_blocks, softplus
 from unseen.priors.beta import Beta
@@ -25,19 +25,24 @@ _FARTHEST = 40.0  # a logit beyond this is as good as infinite, and its exponent
 
 
 # Their 95% ranges are 0.08 to 1.9, 0.2 to 3.2, 0.12 to 1.6 and 0.22 to 2.9. None reaches 0, which has its own model.
-OCCASIONS, LISTS, LINKS, INDIVIDUALS = Spread(0.4, 0.8), Spread(0.8, 0.7), Spread(0.45, 0.65), Spread(0.8, 0.65)
+OCCASIONS, LISTS, LINKS, INDIVIDUALS = (
+    SpreadPrior(0.4, 0.8),
+    SpreadPrior(0.8, 0.7),
+    SpreadPrior(0.45, 0.65),
+    SpreadPrior(0.8, 0.65),
+)
 _RESPONSE = 0.7  # a standard deviation: capture rarely changes the odds more than fourfold
 
 
 @dataclass(frozen=True)
-class Terms:
+class LogitTerms:
     """What a model adds to one level."""
 
-    columns: Spread | None = None
+    columns: SpreadPrior | None = None
     response: bool = False
     links: bool = False
     shape: str | None = None
-    individuals: Spread = INDIVIDUALS
+    individuals: SpreadPrior = INDIVIDUALS
 
 
 class _Shrunk(NamedTuple):
@@ -48,7 +53,7 @@ class _Shrunk(NamedTuple):
 
     rows: slice
     spread_row: int
-    prior: Spread
+    prior: SpreadPrior
     information: Array
 
     def unpack(self, points: Array) -> tuple[Array, Array, Array]:
@@ -64,7 +69,7 @@ class LogitCaptures(NeverSeen):
 
     sampled, nudge = True, 1e-6
 
-    def __init__(self, table: CaptureTable, terms: Terms, level: Beta) -> None:
+    def __init__(self, table: CaptureTable, terms: LogitTerms, level: Beta) -> None:
         super().__init__(table.seen, table.log_orders)
         self.table, self.terms, self._level = table, terms, level
         self.tail = table.recaptures.sum() + level.a

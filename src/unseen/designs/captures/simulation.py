@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unseen.designs.captures.logit import LogitCaptures, Terms
+from unseen.designs.captures.logit import LogitCaptures, LogitTerms
 from unseen.designs.captures.sampled import chances_of, linked_cells
 from unseen.designs.captures.table import CaptureTable
 from unseen.designs.varying import draw_beta
@@ -22,7 +22,7 @@ def textbook_captures(
     return _responding(luck, rates, random.beta(prior.a, prior.b) if model == "Mb" else rates)
 
 
-def logit_captures(total: int, columns: int, terms: Terms, level: Beta, random: np.random.Generator) -> Array:
+def logit_captures(total: int, columns: int, terms: LogitTerms, level: Beta, random: np.random.Generator) -> Array:
     # With no data, every coordinate after the level is standard normal.
     model = LogitCaptures(CaptureTable({"1" * columns: 0}, {}), terms, level)
     point = random.normal(size=(model.size, 1))

@@ -13,7 +13,7 @@ from unseen.numerics.mixtures import log_beta_binomial, log_gamma_poisson
 
 
 @dataclass(frozen=True)
-class Sightings:
+class PoissonEffort:
     """A kind's count is Poisson, and the conjugate spread of rates is a gamma. The effort so far is 1."""
 
     size: float = 1.0
@@ -41,7 +41,7 @@ class Sightings:
     def log_conjugate_never(self, level: Array, spread: Array) -> Array:
         return np.asarray(-np.log1p(self.size * np.exp(level) * spread**2) / spread**2)
 
-    def one_more(self) -> "Sightings":
+    def one_more(self) -> "PoissonEffort":
         """The effort e for which a kind's expected rate, after k sightings, is (k + 1) Pₑ(k + 1) / (e P(k))."""
         return self
 
@@ -51,7 +51,7 @@ class Sightings:
 
 
 @dataclass(frozen=True)
-class Samples(Sightings):
+class BinomialEffort(PoissonEffort):
     """A kind is present in a binomial number of `size` samples, and the conjugate spread is a Beta."""
 
     def level(self, mean: Any) -> Array:
@@ -78,8 +78,8 @@ class Samples(Sightings):
         a, b = _beta(level, spread)
         return np.asarray(log_rising_ratio(b, a) - log_rising_ratio(b + self.size, a) - a * np.log1p(self.size / b))
 
-    def one_more(self) -> "Samples":
-        return Samples(self.size + 1)
+    def one_more(self) -> "BinomialEffort":
+        return BinomialEffort(self.size + 1)
 
     def missed_by_part(self, counts: Array, share: Array) -> Array:
         taken = np.round(share * self.size)

@@ -6,15 +6,15 @@ from abc import abstractmethod
 import numpy as np
 from scipy.special import expit, gammaln
 
-from unseen.designs.individuals import NeverSeen, Spread
-from unseen.designs.richness.effort import Sightings
+from unseen.designs.individuals import NeverSeen, SpreadPrior
+from unseen.designs.richness.effort import PoissonEffort
 from unseen.numerics.arrays import Array
 from unseen.numerics.condensing import condensed
 from unseen.numerics.integration import nodes
 from unseen.numerics.logspace import in_blocks, log_sum, scaled, softplus
 
 # Of the log rates, with a 95% range of 0.25 to 3.9: kinds differ more than the individuals of one species do.
-KINDS = Spread(1.0, 0.7)
+KINDS = SpreadPrior(1.0, 0.7)
 _GAP, _SHARE = 2.5, 1.5  # as for individuals in two classes, but a class of common kinds may be smaller
 _FARTHEST = 100.0
 _STEPS, _LOG_WIDTHS = nodes(np.zeros(()), np.ones(()), spacing=0.7, reach=6.3)
@@ -30,18 +30,18 @@ class Unevenness(NeverSeen):
 
     cost = 1  # of one count's probability
 
-    def __init__(self, counts: Array, frequencies: Array, effort: Sightings, spread: Spread) -> None:
+    def __init__(self, counts: Array, frequencies: Array, effort: PoissonEffort, spread: SpreadPrior) -> None:
         super().__init__(frequencies.sum(), -gammaln(frequencies + 1).sum())
         self.effort, self._spread, self.sightings = effort, spread, counts @ frequencies
         self.size, self.tail = 2 + self.loose, self.sightings - self.low + 1
         self.counts, self.frequencies = condensed(counts, frequencies)
 
     @abstractmethod
-    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+    def log_chances(self, counts: Array, points: Array, effort: PoissonEffort) -> Array:
         """For each point, a row with the log probability of each count above 0."""
 
     @abstractmethod
-    def log_never(self, points: Array, effort: Sightings) -> Array:
+    def log_never(self, points: Array, effort: PoissonEffort) -> Array:
         """For each point, a column with the log chance of never being seen, which keeps its digits when near 0."""
 
     def log_records(self, unseen: Array, points: Array) -> Array:
@@ -72,10 +72,10 @@ class Equal(Unevenness):
     def start(self, beyond: Array) -> Array:
         return self._mean_level(beyond)[:, None]
 
-    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+    def log_chances(self, counts: Array, points: Array, effort: PoissonEffort) -> Array:
         return effort.log_chance(counts, self._unpack(points)[0])
 
-    def log_never(self, points: Array, effort: Sightings) -> Array:
+    def log_never(self, points: Array, effort: PoissonEffort) -> Array:
         return effort.log_never(self._unpack(points)[0])
 
 
@@ -92,10 +92,10 @@ class Gamma(Unevenness):
     def start(self, beyond: Array) -> Array:
         return self._best_of(beyond, self._mean_level(beyond)[:, None], np.arange(-4.0, 24, 1.5))
 
-    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+    def log_chances(self, counts: Array, points: Array, effort: PoissonEffort) -> Array:
         return effort.log_conjugate(counts, *self._unpack(points))
 
-    def log_never(self, points: Array, effort: Sightings) -> Array:
+    def log_never(self, points: Array, effort: PoissonEffort) -> Array:
         return effort.log_conjugate_never(*self._unpack(points))
 
 
@@ -128,7 +128,7 @@ class _Graded(Unevenness):
     def _typical_seen(self, rarity: Array) -> Array:
         """Roughly the mean z of the top exp(−rarity) of the kinds."""
 
-    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+    def log_chances(self, counts: Array, points: Array, effort: PoissonEffort) -> Array:
         """A rare kind's level may lie anywhere in a wide range, and a common one's is near its count's."""
         (centre, spread), rare = self._unpack(points), counts <= _RARE
         logs = np.empty((len(points), len(counts)))
@@ -139,9 +139,9 @@ class _Graded(Unevenness):
         powers = np.exp(levels[..., None] * counts[rare])
         constants = effort.log_chance(counts[rare], np.zeros(())) - effort.log_never(np.zeros(()))
         logs[:, rare] = np.log(terms[:, None] @ powers)[:, 0] + top[:, None] + constants
-        return logs
+        return np.asarray(logs)
 
-    def log_never(self, points: Array, effort: Sightings) -> Array:
+    def log_never(self, points: Array, effort: PoissonEffort) -> Array:
         log_weights, levels = self._nodes(*self._unpack(points))
         return _log_never(log_weights, effort.log_never(levels))
 
@@ -149,7 +149,7 @@ class _Graded(Unevenness):
         z = self._even_grid(centre, spread)
         return self._log_standard(z) + np.log(z[:, 1:2] - z[:, :1]), np.minimum(centre + spread * z, _FARTHEST)
 
-    def _around_peaks(self, counts: Array, centre: Array, spread: Array, effort: Sightings) -> Array:
+    def _around_peaks(self, counts: Array, centre: Array, spread: Array, effort: PoissonEffort) -> Array:
         own = effort.level(counts)
         information = effort.moments(own)[1] * spread**2
         z = (own - centre) / spread * information / (information + 1)
@@ -167,7 +167,7 @@ class _Graded(Unevenness):
 
 class LogNormal(_Graded):
     def _log_standard(self, z: Array) -> Array:
-        return -(z**2 + math.log(2 * math.pi)) / 2
+        return np.asarray(-(z**2 + math.log(2 * math.pi)) / 2)
 
     def _slope_and_bend(self, z: Array) -> tuple[Array, float]:
         return -z, 1.0
@@ -220,11 +220,11 @@ class TwoClasses(Unevenness):
         levels = np.clip(level + _GAP * spread * [-0.5, 0.5], -_FARTHEST, _FARTHEST)
         return -softplus(logit * [1, -1]), levels
 
-    def log_chances(self, counts: Array, points: Array, effort: Sightings) -> Array:
+    def log_chances(self, counts: Array, points: Array, effort: PoissonEffort) -> Array:
         log_shares, levels = self._classes(points)
         return np.asarray(np.logaddexp(*(log_shares.T[..., None] + effort.log_chance(counts, levels.T[..., None]))))
 
-    def log_never(self, points: Array, effort: Sightings) -> Array:
+    def log_never(self, points: Array, effort: PoissonEffort) -> Array:
         log_shares, levels = self._classes(points)
         return _log_never(log_shares, effort.log_never(levels))
 
