@@ -16,9 +16,9 @@ from unseen.regression.quadrature import Nodes, integrate
 
 # Both give a detection of a half a standard deviation of about 0.12, on average.
 _MEAN_VISIT_SPREAD, _MEAN_SITE_SPREAD = 0.25, 0.5
-_NODES, _WIDE = 6, 0.6
+_NODES = 6
+_WIDE = 0.6  # an effect with a larger sd has a skewed posterior, and gets twice the nodes
 _PROBE_WEIGHTS = np.array([1, 4, 1], np.float32)[:, None, None]
-_SKEW = 0.2  # one tail is longer than the parabola says, by about this share for each logit that the probes reach
 _WIDEST_PROBE = 1.2  # in logits; over more, a parabola says little about the likelihood
 _GENTLE = 1.3  # three nodes then err by under 0.01 at the most telling site of a batch, and far less at the others
 _NORMAL_SCORES, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
@@ -172,12 +172,10 @@ class VaryingSites(Batch):
             weights = np.exp(logs[..., few] - middle[:, few], dtype=values[DETECTION].dtype) * _PROBE_WEIGHTS
             sums = weights.sum(axis=0)
             yield few, Nodes(probes[..., few], weights / sums, middle[:, few] + np.log(sums / _PROBE_WEIGHTS.sum()))
-        # A wide effect has a skewed posterior. Nodes that move at random can be fewer and further apart.
-        for count, group in ((_NODES, spread < _WIDE), (_NODES + 2 if rng else 2 * _NODES, spread >= _WIDE)):
+        for count, group in ((_NODES, spread < _WIDE), (2 * _NODES, spread >= _WIDE)):
             if (many := np.flatnonzero(group & ~gentle)).size:
                 variance = 1 / (np.fmax(curvature[:, many], 0) + 1 / np.square(spread[many]))
-                width = np.sqrt(variance) * (1 + _SKEW * reach[many] if rng else 1)
-                guess = slope[:, many] * variance, np.fmin(width, spread[many])
+                guess = slope[:, many] * variance, np.sqrt(variance)
                 yield many, integrate(partial(likelihood, many), spread[many], *guess, count, rng)
 
 
