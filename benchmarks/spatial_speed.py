@@ -48,7 +48,7 @@ def beside_numpyro(name, files):
 
 
 def large():
-    captures, traps = survey((25, 20), 500, 100, 1.85, 0.03, 400, jitter=0.2)
+    captures, traps = survey((25, 20), 500, 100, 2.05, 0.03, 400, jitter=0.2)
     header("Survey", "Model", "Time", "Peak memory of the process")
     for name, detection in (("textbook", "1"), ("default", None)):
         began = time.perf_counter()

@@ -54,7 +54,7 @@ def test_the_total_near_the_traps_and_over_other_cells(fit):
 
 
 def test_a_wide_region_changes_nothing_but_the_headline(fit):
-    bounded = unseen.fit_spatial(LOG, TRAPS, detector="proximity", detection="1", region=CELLS)
+    bounded = unseen.fit_spatial(LOG, TRAPS, detector="proximity", detection="1", region=CELLS, draws=400)
     assert bounded.max_log_likelihood == pytest.approx(fit.max_log_likelihood, abs=0.005)
     assert holds(bounded.total, 100)
     assert bounded.total.mean() == pytest.approx(11.5**2 * bounded.density("ha").mean(), rel=0.02)
@@ -86,7 +86,7 @@ def test_the_default_finds_a_response_that_would_mislead_the_textbook_model():
 
 def test_sexes_that_differ_are_noticed_and_can_be_allowed_for():
     male = np.arange(100) % 3 == 0
-    log = by_hand(HOMES, np.where(male, 120, 45), 0.4)
+    log = by_hand(HOMES, np.where(male, 120, 45), 0.4, seed=1)
     log["sex"] = np.where(log["animal"] % 10 == 0, None, np.where(male[log["animal"] - 1], "M", "F"))
     pooled, apart = (
         unseen.fit_spatial(log, TRAPS, detector="proximity", detection="1", movement=each, draws=300)

@@ -160,5 +160,5 @@ def test_grids_far_apart_add_up_and_cost_no_more():
     log, traps, _ = survey("multi")
     far = traps.assign(**{"trap": traps["trap"] + 12, "x (m)": traps["x (m)"] + 3e5, "y (m)": traps["y (m)"] + 2e5})
     twice = pd.concat([log, log.assign(animal=log["animal"] + 100, trap=log["trap"] + 12)]), pd.concat([traps, far])
-    one, two = (unseen.fit_spatial(*each, detector="multi", detection="1") for each in ((log, traps), twice))
+    one, two = (unseen.fit_spatial(*each, detector="multi", detection="1", draws=200) for each in ((log, traps), twice))
     assert two.max_log_likelihood == pytest.approx(2 * one.max_log_likelihood, abs=0.003)

@@ -74,7 +74,7 @@ class Point:
 
 
 @dataclass(frozen=True, eq=False)
-class Slopes:
+class PointSlopes:
     """Derivatives by the log of each part of a `Point`, which are added to in place."""
 
     scale: Array
@@ -112,7 +112,7 @@ class Hazards:
         mixed = self._weights(point)[:, :, None] * point.mixture
         return np.asarray(self._table @ mixed.reshape(len(mixed), -1, mixed.shape[-1]))
 
-    def add_slopes(self, point: Point, by_hazards: Array, into: Slopes) -> None:
+    def add_slopes(self, point: Point, by_hazards: Array, into: PointSlopes) -> None:
         """Carry derivatives by the result of `at` back to the point."""
         by_mixed = (self._table.mT @ by_hazards).reshape(self._count, -1, *point.mixture.shape)
         by_weights = (by_mixed * point.mixture).sum(axis=2)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from unseen.models.spatial.ground import Ground, Lattice, squares_near
-from unseen.models.spatial.hazards import Band, Hazards, Point, Slopes
+from unseen.models.spatial.hazards import Band, Hazards, Point, PointSlopes
 from unseen.numerics.arrays import Array
 from unseen.tables.layouts.trapping import Detector
 
@@ -28,7 +28,7 @@ _SMALL_HAZARD = 0.8  # below this, two terms of a series give six digits
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class TrapArray:
     """The traps, as one class of animals meets them."""
 
     detector: Detector
@@ -60,7 +60,7 @@ class History:
     """For how many occasions it could be caught: fewer than all if it died or was taken away."""
 
 
-def tiles(grid: Grid, band: Band, spacing: float) -> list[tuple[Lattice, Array]]:
+def tiles(grid: TrapArray, band: Band, spacing: float) -> list[tuple[Lattice, Array]]:
     """Lattices that cover all the ground within reach of a trap, each with the hazard at the greatest σ if λ₀ is 1."""
     steps, found = spacing * (np.arange(_TILE) - (_TILE - 1) / 2), []
     for x, y in squares_near(grid.traps[grid.effort > 0], _TILE * spacing, REACH * band.greatest):
@@ -70,7 +70,7 @@ def tiles(grid: Grid, band: Band, spacing: float) -> list[tuple[Lattice, Array]]
     return found
 
 
-def crude_rate(grid: Grid, band: Band, captures_each: float) -> tuple[float, float]:
+def crude_rate(grid: TrapArray, band: Band, captures_each: float) -> tuple[float, float]:
     """The λ₀ at which a caught animal has so many captures, at the band's greatest σ, and the m² then trapped."""
     spacing = band.greatest
     unit = np.concatenate([hazard[hazard > 1e-3 * grid.effort.max()] for _, hazard in tiles(grid, band, spacing)])
@@ -84,7 +84,7 @@ def crude_rate(grid: Grid, band: Band, captures_each: float) -> tuple[float, flo
 class Catch:
     """The expected number of animals caught at least once: ∫ D (1 − exp(−hazard))."""
 
-    def __init__(self, grid: Grid, ground: Ground, band: Band) -> None:
+    def __init__(self, grid: TrapArray, ground: Ground, band: Band) -> None:
         self._parts = []
         for tile, hazard in tiles(grid, band, _SPACING * ground.fineness * band.least):
             if (chosen := (hazard > np.exp(-_DEPTH) * grid.effort.mean()) & ground.cover(tile)).any():
@@ -95,7 +95,7 @@ class Catch:
                     (Hazards(band, lattice, chosen, grid.traps[near], sums), ground.areas(lattice, chosen))
                 )
 
-    def expected(self, point: Point, into: Slopes | None = None) -> Array:
+    def expected(self, point: Point, into: PointSlopes | None = None) -> Array:
         """By draw. The slopes of minus that number are added `into` any that are given."""
         total = np.zeros(len(point.log_scale))
         for hazards, areas in self._parts:
@@ -117,7 +117,7 @@ class HomeCentre:
     trap's hazard, and for live traps it is that of all the traps on that occasion.
     """
 
-    def __init__(self, grid: Grid, ground: Ground, band: Band, history: History, rate: float) -> None:
+    def __init__(self, grid: TrapArray, ground: Ground, band: Band, history: History, rate: float) -> None:
         self._history, self._detector = history, grid.detector
         occasions, first = np.arange(history.end), history.occasions.min()
         usage, rows = grid.usage[: history.end], grid.rows[(occasions > first).astype(int), occasions]
@@ -168,7 +168,7 @@ class HomeCentre:
         """Nodes × draws: the chance that its centre lies at each of the `places`."""
         return np.asarray(draws.chances * self._areas.at_nodes(point.density) / draws.by_kind.sum(axis=0))
 
-    def add_slopes(self, point: Point, draws: "CentreDraws", share: Array, into: Slopes) -> None:
+    def add_slopes(self, point: Point, draws: "CentreDraws", share: Array, into: PointSlopes) -> None:
         """Add those of its log integral, times each draw's `share`."""
         if not len(self.places):
             return
@@ -199,7 +199,7 @@ class CentreDraws:
     at_captures: Array
 
 
-def _nodes(grid: Grid, ground: Ground, band: Band, history: History, exposure: Array) -> tuple[Lattice, Array]:
+def _nodes(grid: TrapArray, ground: Ground, band: Band, history: History, exposure: Array) -> tuple[Lattice, Array]:
     """Where an animal's centre may be. Its n captures put it within about σ/√n of their mean."""
     count = history.counts.sum()
     mean = history.counts @ grid.traps[history.traps] / count

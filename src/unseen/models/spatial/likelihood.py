@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from unseen.models.spatial.ground import Ground
-from unseen.models.spatial.hazards import BAND_WIDTH, Band, Point, Slopes
-from unseen.models.spatial.integrals import Catch, Grid, History, HomeCentre, crude_rate
+from unseen.models.spatial.hazards import BAND_WIDTH, Band, Point, PointSlopes
+from unseen.models.spatial.integrals import Catch, TrapArray, History, HomeCentre, crude_rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.regression.parameters import DETECTION, Values
@@ -29,7 +29,7 @@ _DRAWS_AT_ONCE, _CELLS_AT_ONCE = 192, 2_000_000
 class AnimalClass:
     """Animals that share their σ and λ₀. The nodes for each band of σ are laid out when a draw first falls in it."""
 
-    grid: Grid
+    grid: TrapArray
     ground: Ground
     histories: Mapping[int, History]
     """Of the animals that may be of this class, by their number."""
@@ -130,7 +130,7 @@ class SurveyBatch(Batch):
         by_rates, by_density = np.zeros(self.log_rates(values).shape), np.zeros(values[DENSITY][:, 0].shape)
         by_scale, by_share = np.zeros_like(caught), np.zeros_like(caught)
         for at, kind, draws, point in self.points(values):
-            own = Slopes(np.zeros(len(draws)), np.zeros(point.log_rates.shape), np.zeros(point.density.shape))
+            own = PointSlopes(np.zeros(len(draws)), np.zeros(point.log_rates.shape), np.zeros(point.density.shape))
             caught[at, draws] = kind.catch(point.band).expected(point, own)
             for animal, centre in kind.centres(point.band).items():
                 given = centre.given(point)

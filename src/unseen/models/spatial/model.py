@@ -22,7 +22,7 @@ from unseen.models.spatial.checks import spatial_discrepancies
 from unseen.models.spatial.fit import HOME_RANGE, SpatialFit
 from unseen.models.spatial.ground import HECTARE, Ground, Habitat, Plane, surroundings
 from unseen.models.spatial.hazards import BAND_WIDTH, Band
-from unseen.models.spatial.integrals import Grid, History, crude_rate
+from unseen.models.spatial.integrals import TrapArray, History, crude_rate
 from unseen.models.spatial.likelihood import DENSITY, MOVEMENT, RESPONSE, AnimalClass, SurveyBatch
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Parameter, Scalar, Variant
@@ -146,7 +146,7 @@ class SpatialCaptures(FittedModel):
         self.crude_scale = _crude_scale(trapping)
         traps, animals = trapping.places.metres, len(trapping.animal_ids)
 
-        plain = Grid(trapping.detector, traps, trapping.usage, np.zeros(0))
+        plain = TrapArray(trapping.detector, traps, trapping.usage, np.zeros(0))
         captures_each = len(trapping.captures) / animals
         rate, area = crude_rate(plain, Band(np.log(self.crude_scale) - BAND_WIDTH / 2), captures_each)
         density = self._density_predictor(np.log(animals * HECTARE / area))
@@ -161,7 +161,7 @@ class SpatialCaptures(FittedModel):
         histories = _histories(trapping)
         animal_classes = [
             AnimalClass(
-                Grid(trapping.detector, traps, trapping.usage, own),
+                TrapArray(trapping.detector, traps, trapping.usage, own),
                 self.ground,
                 {at: histories[at] for at in np.flatnonzero(possible).tolist()},
                 self.crude_scale,

@@ -9,7 +9,7 @@ from unseen.core.units import AREA, checked_units, measure
 from unseen.core.validation import choose, number, positive, whole_number
 from unseen.errors import InputError
 from unseen.models.spatial.ground import HECTARE, Habitat, Plane
-from unseen.models.spatial.integrals import REACH, Grid
+from unseen.models.spatial.integrals import REACH, TrapArray
 from unseen.numerics.arrays import Array
 from unseen.tables import ReadOptions, read_table
 from unseen.tables.layouts.places import DISTANCE, read_places
@@ -70,7 +70,7 @@ def simulate_spatial(
     places = read_places(table, reading, checked_units(units, [DISTANCE])).metres
     usage = np.ones((whole_number(occasions, "The number of occasions", least=1, most=MOST_OCCASIONS), len(places)))
     kind = choose("detector", detector, {each: each for each in DETECTORS})
-    grid = Grid(kind, places, usage, np.broadcast_to(np.arange(2)[:, None, None], (2, *usage.shape)))
+    grid = TrapArray(kind, places, usage, np.broadcast_to(np.arange(2)[:, None, None], (2, *usage.shape)))
     if (unit := measure(per, "`per`")).power != AREA or number(response, "The response") < 0:
         raise InputError("`per` must be an area, such as 'ha', and the response must be 0 or more.")
     rates = positive(detection, "The detection") * np.array([1, response])
@@ -84,7 +84,7 @@ def simulate_spatial(
     return pd.DataFrame({"animal": pd.factorize(animal)[0] + 1, "occasion": occasion + 1, "trap": names[trap]})
 
 
-def is_too_large(grid: Grid, cells: Habitat, density: Array, rates: Array, scale: float) -> bool:
+def is_too_large(grid: TrapArray, cells: Habitat, density: Array, rates: Array, scale: float) -> bool:
     encounters = density.max() / HECTARE * 2 * np.pi * scale**2 * rates.max() * grid.usage.size * grid.usage.max()
     return bool(cells.hectares @ density[cells.kinds] > _MOST_ANIMALS or encounters > _MOST_ENCOUNTERS)
 
@@ -94,7 +94,7 @@ def draw_centres(cells: Habitat, density: Array, rng: np.random.Generator) -> Ar
     return np.asarray(centres + cells.sides * rng.uniform(-0.5, 0.5, centres.shape))
 
 
-def draw_captures(grid: Grid, centres: Array, rates: Array, scale: float, rng: np.random.Generator) -> Array:
+def draw_captures(grid: TrapArray, centres: Array, rates: Array, scale: float, rng: np.random.Generator) -> Array:
     """A row of animal, occasion and trap for each capture, in that order.
 
     Encounters are drawn at each trap's highest rate, and thinned to the rate on their own occasion.
