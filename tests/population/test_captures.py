@@ -144,7 +144,7 @@ def test_a_list_that_feeds_another_is_named_and_the_total_is_covered():
     graphs = estimate(Lists(tally(caught), "dependent", names=["clinic", "lab", "police", "shelter"]))
     assert all(name in graphs.notes[0] for name in ("clinic", "lab"))
     assert not of_kind(found, NoteKind.MISFIT)
-    assert "on both clinic and lab" in of_kind(textbook, NoteKind.MISFIT)[0]
+    assert "on both list 1 and list 2" in of_kind(textbook, NoteKind.MISFIT)[0]
     assert found.details().record["completeness"]["median"] == caught.any(axis=1).sum() / found.median()
 
 

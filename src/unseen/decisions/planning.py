@@ -143,6 +143,9 @@ def plan(
     if coverage is not None:
         raise InputError(f"A `coverage` is planned on its own, and only for kinds. {_CHOICES}")
     marking = [each for each in posterior.observations if isinstance(each, Recaptures | Histories | Lists)]
+    counted = any(isinstance(each, Counts | Removals) for each in posterior.observations)
+    if marking and not counted and visits is not None and detection is None:
+        raise InputError(f"After marking, plan another `sample` (--sample 30), and not `visits`. {_CHOICES}")
     if sample is None and (visits is not None or detection is not None or not marking):
         visits = (
             None if visits is None else check.whole_number(visits, "The number of visits", least=1, most=MOST_VISITS)

@@ -1,5 +1,6 @@
 """Capture histories: who was caught on which occasion."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -111,7 +112,8 @@ class Histories(CaptureDesign):
             "The columns have no order in time, so they were treated as lists, as `unseen lists` does. If they are "
             "occasions, name them occasion1, occasion2 and so on.",
         )
-        lists.sheet, lists.remarks = found.sheet, (*found.remarks, said)
+        description = re.sub(r"(\d) occasions; occasions in", r"\1 lists; lists in", found.sheet.description, count=1)
+        lists.sheet, lists.remarks = replace(found.sheet, description=description), (*found.remarks, said)
         return lists
 
     def _checked_model(self, model: str | None) -> str | None:

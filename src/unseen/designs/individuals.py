@@ -26,6 +26,9 @@ class SpreadPrior(NamedTuple):
     def at(self, standard: Array) -> Array:
         return np.asarray(self.median * np.exp(self.log_sd * np.clip(standard, -25, 25)))
 
+    def __str__(self) -> str:
+        return f"log-normal, with median {self.median:g} and log-sd {self.log_sd:g}"
+
     def rescaled(self, who: str) -> dict[str, "SpreadPrior"]:
         """The priors that `sensitivity` tries, by name."""
         factors = {"half": 0.5, "twice": 2}

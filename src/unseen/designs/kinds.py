@@ -180,6 +180,7 @@ class Kinds(Product, Design):
             headline=f"At least {plural(least, 'kind')}; these data cannot say how many more" if is_open else "",
             findings=findings,
             assumptions=[_ASSUMPTION],
+            background={} if self.model == "equal" else {"Prior on the spread of log rates": str(self._spread)},
             tables={"Check of fit": tally.rows()},
             record={
                 "at_least": least if is_open else None,

@@ -15,7 +15,7 @@ from unseen.core.wording import percent, shown
 from unseen.designs.averaging import Averaged, Share
 from unseen.designs.captures.expected import Expected
 from unseen.designs.captures.graphs import DependentLists
-from unseen.designs.captures.logit import INDIVIDUALS, LogitCaptures, LogitTerms
+from unseen.designs.captures.logit import INDIVIDUALS, LINKS, RESPONSE, LogitCaptures, LogitTerms
 from unseen.designs.captures.sampled import Sampled
 from unseen.designs.captures.shapes import SHAPES
 from unseen.designs.captures.table import CaptureTable
@@ -164,7 +164,7 @@ class CaptureDesign(Product, Design):
                 )
                 for term, words in departures.items()
             }
-            findings["Weight of evidence"] = "; ".join(f"{words} {_rounded(n)}" for words, n in weights.items())
+            findings["Weight of evidence"] = "; ".join(f"{words} ({_rounded(n)})" for words, n in weights.items())
         if any(isinstance(model, Sampled) for _, model in shares.values()):
             atoms = total.atoms()[0]
             at = self.parts[0].weights_at(atoms) if self.models else {str(self.model): np.ones(len(atoms))}
@@ -173,7 +173,7 @@ class CaptureDesign(Product, Design):
         assumptions = [_UNSEEN_ALIKE] if self._has_shapes else []
         if self._rests_on_independence:
             assumptions = [INDEPENDENCE.format(self.column)]
-        details = Details(findings=findings, record=record, assumptions=assumptions)
+        details = Details(findings=findings, background=self._background, record=record, assumptions=assumptions)
         if not self._can_check:
             return details
         tallies = self._tallies(*self._checked(total))
@@ -186,6 +186,21 @@ class CaptureDesign(Product, Design):
             record=record | {"check": fit_record(tallies)},
             exhibits={"check": Exhibit("Check of fit", alt, partial(_graphs, tallies))},
         )
+
+    @property
+    def _background(self) -> dict[str, str]:
+        terms = [self._terms(name) for name in self.models or [str(self.model)]]
+        if not any(each.shape or each.links or (each.response and each.columns) for each in terms):
+            return {}
+        spreads = {
+            f"{self.column}s": next((each.columns for each in terms if each.columns), None),
+            "links": LINKS if any(each.links for each in terms) else None,
+            "individuals": self._individuals if self._has_shapes else None,
+        }
+        words = [f"the spread of {name} is {spread}" for name, spread in spreads.items() if spread]
+        if any(each.response for each in terms):
+            words.append(f"the response to capture is normal, with mean 0 and sd {RESPONSE:g}")
+        return {"Priors on the logit scale": "; ".join(words)}
 
     @property
     def _advice(self) -> str:

@@ -31,7 +31,7 @@ OCCASIONS, LISTS, LINKS, INDIVIDUALS = (
     SpreadPrior(0.45, 0.65),
     SpreadPrior(0.8, 0.65),
 )
-_RESPONSE = 0.7  # a standard deviation: capture rarely changes the odds more than fourfold
+RESPONSE = 0.7  # a standard deviation: capture rarely changes the odds more than fourfold
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class LogitCaptures(NeverSeen):
         columns = points[1] + (
             self._contrasts @ effects[0] if self.terms.columns else np.zeros((self.table.columns, 1))
         )
-        dependence = effects[-1] if self.terms.links else _RESPONSE * points[self._response_rows]
+        dependence = effects[-1] if self.terms.links else RESPONSE * points[self._response_rows]
         own = alike(points.shape[1])
         if self.terms.shape:
             own = SHAPES[self.terms.shape](self.terms.individuals.at(points[-2]), points[-1], self._most_captures)
@@ -154,7 +154,7 @@ class LogitCaptures(NeverSeen):
             widening = pull * effects * shares + (1 - shares) * (shares * coordinates**2 - 1)
             found[block.spread_row] += block.prior.log_sd * widening.sum(axis=0)
         if self.terms.response:
-            found[self._response_rows] += _RESPONSE * slopes.dependence
+            found[self._response_rows] += RESPONSE * slopes.dependence
         if self.terms.shape:
             pull = slopes.effects * (np.abs(own.values) < _FARTHEST)
             found[-2] += self.terms.individuals.log_sd * (pull * own.values).sum(axis=0)
