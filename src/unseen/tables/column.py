@@ -28,8 +28,8 @@ from unseen.tables.text_column import TextColumn
 
 _KINDS = {NUMBER: "number", DATE: "date", TIME: "time"}
 _CONVENTIONS = {NUMBER: (".", ","), DATE: ("day-first", "month-first")}
-MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromkeys(
-    ["no", "n", "false", "f", "absent"], 0
+MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present", "detected", "positive"], 1) | dict.fromkeys(
+    ["no", "n", "false", "f", "absent", "not detected", "negative"], 0
 )
 _SAMPLE = 1024
 # More different words than this in a column of numbers are not all codes for a missing value.

@@ -67,12 +67,16 @@ ROLES = {
         Role(
             "visit",
             "visit occasion replicate rep pass",
-            "survey round period session run set night",
+            "survey round period session run set night bout",
+            "calendardate",
             "date surveydate visitdate capturedate day",
+            "sampledate samplingdate eventdate observationdate obsdate collectdate collectiondate sightingdate",
             "juliandate julianday julian dayofyear doy yday",
         ),
         Role(
-            "count", "count counts y n number catch catches caught seen abundance individuals detected present presence"
+            "count",
+            "count counts y n number catch catches caught seen abundance individuals detected present presence",
+            "individualcount observationcount",
         ),
         Role("year", "year yr"),
         Role("species", "species spp sp taxon", "commonname scientificname speciesname", holds=Holds.CATEGORIES),
@@ -100,6 +104,13 @@ NOTHING = frozenset(["none", "nothing", "nil", "empty", "no fish", "no catch", "
 YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 HEADING_ADVICE = "If it heads a section, put the sections' names in a column, and split by it."
 
+# What is measured on an animal or at a visit, and so is neither a count nor a frequency, whatever its values.
+_MEASURE = re.compile(
+    r"length|weight|mass|size|svl|dist|temp|wind|cloud|elev|depth|date|cover|width|volt|conduct|canopy|shade|forest"
+    r"|(?:age|alt|altitude|day|time|obs|observers?|area|rain|sky|min|minute|hour|week|month|year|lat|latitude|lon"
+    r"|longitude|height|doy|tl|fl|wt|mm|cm|kg|g)$"
+)
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _KNOWN = frozenset().union(*(tier for role in ROLES.values() for tier in role.usual))
 # Further words that mark a row as the header, before any layout has been asked.
 _OTHER_NAMES = frozenset(
@@ -129,8 +140,8 @@ _EFFORT = re.compile(
     re.IGNORECASE,
 )
 _PLAIN_EFFORT = re.compile(
-    r"\w*effort\w*|duration|(?:trap|net|camera|pot|person|search|soak|survey)(?:nights|days|hours|minutes|duration)"
-    r"|(?:soak|search)time"
+    r"\w*effort\w*|duration\w*|(?:trap|net|camera|pot|person|search|soak|survey)(?:nights|days|hours|minutes|duration)"
+    r"|(?:soak|search)time|hours|minutes|seconds"
 )
 _FILLER = re.compile(r"^(?:numberof|number|num|noof|no|n)|(?:id|name|code|number|num|no|nr)$")
 
@@ -154,6 +165,25 @@ def plain(name: str) -> str:
     return core if core in _KNOWN and letters not in _KNOWN else letters
 
 
+def words(name: str) -> list[str]:
+    """The words of a column's name, in lower case and without its units.
+
+    >>> words("fishTotalLength (mm)"), words("n_new")
+    (['fish', 'total', 'length'], ['n', 'new'])
+    """
+    return [word.lower() for word in _WORD.findall(_UNITS.sub("", name))]
+
+
+def is_measure(name: str) -> bool:
+    """Whether this names something that is measured, such as a length or an effort, and not counted."""
+    return suggests_effort(name) or any(map(_MEASURE.match, words(name)))
+
+
+def is_id(name: str) -> bool:
+    """Whether this ends as "FishID", "Tag no." and "bout_number" do."""
+    return len(parts := words(name)) > 1 and parts[-1] in ("id", "code", "no", "nr", "num", "number")
+
+
 def is_known(name: str) -> bool:
     return plain(name) in _KNOWN
 
@@ -173,13 +203,18 @@ def is_year(number: float) -> bool:
     return 1900 <= number <= 2100 and number % 1 == 0
 
 
+def whole_year(year: int) -> int:
+    """A year of two digits in full."""
+    return year if year > 99 else year + (1900 if year > 50 else 2000)
+
+
 def is_effort(name: str) -> bool:
     """Whether this can hardly be anything but an effort. `suggests_effort` is broader."""
     return bool(_PLAIN_EFFORT.fullmatch(plain(name)))
 
 
 def suggests_effort(name: str) -> bool:
-    return bool(_EFFORT.search(name))
+    return bool(_EFFORT.search(name) or _EFFORT.search(" ".join(words(name))))
 
 
 def numbered(name: str) -> tuple[str, int] | None:

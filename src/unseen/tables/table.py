@@ -14,7 +14,7 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, FAILED_FORMULAS, TEXT
 from unseen.tables.codes import factorize, first_positions, members
 from unseen.tables.column import Column
-from unseen.tables.names import TRAITS, Holds, Role, as_role, fold, is_known, numbered, plain, plays, same_name
+from unseen.tables.names import TRAITS, Holds, Role, as_role, fold, is_id, is_known, numbered, plain, plays, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sums import ends_in_sum
 
@@ -109,7 +109,8 @@ class Table:
         """The one column that plays a role, if there is any."""
         found = self.candidates(role, options)
         if len(found) > 1:
-            raise self.undecided(role, [column.name for column in found])
+            # Of "VisitID" and "Visit", the first numbers the rows.
+            raise self.undecided(role, [column.name for column in sorted(found, key=lambda each: is_id(each.name))])
         return found[0] if found else None
 
     def require(self, role: Role | str, options: ReadOptions) -> Column:
@@ -182,7 +183,7 @@ class Table:
         """One table for each value of a column, or of several joined by commas, in order of first appearance."""
         keys = self.several(column)
         for key in keys:
-            key.refuse(key.among(FAILED_FORMULAS | {""}), "does not say which group this is. Fill it in.")
+            key.refuse(key.among(FAILED_FORMULAS | {"", "#n/a"}), "does not say which group this is. Fill it in.")
         series = [[each for _, each in stem] for stem in self.stems.values() if len(stem) > 2]
         whole = replace(
             self,

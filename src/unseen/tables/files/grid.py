@@ -88,6 +88,9 @@ def _find_top(rows: list[list[str]]) -> tuple[int, bool]:
         below = rows[top + 1] if top + 1 < len(rows) else []
         if len(row) == 1 and YEAR.fullmatch(row[0]) and (known[top + 1] or len(below) > 1):
             continue
+        # R writes a matrix with numbers for its column names, and nothing above its row names.
+        if len(row) == len(below) - 1 == usual - 1 > 1 and row == [str(number + 1) for number in range(len(row))]:
+            return top, True
         if not words[top] or (below and not wordy[top] and _follow_on(row[0], below[0])):
             return top, False
         if row[0].endswith(":") or (row[0].startswith("#") and not known[top]):

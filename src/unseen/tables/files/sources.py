@@ -19,7 +19,7 @@ from unseen.tables.files.headers import with_repeats_numbered
 from unseen.tables.files.mark import read_mark
 from unseen.tables.files.package import package_files
 from unseen.tables.files.workbook import SIGNATURES, read_workbook
-from unseen.tables.files.years import with_year
+from unseen.tables.files.years import with_whole_dates, with_year
 from unseen.tables.names import same_name
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
@@ -66,6 +66,7 @@ def read_table(
         table = with_repeats_numbered(_read_path(os.fspath(source), options, sheet_option, own_format))
     else:
         table = with_repeats_numbered(read_frame(source)) if hasattr(type(source), "columns") else read_array(source)
+    table = with_whole_dates(table, options)
     return with_year(table, options) if options.year_from else table
 
 

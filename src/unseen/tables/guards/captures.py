@@ -1,15 +1,18 @@
 """Columns beside capture histories that may or may not be occasions, lists or frequencies."""
 
+from functools import reduce
+
 import numpy as np
 
 from unseen.core.wording import listed, quoted
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import NUMBER, TEXT
+from unseen.tables.codes import factorize
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
-from unseen.tables.names import TRAITS, is_year, plain
+from unseen.tables.names import TRAITS, Holds, is_id, is_measure, is_year, plain, plays
 from unseen.tables.options import ReadOptions, argument, option
-from unseen.tables.table import Table
+from unseen.tables.table import Table, combine
 
 # If a true list would have had this many to itself, it has none by chance only one time in seven.
 _TELLING_NUMBER_ALONE = 2
@@ -35,18 +38,35 @@ def could_be_frequencies(table: Table, used: list[Column]) -> list[Column]:
     ]
 
 
+def named_otherwise(column: Column) -> bool:
+    """Whether a column's name, such as "weight" or "survey", makes it an unlikely frequency."""
+    return is_measure(column.name) or is_id(column.name) or plays(column.name, "site", "visit")
+
+
+def is_tabulated(table: Table, histories: list[str], numbers: list[Column]) -> bool:
+    """Whether no history comes twice within a stratum, such as a region, as in a table of `numbers`."""
+    codes = factorize(np.array(histories, dtype=object))[0]
+    labels = [each for each in table.columns if each not in numbers and (each.kind == TEXT or each.suits(Holds.LABELS))]
+    strata = [each for each in labels if 2 * each.level_count <= len(table)]
+    return bool(reduce(combine, strata, codes).max() + 1 == len(table))
+
+
 def unnamed_frequencies(table: Table, histories: list[str], used: list[Column], options: ReadOptions) -> Doubt | None:
     """Where no history comes twice, a column of numbers probably says how many animals had each."""
-    if options.named("frequency") is not None or len(set(histories)) < len(histories):
+    spare = could_be_frequencies(table, used) if options.named("frequency") is None else []
+    single = {"each row is one individual": option("frequency", "")}
+    likely = [column for column in spare if not named_otherwise(column)]
+    if spare and not likely and len(set(histories)) == len(histories):
+        many = {f"{quoted(spare[0].name)} says how many had each": option("frequency", spare[0].name)}
+        return Doubt(f"{table.source}: no history comes twice, as in a table of frequencies.", single | many)
+    if not likely or not is_tabulated(table, histories, spare):
         return None
-    if not (names := [column.name for column in could_be_frequencies(table, used)]):
-        return None
+    names = [column.name for column in likely]
     readings = {f"{quoted(names[0])} does": option("frequency", names[0])}
     if len(names) > 1:
         together = {"they all do, and you want to add them up": option("frequency", ",".join(names))}
         readings = together | readings if all(plain(name) in TRAITS for name in names) else readings | together
-    readings["each row is one individual"] = option("frequency", "")
-    return Doubt(f"{table.source}: {listed(names)} could say how many had each history.", readings)
+    return Doubt(f"{table.source}: {listed(names)} could say how many had each history.", readings | single)
 
 
 def unlikely_frequencies(
@@ -66,6 +86,8 @@ def unlikely_frequencies(
     where = f"{frequency.source}: {quoted(frequency.name)}"
     if frequency.numbers_rows:
         return Doubt(f"{where} seems to number the rows.", single | many)
+    if frequency.level_count == len(table) > 3 and not is_tabulated(table, histories, [frequency]):
+        return Doubt(f"{where} differs on every row, as a tag does, and some histories come twice.", single | many)
     if animal and (repeated or all_large or not animal.numbers_rows):
         return Doubt(
             f"{where} is above 1, though {quoted(animal.name)} seems to name individuals.",
@@ -107,15 +129,29 @@ def trait_among_lists(table: Table, columns: list[Column], seen: Array, numbers:
     )
 
 
+def list_among_traits(table: Table, columns: list[Column], seen: Array, numbers: Array) -> Doubt | None:
+    """Individuals on no list, who all have a tick in a column that was taken for a trait, such as "dead"."""
+    if (unlisted := ~seen.any(axis=1) & (numbers != 0)).any():
+        for column in table.columns:
+            if column.is_flags and column.ticked[unlisted].all() and column.level_count > 1:
+                names = ",".join(each.name for each in table.columns if each in columns or each is column)
+                problem = (
+                    f"{table.source}, row {table.rows[unlisted.argmax()]} has a tick only in {quoted(column.name)}."
+                )
+                return Doubt(problem, {"that is a list too": option("count", names)})
+    return None
+
+
 def unclear_occasions(table: Table, likely: list[Column], others: list[Column], spare: list[Column]) -> Doubt:
     """Further columns could be occasions too, or (`spare`) the frequencies."""
     names = [column.name for column in likely]
     with_frequency = [argument("frequency", column.name) for column in spare[:1]]
     readings = {f"they are {listed(names)}": option("count", ",".join(names))}
     if spare:
-        readings[f"{quoted(spare[0].name)} also says how many had each history"] = option(
-            "count", ",".join(names), *with_frequency
-        )
+        case = f"they are {listed(names)}, and {quoted(spare[0].name)} says how many had each history"
+        counted = {case: option("count", ",".join(names), *with_frequency)}
+        tabulated = is_tabulated(table, list(map(str, table.codes(likely))), spare)
+        readings = counted | readings if tabulated else readings | counted
     if others:
         everything = [column.name for column in table.columns if column in likely or column in others]
         readings["they all are"] = option("count", ",".join(everything))

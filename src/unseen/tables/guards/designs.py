@@ -9,7 +9,7 @@ from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.records import could_be_counts
 from unseen.tables.names import is_known, numbered
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.table import Table
+from unseen.tables.table import Table, combine
 
 # With fewer 1s than this, the lack of a 2 says nothing, and makes little difference.
 _TELLING_ONES = 5
@@ -26,8 +26,12 @@ def only_presences(table: Table, columns: list[Column], counts: Array, options: 
     """A whole survey of 0s and 1s. A rare species beside others with real counts is not in doubt."""
     if (counts > 1).any() or (counts == 1).sum() < _TELLING_ONES or any(c.name in table.above_one for c in columns):
         return None
+    sites = table.codes(table.candidates("site", options))
+    is_long = sites.max() + 1 < len(table)
     for other in table.columns if options.count else ():
         alike = bool(numbered(other.name)) == bool(numbered(columns[0].name)) and not is_known(other.name)
+        # In a long table, another species' counts differ between the visits to a site, and a site's own traits do not.
+        alike &= not is_long or combine(sites, other).max() > sites.max()
         if alike and could_be_counts(other) and (other.rough_numbers() > 1).any() and 0 in other.rough_numbers():
             return None
     return Doubt(
@@ -41,13 +45,9 @@ def only_presences(table: Table, columns: list[Column], counts: Array, options: 
 
 def removal_passes(table: Table, name: str, counts: Array, options: ReadOptions) -> Doubt | None:
     """Totals that fall steeply from visit to visit, or visits whose `name` is that of passes."""
-    both = ~np.isnan(counts[:, :-1] + counts[:, 1:])
-    before, after = (np.where(both, part, 0).sum(axis=0) for part in (counts[:, :-1], counts[:, 1:]))
-    fall = (before - after).sum()
-    steep = len(before) and (after <= _STEEP_FALL * before).all()
-    beyond_chance = steep and fall > _BEYOND_CHANCE * np.sqrt(2 * before[0] - min(fall, before[0]))
+    before, after = _paired_totals(counts)
     named_so = "pass" in name.lower() or (name.lower() in _PASS_WORDS and len(before) and (after < before).all())
-    if not beyond_chance and not (named_so and not options.count and not options.visit):
+    if not _fall_steeply(before, after) and not (named_so and not options.count and not options.visit):
         return None
     totals = ", ".join(f"{total:,.0f}" for total in np.nansum(counts, axis=0)[:8])
     return Doubt(
@@ -56,6 +56,30 @@ def removal_passes(table: Table, name: str, counts: Array, options: ReadOptions)
             "each took its catch away": option("design", "removal"),
             "they are repeated counts": option("design", "counts"),
         },
+    )
+
+
+def _paired_totals(counts: Array) -> tuple[Array, Array]:
+    """The totals of each visit and of the next, over the sites that had both."""
+    both = ~np.isnan(counts[:, :-1] + counts[:, 1:])
+    return np.where(both, counts[:, :-1], 0).sum(axis=0), np.where(both, counts[:, 1:], 0).sum(axis=0)
+
+
+def _fall_steeply(before: Array, after: Array) -> bool:
+    fall = (before - after).sum()
+    steep = len(before) and (after <= _STEEP_FALL * before).all()
+    return bool(steep and fall > _BEYOND_CHANCE * np.sqrt(2 * before[0] - min(fall, before[0])))
+
+
+def passes_as_counts(visit: Column | None, counts: Array, options: ReadOptions) -> Doubt | None:
+    """One population's passes, whose catches fall steeply."""
+    if not visit or options.visit or "pass" not in visit.name.lower():
+        return None
+    if not _fall_steeply(*_paired_totals(counts[None])):
+        return None
+    return Doubt(
+        f"{visit.source} has passes whose counts fall steeply. If each took its catch away, use `unseen removals`.",
+        {"they are repeated counts": option("visit", visit.name)},
     )
 
 

@@ -6,16 +6,18 @@ import numpy as np
 
 from unseen.core.wording import quoted
 from unseen.numerics.arrays import Array
+from unseen.tables.cells import NUMBER
 from unseen.tables.codes import first_repeat
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
-from unseen.tables.names import plain
+from unseen.tables.guards.headings import HAS_DIGIT
+from unseen.tables.names import ROLES, Holds, is_measure, plain
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine
 
 _NO_TAG = re.compile(
-    r"(?:[-?–]+|-\d+|un(?:marked|tagged|banded|ringed|known|read\w*|k)|no(?:ne|[ _-]?(?:tag|id|mark))|escaped?|lost.*"
-    r"|new)$",
+    r"(?:[-?–]+|-\d+|un(?:marked|tagged|banded|ringed|known|read\w*|id\w*|k)|none|escaped?|lost.*|new|x{3,}"
+    r"|not?[ _-]?(?:tag|id|mark|band|ring|read)(?:g?ed|s)?)$",
     re.IGNORECASE,
 )
 _ROUND_CODE = re.compile(r"0+|9{3,}")
@@ -30,7 +32,33 @@ def placeholders(animal: Column, options: ReadOptions) -> Array:
     for code, label in enumerate(labels):
         if _ROUND_CODE.fullmatch(label) and (codes == code).sum() > 1 and not (abs(numbers - float(label)) == 1).any():
             found |= codes == code
+    # So does the only word among ids that all have digits, such as NT.
+    wordy = ~animal.matches(HAS_DIGIT) & ~found
+    if wordy.sum() > 1 and len(set(codes[wordy])) == 1 and len(set(codes[~wordy & ~found])) > 1:
+        found |= wordy
     return found
+
+
+def likely_animals(table: Table, visit: Column | None, options: ReadOptions) -> list[Column]:
+    """The unused columns whose labels come again, but seldom on one occasion, as animals do. The likeliest is first."""
+    spare = [each for each in table.spare("animal", options) if each is not visit and not is_measure(each.name)]
+    recurring = [each for each in spare if 2 < each.level_count < len(table) and each.suits(Holds.LABELS)]
+    return sorted(recurring, key=lambda each: (not ROLES["animal"].resembles(each.name), -each.level_count))
+
+
+def record_numbers_as_animals(table: Table, animal: Column, visit: Column, options: ReadOptions) -> Doubt | None:
+    """In a log, an `id` that never comes twice names the record, if another column could name the animals."""
+    if options.named("animal") is not None or plain(animal.name) != "id" or animal.level_count < len(table):
+        return None
+    for column in likely_animals(table, visit, options)[:1]:
+        return Doubt(
+            f"{table.source}: no {quoted(animal.name)} comes twice.",
+            {
+                f"{quoted(column.name)} names the individuals": option("animal", column.name),
+                "none was seen again": option("animal", animal.name),
+            },
+        )
+    return None
 
 
 def untagged_animals(animal: Column, options: ReadOptions) -> Doubt | None:
@@ -59,6 +87,10 @@ def sexes(table: Table) -> Array:
     for column in table.columns:
         if plain(column.name) in ("sex", "gender"):
             female, male = (column.among(frozenset(words)) for words in (["f", "female"], ["m", "male"]))
+            if column.kind == NUMBER:
+                # Which is which does not matter. Beside 1 and 2, a 0 is unknown.
+                numbers = column.rough_numbers()
+                female, male = numbers == (2 if 2 in numbers else 0), numbers == 1
             return np.asarray(female + 2 * male)
     return np.zeros(len(table), dtype=int)
 

@@ -1,62 +1,104 @@
 """Rows that are single animals or parts of a visit, where a row for each visit was expected."""
 
+import re
+
 import numpy as np
 
 from unseen.core.wording import listed, quoted
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import NUMBER
+from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.populations import likely_labels
-from unseen.tables.names import ROLES, TRAITS, Holds, Role, numbered, plain, plays, suggests_effort
-from unseen.tables.options import ReadOptions, option, repeated_option
+from unseen.tables.names import ROLES, TRAITS, Holds, is_id, is_measure, plain, plays, words
+from unseen.tables.options import ReadOptions, argument, option, repeated_option
 from unseen.tables.table import Table, combine
 
-_COUNTS = Role("count", " ".join(ROLES["count"].usual[0]) + " total", holds=Holds.COUNTS)
+_COUNT_WORDS = ROLES["count"].usual[0] - {"y"} | {"total", "no", "num", "animals"}
+_GROUP_SIZE = re.compile(r"(?:group|cluster|flock|herd|pod|school|party)size")
 # What divides one visit's catch, as opposed to naming another population.
 _PARTS = TRAITS | {
     *("pot", "trap", "net", "gear", "haul", "tow", "line", "string", "band", "distance", "distanceband", "ring"),
     *("observer", "obs", "interval", "minute", "size", "sizeclass", "class", "ageclass", "length", "lifestage"),
+    *("fyke", "board", "coverboard"),
 }
 _ALIKE = 4  # the mean counts of two visits seldom differ by a greater factor
-# What is measured on an animal or at a visit, and so is no count, whatever its values.
-_MEASURES = (
-    *("length", "weight", "mass", "size", "svl", "age", "dist", "temp", "wind", "cloud", "elev", "alt", "depth"),
-    *("date", "day", "time", "obs", "cover", "area", "width", "rain", "sky", "min", "hour", "month", "lat", "lon"),
-)
 
 
 def could_be_counts(column: Column) -> bool:
     """Whether nothing in a column's name or values says that it is not a count."""
-    name = plain((numbered(column.name) or [column.name])[0])
-    measure = name in ("x", "y") or name in _PARTS or suggests_effort(column.name) or name.startswith(_MEASURES)
-    return column.kind == NUMBER and column.suits(Holds.COUNTS) and not measure and not column.numbers_rows
+    name = plain(column.name)
+    if name in ("x", "y") or name in _PARTS or (is_measure(column.name) and not _GROUP_SIZE.fullmatch(name)):
+        return False
+    return column.kind == NUMBER and column.suits(Holds.COUNTS) and not column.numbers_rows
+
+
+def _named_like_counts(column: Column) -> bool:
+    """As "No. of fish" and "total_catch" are, but not "Fish no."."""
+    name = column.name
+    return bool(_GROUP_SIZE.fullmatch(plain(name)) or (_COUNT_WORDS & set(words(name)) and not is_id(name)))
+
+
+def _unlike_counts(column: Column) -> tuple[bool, ...]:
+    """Counts vary, though not as 1, 2, 3 do, and are now and then 0. A total is likelier than its parts."""
+    numbers = column.rough_numbers()
+    regular = len(numbers) > 1 and (column.level_count == 1 or bool((numbers == np.arange(len(numbers)) + 1).all()))
+    named = _named_like_counts(column)
+    return not named, is_id(column.name), regular, "total" not in words(column.name), 0 not in numbers
 
 
 def no_counts(table: Table, options: ReadOptions) -> Doubt:
     """No column is named like a count: it has another name, or each row is one animal."""
-    spare = list(filter(could_be_counts, table.spare(_COUNTS, options)))
-    # Counts are small, and now and then 0.
-    spare.sort(key=lambda each: (not _COUNTS.resembles(each.name), 0 not in each.rough_numbers()))
-    named = {f"it is {quoted(column.name)}": option("count", column.name) for column in spare[:1]}
+    keys = [column for role in ("site", "year", "species", "visit") for column in table.candidates(role, options)]
     visits = table.candidates("visit", options)
-    if len(spare) > 1 and not visits and not _COUNTS.resembles(spare[0].name):
-        means = {
-            each.name: np.nansum(abs(each.rough_numbers())) / len(table) + 1 for each in table.columns if each in spare
-        }
-        names = [name for name, mean in means.items() if abs(np.log(mean / means[spare[0].name])) < np.log(_ALIKE)]
-        if len(names) > 1:
-            named = {f"{listed(names)} are visits": option("count", ",".join(names))} | named
-    keys = [column for role in ("site", "year", "species") for column in table.candidates(role, options)] + visits
     has_repeats = bool(keys) and table.codes(keys).max() + 1 < len(table)
     has_repeats |= any((column.rough_days() % 1 > 0).any() for column in visits)
     animals = {"each row is one animal": option("rows", "count")} if has_repeats else {}
-    # A count of a few species or parts is now and then 0, which a measurement never is.
-    is_likely = spare and (_COUNTS.resembles(spare[0].name) or (spare[0].rough_numbers() == 0).any())
+    free = [each for each in table.columns if each not in keys and each.name not in table.keys]
+    spare = [each for each in free if could_be_counts(each) or (each.kind == TEXT and each.is_flags)]
+    spare.sort(key=lambda each: (each.kind == TEXT, _unlike_counts(each)))
     problem = f"{table.source} has no count column among {listed(table.names)}."
-    if not named and not animals:
-        problem += " If those are not the column names, give their row with the `header` option."
+    if not spare:
+        unnamed = "" if animals else " If those are not the column names, give their row with the `header` option."
+        return Doubt(problem + unnamed, animals)
+    best = spare[0]
+    groups = [argument("rows", "sum")] if has_repeats and _GROUP_SIZE.fullmatch(plain(best.name)) else []
+    named = {f"it is {quoted(best.name)}": option("count", best.name, *groups)}
+    if not visits and len(names := _fellow_visits(best, [each for each in free if each in spare])) > 1:
+        named = {f"{listed(names)} are visits": option("count", ",".join(names))} | named
+    # A count of a few species or parts is now and then 0, which a measurement never is.
+    is_likely = _named_like_counts(best) or 0 in best.rough_numbers()
     return Doubt(problem, named | animals if is_likely else animals | named)
+
+
+def _fellow_visits(best: Column, spare: list[Column]) -> list[str]:
+    """The columns that are named like this one, as "Pass I" and "Pass II" are, or else hold numbers of its size."""
+    stem = words(best.name)[:-1]
+    if stem and len(alike := [each.name for each in spare if words(each.name)[:-1] == stem]) > 1:
+        return alike
+    if _named_like_counts(best):
+        return []
+    sizes = {each.name: np.log1p(np.nansum(abs(each.rough_numbers())) / len(each.cells)) for each in spare}
+    return [name for name, size in sizes.items() if abs(size - sizes[best.name]) < np.log(_ALIKE)]
+
+
+def counts_on_single_animals(table: Table, options: ReadOptions) -> Doubt | None:
+    """Rows that are to be counted, though a column says that some stand for several animals."""
+    sizes = [each for each in table.columns if _GROUP_SIZE.fullmatch(plain(each.name))]
+    for column in table.candidates("count", options) + (sizes if options.count is None else []):
+        numbers = column.rough_numbers()
+        # A column "number" may number the animals, through the file or within each visit.
+        steps = np.diff(numbers)
+        numbering = (numbers > 3).any() and ((steps > 0).all() or ((steps == 1) | (numbers[1:] == 1)).all())
+        if options.count or ((numbers > 1).any() and not (numbering and plain(column.name) in ("number", "n"))):
+            return Doubt(
+                f"{quoted(column.name)} holds counts, so the rows of {table.source} may not be one animal each.",
+                {
+                    "they are to be added up": option("rows", "sum", argument("count", column.name)),
+                    "each row counts once all the same": option("count", ""),
+                },
+            )
+    return None
 
 
 def repeated_visit(table: Table, keys: list[Column], counts: list[Column], others: dict[str, str]) -> Doubt | None:
@@ -72,14 +114,15 @@ def repeated_visit(table: Table, keys: list[Column], counts: list[Column], other
     if counts[0].numbers_rows:
         return Doubt(problem, {"each row is one animal": option("rows", "count")} | summed)
     if telling := telling_column(table, visits, counts):
-        is_part = plain(telling.name) in _PARTS or plain(telling.name).startswith("dist")
+        is_part = bool(_PARTS & {plain(telling.name), *words(telling.name)}) or plain(telling.name).startswith("dist")
         # Where nothing else names the visits, each observer's count is one.
         is_part &= not (plain(telling.name).startswith("obs") and not any(plays(key.name, "visit") for key in keys))
         return Doubt(problem, summed | others if is_part else others | summed)
     if len(again) == 1 and table.codes(list(table.columns)).max() + 1 < len(table):
         twice = {"one row was entered twice": repeated_option("skip_rows", [table.rows[again[0]]])}
         return Doubt(problem, twice | summed | others)
-    return Doubt(f"{problem} If that is a slip, correct it.", others | summed if len(counts) > 1 else summed | others)
+    apart = len(counts) > 1 or len(others) > 1
+    return Doubt(f"{problem} If that is a slip, correct it.", others | summed if apart else summed | others)
 
 
 def telling_column(table: Table, visits: Array, counts: list[Column]) -> Column | None:
@@ -87,7 +130,7 @@ def telling_column(table: Table, visits: Array, counts: list[Column]) -> Column 
     others = likely_labels([column for column in table.columns if column not in counts])
     few = [column for column in others if 2 * column.level_count <= len(table) or column.kind != NUMBER]
     telling = [column for column in few if combine(visits, column).max() + 1 == len(table)]
-    return min(telling, key=lambda column: column.level_count, default=None)
+    return min(telling, key=lambda column: (is_id(column.name), column.level_count), default=None)
 
 
 def row_numbers_as_sites(table: Table, site: Column, visit: Column, counts: list[Column]) -> Doubt | None:

@@ -10,9 +10,14 @@ from unseen.tables import limits
 from unseen.tables.cells import DATE
 from unseen.tables.codes import first_positions
 from unseen.tables.column import Column
-from unseen.tables.guards.captures import trait_among_lists, unlikely_frequencies, unnamed_frequencies
+from unseen.tables.guards.captures import (
+    list_among_traits,
+    trait_among_lists,
+    unlikely_frequencies,
+    unnamed_frequencies,
+)
 from unseen.tables.guards.doubt import Doubt, refuse
-from unseen.tables.guards.individuals import repeated_individual
+from unseen.tables.guards.individuals import record_numbers_as_animals, repeated_individual
 from unseen.tables.guards.populations import dividers, mark_groups, restarted_log, several_populations
 from unseen.tables.guards.totals import should_drop, without_sum_row
 from unseen.tables.layouts import flags
@@ -20,7 +25,7 @@ from unseen.tables.layouts.logs import animal_codes, find_occasions, gap_note, i
 from unseen.tables.layouts.occasions import LIST_WORDS, Occasions, of_columns, unnamed
 from unseen.tables.layouts.records import one_species
 from unseen.tables.layouts.sheet import complete_counts
-from unseen.tables.names import DAY_NAMES, Role, numbered, plain
+from unseen.tables.names import DAY_NAMES, Role, numbered, plain, words
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sums import ends_in_sum
 from unseen.tables.table import Table
@@ -51,7 +56,7 @@ def find_captures(table: Table, options: ReadOptions, noun: str, is_open: bool) 
     refuse(several_populations(table, options, "species") or mark_groups(table, options))
     animal = table.find("animal", options)
     has_histories = options.count or table.find(flags.HISTORY, options)
-    if animal and not has_histories and (visit := _log_occasions(table, options, animal, is_open)):
+    if animal and not has_histories and (visit := _log_occasions(table, options, animal, noun, is_open)):
         return _from_log(table, options, animal, visit, noun, is_open)
     return _from_rows(table, options, noun)
 
@@ -83,7 +88,9 @@ def _from_rows(table: Table, options: ReadOptions, noun: str) -> Captures:
         used["frequencies"] = ", ".join(column.name for column in frequencies)
     numbers = _signed_numbers(histories, frequencies, options)
     if not strings and not options.count and not all(numbered(column.name) for column in columns):
-        refuse(trait_among_lists(table, columns, seen, abs(numbers)))
+        refuse(
+            list_among_traits(table, columns, seen, numbers) or trait_among_lists(table, columns, seen, abs(numbers))
+        )
     if occasions.ordered or options.named(_LOST):
         numbers = np.where(_not_released(table, options), -abs(numbers), numbers)
     captures = Captures(table, table, histories, numbers, occasions, used)
@@ -165,11 +172,15 @@ def _adds_up(frequency: Column, seen: Array, has_ids: bool, options: ReadOptions
     )
 
 
-def _log_occasions(table: Table, options: ReadOptions, animal: Column, is_open: bool) -> Column | None:
+def _log_occasions(table: Table, options: ReadOptions, animal: Column, noun: str, is_open: bool) -> Column | None:
     """The occasion column of a log. A date beside 0/1 columns is only when the animal was first caught."""
     if options.named("visit") is not None:
         return table.find("visit", options)
     lists = [column for column in table.columns if plain(column.name) in LIST_WORDS[:4]]
+    if noun == "list":
+        lists += [
+            each for each in table.columns if set(words(each.name)[-1:]) & set(LIST_WORDS[:4]) and not each.is_flags
+        ]
     sessions = [each for each in table.columns if plain(each.name) == "session" and each.level_count > 1]
     periods = dividers(table, options, "year") + sessions if is_open else []
     others = [each for name in _OTHER_OCCASIONS for each in table.columns if plain(each.name) == name]
@@ -188,6 +199,7 @@ def _log_occasions(table: Table, options: ReadOptions, animal: Column, is_open: 
 
 
 def _from_log(table: Table, options: ReadOptions, animal: Column, visit: Column, noun: str, is_open: bool) -> Captures:
+    refuse(record_numbers_as_animals(table, animal, visit, options))
     table, animals = identify_animals(table, animal, options)
     if not is_open and plain(visit.name) not in LIST_WORDS:
         refuse(restarted_log(table, options, animal, visit))

@@ -75,7 +75,8 @@ def find_layout(table: Table, options: ReadOptions, labels: list[Column]) -> Lay
 
 
 def _find_counts(table: Table, options: ReadOptions) -> Layout:
-    if (name := options.named("count")) is not None:
+    # Rows that were counted have their own column of counts.
+    if (name := options.named("count")) is not None and (name or options.rows != "count"):
         return _named_counts(table, name)
     if not table.has_header:
         return _listed(table, list(table.columns))

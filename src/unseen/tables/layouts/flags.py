@@ -7,9 +7,10 @@ import numpy as np
 from unseen.core.wording import listed
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import NUMBER, TEXT
+from unseen.tables.cells import DATE, NUMBER, TEXT
 from unseen.tables.column import Column
-from unseen.tables.guards.captures import could_be_frequencies, unclear_occasions
+from unseen.tables.guards.captures import could_be_frequencies, named_otherwise, unclear_occasions
+from unseen.tables.guards.individuals import likely_animals
 from unseen.tables.layouts.counts import find_layout
 from unseen.tables.names import TRAITS, Role, numbered, plain
 from unseen.tables.options import ReadOptions, argument, option
@@ -84,9 +85,9 @@ def occasion_columns(table: Table, options: ReadOptions, others: list[Column]) -
     if series and set(flags) <= set(series):
         return series
     if len(flags) < 2:
-        raise _no_histories(table, options, others)
+        raise _no_histories(table, options)
     spare = [] if others or options.named("frequency") is not None else could_be_frequencies(table, flags)
-    spare = [column for column in spare if plain(column.name) not in _TRAITS]
+    spare = [column for column in spare if plain(column.name) not in _TRAITS and not named_otherwise(column)]
     # A list with many slips is no longer recognised as one.
     slipped = [each for each in table.columns if each not in flags + others and _is_mostly_zeros_and_ones(each)]
     if series or spare or slipped or (stems and not all(numbered(column.name) for column in flags)):
@@ -102,7 +103,7 @@ def _is_mostly_zeros_and_ones(column: Column) -> bool:
     return bool((numbers == 0).any() and 2 * np.isin(numbers, (0, 1)).sum() >= len(numbers))
 
 
-def _no_histories(table: Table, options: ReadOptions, others: list[Column]) -> InputError:
+def _no_histories(table: Table, options: ReadOptions) -> InputError:
     problem = f"{table.source}: no capture histories among {listed(table.names)}."
     spare = table.spare(HISTORY, options)
     if strings := [column for column in spare if column.matches(re.compile(r"'?[01]{2,}$")).all()]:
@@ -110,15 +111,17 @@ def _no_histories(table: Table, options: ReadOptions, others: list[Column]) -> I
             f"{problem} If {listed([strings[0].name])} holds them, give {option(HISTORY, strings[0].name)}."
         )
     # In a log, both the animals and the occasions come again, and the occasions are fewer.
-    recurring = sorted((each for each in spare if 1 < each.level_count < len(table)), key=lambda each: each.level_count)
-    animal = table.find("animal", options)
-    if recurring and animal in others:
-        return InputError(f"{problem} If each row is a capture, give {option('visit', recurring[0].name)}.")
-    if recurring and table.candidates("visit", options):
-        return InputError(f"{problem} If each row is a capture, give {option('animal', recurring[-1].name)}.")
-    if len(recurring) > 1:
-        both = option("animal", recurring[-1].name, argument("visit", recurring[0].name))
-        return InputError(f"{problem} If each row is a capture, give {both}.")
+    animal, visits = table.find("animal", options), table.candidates("visit", options)
+    animals = [animal] if animal else likely_animals(table, None, options)
+    recurring = [each for each in spare if each not in animals[:1] and 1 < each.level_count < len(table)]
+    if animals and animals[0].level_count < len(table) and (visits or recurring):
+        named = [] if animal else [("animal", animals[0].name)]
+        named += (
+            [] if visits else [("visit", min(recurring, key=lambda each: (each.kind != DATE, each.level_count)).name)]
+        )
+        if named:
+            advice = option(*named[0], *(argument(*each) for each in named[1:]))
+            return InputError(f"{problem} If each row is a capture, give {advice}.")
     return InputError(
         f"{problem} They can be a column 'history', a 0/1 column for each occasion, or columns 'animal' and 'occasion'."
     )

@@ -13,7 +13,7 @@ from unseen.tables.column import MARKS, Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.layouts.logs import identify_animals
 from unseen.tables.layouts.visits import by_day, find_visits
-from unseen.tables.names import Holds, Role, fold, plain
+from unseen.tables.names import Holds, Role, fold, plain, words
 from unseen.tables.options import ReadOptions, argument, option
 from unseen.tables.table import Table
 
@@ -23,18 +23,21 @@ CAUGHT = Role(
     "unmarked untagged unbanded unringed unclipped new",
     holds=Holds.NUMBERS,
 )
-RECAPTURED = Role("recaptured", "recaptured recaptures recapture recaps recap withmarks markedinsample retraps retrap")
+RECAPTURED = Role(
+    "recaptured", "recaptured recaptures recapture recaps recap withmarks markedinsample retraps retrap recoveries"
+)
 RELEASED = Role("released", "released releases returned releasedalive retmarks")
 DEATHS = Role("deaths", "deaths dead died losses lost removed killed mortalities mortality morts")
 MARKED = Role(
     "marked", "marked mark marks markedatlarge atlarge marksatlarge newlymarked newmarks nm", holds=Holds.NUMBERS
 )
 ROLES = (CAUGHT, RECAPTURED, RELEASED, DEATHS, MARKED)
-UNMARKED = re.compile(r"un(?:marked|tagged|banded|ringed|clipped)|\bnew\b", re.IGNORECASE)
+_UNMARKED = re.compile(r"un(?:marked|tagged|banded|ringed|clipped)|\bnew\b")
 # R is the recaptures in one tradition and the releases in the other, so letters count only as a set.
 _LETTERS = (
     {"caught": "C", "recaptured": "R", "marked": "M"},
     {"caught": "n", "recaptured": "m", "released": "R", "marked": "M"},
+    {"caught": "n2", "recaptured": "m2", "marked": "n1"},
 )
 _ABOUT_MARKS = re.compile(r"(?<![a-z])(?:(?:fin)?clip|mark|tag|band|ring|recap|status)", re.IGNORECASE)
 # How a row for one animal says whether it bore a mark. N is "no" or "new", and U "unmarked".
@@ -64,11 +67,16 @@ def find_columns(table: Table, options: ReadOptions) -> dict[str, Column]:
     }
 
 
+def counts_unmarked(column: Column) -> bool:
+    """Whether a column of catches leaves out the recaptures, as "unbanded" and "NewCaptures" do."""
+    return bool(_UNMARKED.search(f"{column.name.lower()} {' '.join(words(column.name))}"))
+
+
 def _by_letters(table: Table, found: dict[str, Column | None], options: ReadOptions) -> list[dict[str, Column | None]]:
     letters = [
         (match[1], column)
         for column in table.columns
-        if (match := re.fullmatch(r"(\w)(?:_?[ti]|\([ti]\))?", column.name))
+        if (match := re.fullmatch(r"(\w\d?)(?:_?[ti]|\([ti]\))?", column.name))
     ]
     fitting = []
     for convention in _LETTERS:

@@ -1,5 +1,6 @@
 """What the names of capture occasions say about their order and their times."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, day_from_month
 from unseen.tables.column import Column
 from unseen.tables.guards.populations import SEASON_DAYS
-from unseen.tables.names import is_year, numbered, plain
+from unseen.tables.names import YEAR, is_year, numbered, plain
 from unseen.tables.options import ReadOptions
 
 # Words for ways of finding individuals that run side by side, and not one after another.
@@ -53,7 +54,10 @@ def of_columns(columns: list[Column], options: ReadOptions) -> tuple[list[Column
     elif len(parts) == len(names) and len(stems) == 1 and stems.isdisjoint(LIST_WORDS):
         times = np.array([number for _, number in parts], dtype=float)
     else:
-        return columns, Occasions(tuple(names), ordered=False)
+        # In a robust design, names such as 2001_1, 2001_2, 2002_1 differ only in their numbers.
+        years = {match[0] for name in names if (match := YEAR.search(name))}
+        alike = len({re.sub(r"\d+", "", name) for name in names}) == 1
+        return columns, Occasions(tuple(names), ordered=False, span_years=alike and len(years) > 1)
     # Whoever lists the columns gives their order, as for y98,y99,y00.
     if options.count and "," in options.count and (np.diff(times) <= 0).any():
         return columns, Occasions(tuple(names))

@@ -10,6 +10,7 @@ from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.populations import likely_labels, long_season, several_series
+from unseen.tables.guards.records import could_be_counts
 from unseen.tables.guards.totals import without_sum_row
 from unseen.tables.layouts import marks
 from unseen.tables.layouts.records import gather, one_species
@@ -59,7 +60,7 @@ def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:
     recaptured = columns["recaptured"].counts(options)
     recaptured[0] = np.nan_to_num(recaptured[0])
     columns["recaptured"].refuse(np.isnan(recaptured), "is not a number. Fill it in, with 0 if there were none.")
-    if marks.UNMARKED.search(columns["caught"].name):
+    if marks.counts_unmarked(columns["caught"]):
         caught = caught + recaptured.astype(int)
         table = table.noting(f"Each catch is {columns['caught'].name!r} plus {columns['recaptured'].name!r}.")
     columns["recaptured"].refuse(recaptured > caught, f"is more than the catch in {columns['caught'].name!r}.")
@@ -69,6 +70,8 @@ def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:
         both = {"caught": [marked, int(caught[0])], "recaptured": [0, int(recaptured[0])]}
         return make_sheet(table, both, "2 samples", {role: column.name for role, column in columns.items()})
 
+    if len(table) == 1 and recaptured[0]:
+        refuse(_unnamed_marks(table, list(columns.values()), int(recaptured[0])))
     arguments = {"caught": caught, "recaptured": recaptured}
     if "released" in columns:
         released = columns["released"].counts(options)
@@ -112,6 +115,18 @@ def _in_order(table: Table, options: ReadOptions) -> Table:
         # Whatever two samples are called, the one with no recaptures came first.
         order = found["recaptured"].rough_numbers() > 0
     return table.take(np.argsort(order, kind="stable"))
+
+
+def _unnamed_marks(table: Table, used: list[Column], recaptured: int) -> Doubt | None:
+    """A lone sample with recaptures needs the number that were marked before it."""
+    spare = [each for each in table.columns if each not in used and each.name not in table.keys]
+    for column in sorted(filter(could_be_counts, spare), key=lambda each: not _FATES.search(each.name)):
+        if column.rough_numbers()[0] >= recaptured:
+            return Doubt(
+                f"{table.source} does not say how many were marked beforehand.",
+                {f"that is {quoted(column.name)}": option(marks.MARKED, column.name)},
+            )
+    return None
 
 
 def _unexplained_marks(table: Table, used: list[Column], agrees: Array, recaptured: Array) -> Doubt | None:

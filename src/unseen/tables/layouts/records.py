@@ -11,7 +11,8 @@ from unseen.tables.cells import BLANKS, NUMBER, TIME
 from unseen.tables.codes import first_positions
 from unseen.tables.column import Column
 from unseen.tables.files.sources import read_second_table
-from unseen.tables.guards.doubt import Doubt
+from unseen.tables.guards.doubt import Doubt, refuse
+from unseen.tables.guards.records import counts_on_single_animals
 from unseen.tables.layouts.joins import matching_rows
 from unseen.tables.names import NOTHING, fold, is_effort, numbered, same_name
 from unseen.tables.options import ReadOptions, option
@@ -45,9 +46,7 @@ def species_named(column: Column, wanted: str) -> str:
 
 def with_ones(table: Table, keys: list[Column], options: ReadOptions) -> Table:
     """A table of a row for each animal, with a column `count`: 1, or 0 on a row that only says that none was seen."""
-    if options.count:
-        problem = f"{quoted(options.count)} holds counts, so the rows of {table.source} are not one animal each."
-        raise Doubt(problem, {"they are to be added up": option("rows", "sum")})
+    refuse(counts_on_single_animals(table, options))
     visits = table.codes(keys)
     details = [each for each in table.columns if each not in keys and combine(visits, each).max() > visits.max()]
     # A row alone in its visit, with nothing about an animal, stands for the visit itself.
@@ -58,7 +57,7 @@ def with_ones(table: Table, keys: list[Column], options: ReadOptions) -> Table:
     if empty.any():
         rows = f"{plural(int(empty.sum()), 'row')} with no animal, the first being row {table.rows[empty.argmax()]}"
         table = table.noting(f"Read as visits on which nothing was seen: {rows}.")
-    kept = [column for column in table.columns if column not in table.candidates("count", options)]
+    kept = [column for column in table.columns if column not in table.candidates("count", replace(options, count=None))]
     return replace(table, columns=(*kept, table.columns[0].holding((~empty).astype(int), "count")))
 
 

@@ -21,9 +21,11 @@ from unseen.tables.layouts.records import gather, with_ones
 from unseen.tables.layouts.sheet import complete_counts
 from unseen.tables.layouts.units import region_columns, site_columns
 from unseen.tables.layouts.visits import by_day
-from unseen.tables.names import YEAR, numbered, plain, plays, same_name
+from unseen.tables.names import YEAR, numbered, plain, plays, same_name, whole_year
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
+
+_YEAR_AND_VISIT = re.compile(r"(\D+)((?:19|20)?\d\d)[._-]?(\d)")
 
 
 def reshaped(table: Table, options: ReadOptions, by: list[str], marks: bool = False) -> Table:
@@ -114,9 +116,11 @@ def _with_years_stacked(table: Table, options: ReadOptions) -> Table:
 def _yearly_columns(table: Table) -> dict[str, dict[int, Column]]:
     """Columns by their names without the year, and then by year. Empty unless there are several years."""
     families: dict[str, dict[int, Column]] = {}
+    in_full = _with_whole_years(table.names)
     for column in table.columns:
-        if (match := YEAR.search(column.name)) and read_cell(column.name)[0] != DATE:
-            before, after = column.name[: match.start()].strip(" ._-"), column.name[match.end() :].strip(" ._-")
+        whole = in_full.get(column.name, column.name)
+        if (match := YEAR.search(whole)) and read_cell(column.name)[0] != DATE:
+            before, after = whole[: match.start()].strip(" ._-"), whole[match.end() :].strip(" ._-")
             before = "" if before == "X" else before  # as R writes a name that starts with a digit
             name = ".".join(filter(None, [before or ("" if after[:1].isalpha() else "count"), after]))
             if families.setdefault(name, {}).setdefault(int(match[0]), column) is not column:
@@ -125,6 +129,22 @@ def _yearly_columns(table: Table) -> dict[str, dict[int, Column]]:
     for name, family in families.items():
         years.setdefault(_stem(name), set()).update(family)
     return {name: family for name, family in families.items() if len(years[_stem(name)]) > 1}
+
+
+def _with_whole_years(names: tuple[str, ...]) -> dict[str, str]:
+    """Names that run a year and a visit together, as det991, det992, det001, det002 do, written as det1999.1."""
+    matches = [match for name in names if (match := _YEAR_AND_VISIT.fullmatch(name))]
+    visits: dict[str, dict[str, list[int]]] = {}
+    for match in matches:
+        visits.setdefault(match[1], {}).setdefault(match[2], []).append(int(match[3]))
+    # The visits must start again at 1 in each year, or else the digits are one number.
+    stems = {
+        stem
+        for stem, years in visits.items()
+        if len(years) > 1
+        and all(len(each) > 1 and sorted(each) == [*range(1, len(each) + 1)] for each in years.values())
+    }
+    return {match[0]: f"{match[1]}{whole_year(int(match[2]))}.{match[3]}" for match in matches if match[1] in stems}
 
 
 def _stem(name: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen.core.wording import listed
 from unseen.errors import InputError
-from unseen.tables.cells import NUMBER
+from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.codes import first_positions
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt, refuse
@@ -48,8 +48,12 @@ def one_row_a_visit(table: Table, visit: Column, counts: list[Column]) -> None:
     codes, labels = visit_labels(visit)
     if len(labels) < len(table):
         readings = {"each row is a visit of its own": option("visit", "")}
-        if telling := telling_column(table, codes, counts):
-            readings = {f"each {telling.name} is a population of its own": table.by_option([telling])} | readings
+        labelled = [column for column in table.columns if column.kind == TEXT]
+        telling = telling_column(table, codes, counts)
+        keys = [telling] if telling else table.telling_apart(codes, labelled)
+        if table.codes([visit, *keys]).max() + 1 == len(table):
+            each = " + ".join(key.name for key in keys)
+            readings = {f"each {each} is a population of its own": table.by_option(keys)} | readings
         refuse(repeated_visit(table, [visit], counts, readings))
 
 

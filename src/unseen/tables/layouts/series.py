@@ -11,7 +11,7 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import NUMBER, TIME
 from unseen.tables.column import Column, alike
-from unseen.tables.guards.designs import frequencies_of_kinds
+from unseen.tables.guards.designs import frequencies_of_kinds, passes_as_counts
 from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.effort import idle_visits, seen_without_effort, unequal_passes, unequal_visits
 from unseen.tables.guards.headings import lone_heading
@@ -160,6 +160,7 @@ def read_counts(table: Table, options: ReadOptions | None = None) -> Sheet:
     options.allow(*_SHARED, _DETECTION, "frequency")
     series = _read_series(table, options, in_order=False)
     table, counts = series.layout.table, series.counts()
+    refuse(passes_as_counts(next(iter(table.candidates("visit", options)), None), counts, options))
     efforts = {name: values for name, values in series.possible_efforts().items() if is_effort(name)}
     for name, effort in efforts.items():
         idle, contradicted = idle_visits(effort, counts)

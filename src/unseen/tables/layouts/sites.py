@@ -28,7 +28,7 @@ from unseen.tables.layouts.sightings import chosen_species
 from unseen.tables.layouts.survey import Cells, Survey
 from unseen.tables.layouts.units import Units, find_units, site_columns
 from unseen.tables.layouts.visits import check_passes, find_visits, gives_days
-from unseen.tables.names import is_effort, numbered, same_name
+from unseen.tables.names import is_effort, is_id, numbered, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
@@ -143,7 +143,7 @@ def _place_rows(
         raise table.lacks("site", options)
     if visit and len(units.parts) == 1 and options.site is None:
         refuse(row_numbers_as_sites(table, units.parts[0], visit, layout.columns))
-    if visit and (visits.dated or gives_days(visit)):
+    if visit and (visits.dated or gives_days(visit) or (not recording.removes and _names_outings(visit, units))):
         if visit.kind == DATE:
             refuse(distant_visits(visit, abs(times[order] - times[order[units.first_rows[units.codes]]]), options))
         order = _rank_within(units.codes, order)
@@ -153,6 +153,12 @@ def _place_rows(
     advice = "Number the visits 1, 2, 3 within each site."
     limits.check_size(table.source, len(units.first_rows) * len(labels), limits.SITE_VISITS, "sites × visits", advice)
     return units, order, labels
+
+
+def _names_outings(visit: Column, units: Units) -> bool:
+    """Whether each visit to each site has an id of its own, as in a database, so that no two sites share one."""
+    revisited = is_id(visit.name) or np.bincount(units.codes).min() > 1
+    return bool(visit.level_count == len(units.codes) > len(units.first_rows) > 1 and revisited)
 
 
 def _rank_within(units: Array, order: Array) -> Array:

@@ -13,7 +13,7 @@ from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.records import repeated_visit, telling_column
 from unseen.tables.layouts.counts import Layout
-from unseen.tables.names import REGIONS, YEAR, Holds, numbered, plain, same_name
+from unseen.tables.names import REGIONS, YEAR, Holds, numbered, plain, same_name, whole_year
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine, joined_labels
 
@@ -55,7 +55,7 @@ def _years(column: Column) -> Array | None:
         return None
     if years.max() < 100 and np.ptp(years) > 50:
         # Two digits, on both sides of 2000.
-        years += np.where(years > 50, 1900, 2000)
+        years = np.array(list(map(whole_year, found)))
     return np.asarray(years[codes])
 
 
