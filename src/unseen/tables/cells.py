@@ -130,6 +130,8 @@ def _hours(hour: str, minute: str, second: str | None, half: str | None) -> floa
 
 
 def _days(text: str) -> list[float]:
+    # Cameras write 2024:05:13 21:40:00.
+    text = re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", text)
     if not (match := _DATE.fullmatch(text)):
         return [math.nan] * 2
     first, second, third, *clock = match.groups()

@@ -78,8 +78,14 @@ ROLES = {
             "count counts y n number catch catches caught seen abundance individuals detected present presence",
             "individualcount observationcount",
         ),
-        Role("year", "year yr"),
-        Role("species", "species spp sp taxon", "commonname scientificname speciesname", holds=Holds.CATEGORIES),
+        Role("year", "year yr", "surveyyear sampleyear studyyear censusyear"),
+        Role(
+            "species",
+            "species spp sp taxon",
+            "commonname scientificname speciesname",
+            "vernacularname aou alphacode",
+            holds=Holds.CATEGORIES,
+        ),
         Role("effort", "effort", holds=Holds.NUMBERS),
         Role(
             "frequency",
@@ -107,7 +113,7 @@ HEADING_ADVICE = "If it heads a section, put the sections' names in a column, an
 # What is measured on an animal or at a visit, and so is neither a count nor a frequency, whatever its values.
 _MEASURE = re.compile(
     r"length|weight|mass|size|svl|dist|temp|wind|cloud|elev|depth|date|cover|width|volt|conduct|canopy|shade|forest"
-    r"|(?:age|alt|altitude|day|time|obs|observers?|area|rain|sky|min|minute|hour|week|month|year|lat|latitude|lon"
+    r"|(?:age|alt|altitude|day|time|observers?|area|rain|sky|min|minute|hour|week|month|year|lat|latitude|lon"
     r"|longitude|height|doy|tl|fl|wt|mm|cm|kg|g)$"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")

@@ -14,7 +14,20 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, FAILED_FORMULAS, TEXT
 from unseen.tables.codes import factorize, first_positions, members
 from unseen.tables.column import Column
-from unseen.tables.names import TRAITS, Holds, Role, as_role, fold, is_id, is_known, numbered, plain, plays, same_name
+from unseen.tables.names import (
+    TRAITS,
+    Holds,
+    Role,
+    as_role,
+    fold,
+    is_id,
+    is_known,
+    is_measure,
+    numbered,
+    plain,
+    plays,
+    same_name,
+)
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sums import ends_in_sum
 
@@ -100,6 +113,10 @@ class Table:
         # Beside x, y is a coordinate.
         taken |= {"y"} if same_name("x", self.names) else set()
         free = [column for column in self.columns if fold(column.name) not in taken]
+        if role.name == "species" and options.species:
+            # Of a code, a common and a scientific name, the one in which the species was asked for.
+            named = (each for each in free if role.tier(each.name) is not None)
+            free = [each for each in named if same_name(options.species, each.categories[1])][:1] or free
         tiers = ([each for each in free if role.tier(each.name) == tier] for tier in range(len(role.usual)))
         # Under the role's own name, unsuitable values are slips to report, and no reason to pass the column over.
         suited = ([each for each in tier if plain(each.name) == role.name or each.suits(role.holds)] for tier in tiers)
@@ -129,7 +146,7 @@ class Table:
             f"Say which with {option(role, names[0])}."
         )
 
-    def lacks(self, role: Role | str, options: ReadOptions | None = None) -> InputError:
+    def lacks(self, role: Role | str, options: ReadOptions | None = None, likely: Column | None = None) -> InputError:
         """The error for a role that no column plays. It suggests only a column whose values could."""
         role = as_role(role)
         if not self.has_header:
@@ -139,7 +156,7 @@ class Table:
         problem = f"{self.source} has no {role.name} column among {listed(self.names)}."
         if any(role.tier(column.cell(0)) is not None for column in self.columns):
             return InputError(f"{problem} If the names are in the next row, give {option('header', self.rows[0])}.")
-        if spare := self.spare(role, options or ReadOptions()):
+        if spare := [likely] if likely else self.spare(role, options or ReadOptions()):
             return InputError(f"{problem} If it is {quoted(spare[0].name)}, give {option(role, spare[0].name)}.")
         return InputError(f"{problem} If those are not the column names, give their row with the `header` option.")
 
@@ -151,7 +168,9 @@ class Table:
         suited = [each for each in free if each.name not in self.keys and each.suits(role.holds)]
         if role.holds is Holds.CATEGORIES:
             suited = [each for each in suited if each.kind == TEXT and 2 * each.level_count <= len(self)]
-        return sorted(suited, key=lambda column: (not role.resembles(column.name), column.numbers_rows))
+        return sorted(
+            suited, key=lambda column: (not role.resembles(column.name), is_measure(column.name), column.numbers_rows)
+        )
 
     @cached_property
     def stems(self) -> dict[str, list[tuple[int, Column]]]:

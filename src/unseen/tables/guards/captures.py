@@ -18,6 +18,8 @@ from unseen.tables.table import Table, combine
 _TELLING_NUMBER_ALONE = 2
 # Any real table of frequencies has some rare history. Radio frequencies and years have no small values.
 _LARGEST_RAREST_FREQUENCY = 100
+# Frequencies of single animals' histories repeat their small values, unless there are only a few rows.
+_MANY_DISTINCT = 10
 _ONE_RADIO_BAND = 1.25  # from 148 to 174 MHz, with room to spare
 
 
@@ -86,7 +88,8 @@ def unlikely_frequencies(
     where = f"{frequency.source}: {quoted(frequency.name)}"
     if frequency.numbers_rows:
         return Doubt(f"{where} seems to number the rows.", single | many)
-    if frequency.level_count == len(table) > 3 and not is_tabulated(table, histories, [frequency]):
+    like_tags = frequency.level_count == len(table) and max(len(table), np.nanmin(numbers)) >= _MANY_DISTINCT
+    if like_tags and not is_tabulated(table, histories, [frequency]):
         return Doubt(f"{where} differs on every row, as a tag does, and some histories come twice.", single | many)
     if animal and (repeated or all_large or not animal.numbers_rows):
         return Doubt(

@@ -8,7 +8,7 @@ from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.records import could_be_counts
 from unseen.tables.names import is_known, numbered
-from unseen.tables.options import ReadOptions, option
+from unseen.tables.options import ReadOptions, option, repeated_option
 from unseen.tables.table import Table, combine
 
 # With fewer 1s than this, the lack of a 2 says nothing, and makes little difference.
@@ -20,6 +20,7 @@ _BEYOND_CHANCE = 3  # standard deviations
 _PASS_WORDS = ("run", "catch", "removal", "haul", "sweep", "p")
 # With this many rows and never a 0, a long table probably lists only what was seen.
 _ROWS_WITHOUT_ZERO = 20
+_FAR_BELOW_A_CODE = 8  # so that a 9 is in doubt only among 0s and 1s
 
 
 def only_presences(table: Table, columns: list[Column], counts: Array, options: ReadOptions) -> Doubt | None:
@@ -39,6 +40,22 @@ def only_presences(table: Table, columns: list[Column], counts: Array, options: 
         {
             "they record presence, and you want the number of animals": option("design", "presence"),
             "they are counts": option("design", "counts"),
+        },
+    )
+
+
+def nines_for_missing(table: Table, columns: list[Column], counts: Array, options: ReadOptions) -> Doubt | None:
+    """A 9, 99 or 999 that recurs, far above every other count."""
+    top = np.nanmax(counts, initial=0)
+    if options.count or top not in (9, 99, 999, 9999) or (counts == top).sum() < 2:
+        return None
+    if np.nanmax(counts, initial=0, where=counts < top) * _FAR_BELOW_A_CODE > top:
+        return None
+    return Doubt(
+        f"{table.source} has {top:.0f} several times, far above every other count.",
+        {
+            "it means missing": repeated_option("missing", [f"{top:.0f}", *options.missing]),
+            "it is a count": option("count", ",".join(column.name for column in columns)),
         },
     )
 

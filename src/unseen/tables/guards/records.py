@@ -10,7 +10,7 @@ from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.populations import likely_labels
-from unseen.tables.names import ROLES, TRAITS, Holds, is_id, is_measure, plain, plays, words
+from unseen.tables.names import ROLES, TRAITS, Holds, is_id, is_measure, numbered, plain, plays, words
 from unseen.tables.options import ReadOptions, argument, option, repeated_option
 from unseen.tables.table import Table, combine
 
@@ -27,7 +27,7 @@ _ALIKE = 4  # the mean counts of two visits seldom differ by a greater factor
 
 def could_be_counts(column: Column) -> bool:
     """Whether nothing in a column's name or values says that it is not a count."""
-    name = plain(column.name)
+    name = plain((numbered(column.name) or [column.name])[0])
     if name in ("x", "y") or name in _PARTS or (is_measure(column.name) and not _GROUP_SIZE.fullmatch(name)):
         return False
     return column.kind == NUMBER and column.suits(Holds.COUNTS) and not column.numbers_rows
@@ -99,6 +99,20 @@ def counts_on_single_animals(table: Table, options: ReadOptions) -> Doubt | None
                 },
             )
     return None
+
+
+def sites_within_sites(table: Table, sites: list[Column], options: ReadOptions) -> Doubt | None:
+    """Animals that are to be counted for each site, in a table that also names plots or points within the sites."""
+    places = [each for each in table.columns if ROLES["site"].tier(each.name) == 1 and each.suits(Holds.LABELS)]
+    if options.site or not (finer := table.telling_apart(table.codes(sites), places)):
+        return None
+    return Doubt(
+        f"{table.source} has several of {listed(each.name for each in finer)} in one {quoted(sites[0].name)}.",
+        {
+            "each has its own animals": option("site", ",".join(each.name for each in sites + finer)),
+            "they are parts of one site": option("site", ",".join(each.name for each in sites)),
+        },
+    )
 
 
 def repeated_visit(table: Table, keys: list[Column], counts: list[Column], others: dict[str, str]) -> Doubt | None:

@@ -26,7 +26,7 @@ from unseen.tables.layouts.deployments import (
 )
 from unseen.tables.layouts.joins import matching_rows
 from unseen.tables.layouts.records import species_named
-from unseen.tables.names import Holds, Role, fold, plain, same_name
+from unseen.tables.names import Holds, Role, plain, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine, joined_labels
 
@@ -203,11 +203,17 @@ def _events(table: Table, links: Array, options: ReadOptions) -> tuple[Table, Ar
 
 
 def species_column(table: Table, options: ReadOptions) -> Column | None:
-    """Of a common and a scientific name, the one that has the species that was asked for."""
-    found = table.candidates("species", options)
-    found += [each for each in table.columns if plain(each.name).startswith("vernacularname")]
-    having = [each for each in found if fold(options.species or "") in map(fold, each.categories[1])]
-    return next(iter((having if options.species else []) + found), None)
+    """The column of species. Early versions of Camtrap DP also have a `taxonID`, which nobody would ask for."""
+    found = next(iter(table.candidates("species", options)), None)
+    is_code = found and plain(found.name) == "taxon" and options.species is None and options.named("species") is None
+    translated = [each for each in table.columns if plain(each.name).startswith("vernacularname")]
+    having = [each for each in translated if same_name(options.species or "", filter(None, each.categories[1]))]
+    return (
+        next(iter(having), None)
+        or (_named(table, "scientificname") if is_code else None)
+        or found
+        or next(iter(translated), None)
+    )
 
 
 def _repeats_an_event(

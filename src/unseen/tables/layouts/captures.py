@@ -185,6 +185,8 @@ def _log_occasions(table: Table, options: ReadOptions, animal: Column, noun: str
     periods = dividers(table, options, "year") + sessions if is_open else []
     others = [each for name in _OTHER_OCCASIONS for each in table.columns if plain(each.name) == name]
     visit = periods[0] if periods else table.find("visit", options) or next(iter(lists + others), None)
+    if visit and not is_open and plain(visit.name) == "session":
+        visit = _within_session(table, visit)
     ticks = flags.flag_columns(table, [animal, *filter(None, [visit])])
     if len(ticks) > 1 and animal.level_count == len(table):
         return None
@@ -196,6 +198,15 @@ def _log_occasions(table: Table, options: ReadOptions, animal: Column, noun: str
     if visit and lists and plain(visit.name) in DAY_NAMES:
         raise table.undecided("visit", [lists[0].name, visit.name])
     return visit
+
+
+def _within_session(table: Table, session: Column) -> Column:
+    """Sessions are the occasions, unless there is only one, or the days start again in each."""
+    for day in (each for each in table.columns if plain(each.name) in DAY_NAMES):
+        again = day.kind != DATE and table.codes([day, session]).max() + 1 > day.level_count
+        if day.level_count > 1 and (again or session.level_count == 1):
+            return day
+    return session
 
 
 def _from_log(table: Table, options: ReadOptions, animal: Column, visit: Column, noun: str, is_open: bool) -> Captures:

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unseen.core.wording import listed
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import BLANKS
+from unseen.tables.cells import BLANKS, DATE
 from unseen.tables.codes import members
 from unseen.tables.column import Column, alike
+from unseen.tables.guards.doubt import Doubt
 from unseen.tables.layouts.clocks import DAY, HOUR, Moments, read_moments
 from unseen.tables.names import Role, plain
-from unseen.tables.options import ReadOptions
+from unseen.tables.options import ReadOptions, argument, option
 from unseen.tables.table import Table
 
 START = Role("start", "deploymentstart setupdate setup", "start startdate datestart setdate dateset")
@@ -48,7 +50,7 @@ class Deployments:
 def read_deployments(table: Table, options: ReadOptions, events: Moments) -> Deployments:
     """Time zones count only if both tables give them. Otherwise all the clocks are taken to agree."""
     problems = {match.groups(): each for each in table.columns if (match := _PROBLEM.fullmatch(plain(each.name)))}
-    columns = alike([table.require(START, options), table.require(END, options), *problems.values()])
+    columns = alike([*_start_and_end(table, options, list(problems.values())), *problems.values()])
     start, end, *others = (read_moments(column, options) for column in columns)
     in_utc = all(each.ahead is not None for each in (start, end, events))
     # As in camtrapR, a camera with only dates was set up and taken down at noon.
@@ -70,6 +72,20 @@ def read_deployments(table: Table, options: ReadOptions, events: Moments) -> Dep
             spells[row].append((int(since[row]), int(ends[row] if np.isnan(until[row]) else until[row])))
     ahead = start.clock - start.seconds(in_utc)
     return Deployments(table, starts, ends, spells, start.dates_only or end.dates_only, in_utc, ahead)
+
+
+def _start_and_end(table: Table, options: ReadOptions, problems: list[Column]) -> list[Column]:
+    """Under other names, the earliest and the latest of the columns of dates are suggested."""
+    start, end = table.find(START, options), table.find(END, options)
+    if start and end:
+        return [start, end]
+    dates = [each for each in table.columns if each.kind == DATE and each not in problems]
+    dates.sort(key=lambda each: np.nanmean(each.rough_days()))
+    problem = f"{table.source} needs the dates on which each camera started and ended."
+    if len(dates) < 2:
+        raise InputError(f"{problem} Its columns are {listed(table.names)}.")
+    first, last = (start or dates[0]).name, (end or dates[-1]).name
+    raise Doubt(problem, {f"they are {listed([first, last])}": option(START, first, argument(END, last))})
 
 
 def station_columns(table: Table, options: ReadOptions, link: Column) -> list[Column]:

@@ -7,12 +7,12 @@ import numpy as np
 from unseen.core.wording import listed
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import DATE, NUMBER, TEXT
+from unseen.tables.cells import BLANKS, DATE, NUMBER, TEXT
 from unseen.tables.column import Column
 from unseen.tables.guards.captures import could_be_frequencies, named_otherwise, unclear_occasions
 from unseen.tables.guards.individuals import likely_animals
 from unseen.tables.layouts.counts import find_layout
-from unseen.tables.names import TRAITS, Role, numbered, plain
+from unseen.tables.names import ROLES, TRAITS, Role, numbered, plain
 from unseen.tables.options import ReadOptions, argument, option
 from unseen.tables.table import Table
 
@@ -57,10 +57,10 @@ def read_flags(columns: list[Column], options: ReadOptions) -> Array:
     for column in columns:
         column.refuse((column.kinds == TEXT) & ~column.marks, problem)
     seen = np.column_stack([column.counts(options, marks=True) for column in columns])
-    # On a sheet of ticks, with no 0 anywhere, an empty cell means not seen.
+    # On a sheet of ticks, with no 0 anywhere, an empty cell means not seen. So does NA, once the user has confirmed it.
     ticks = not (seen == 0).any()
     for column, values in zip(columns, seen.T, strict=True):
-        empty = column.among(frozenset([""])) & ticks
+        empty = column.among(BLANKS if options.count else frozenset([""])) & ticks
         column.refuse(~(np.isin(values, (0, 1)) | empty), problem)
     return np.asarray(seen == 1)
 
@@ -103,6 +103,11 @@ def _is_mostly_zeros_and_ones(column: Column) -> bool:
     return bool((numbers == 0).any() and 2 * np.isin(numbers, (0, 1)).sum() >= len(numbers))
 
 
+def _unlike_occasions(column: Column) -> tuple[bool, bool, bool, int]:
+    named = ROLES["visit"].resembles(column.name)
+    return plain(column.name) in _TRAITS, not named, column.kind != DATE, column.level_count
+
+
 def _no_histories(table: Table, options: ReadOptions) -> InputError:
     problem = f"{table.source}: no capture histories among {listed(table.names)}."
     spare = table.spare(HISTORY, options)
@@ -110,15 +115,16 @@ def _no_histories(table: Table, options: ReadOptions) -> InputError:
         return InputError(
             f"{problem} If {listed([strings[0].name])} holds them, give {option(HISTORY, strings[0].name)}."
         )
+    ticks = [each.name for each in table.columns if each.ticked.any() and (each.ticked | each.among(BLANKS)).all()]
+    if len(ticks) > 1 and any(table.column(name).among(BLANKS - {""}).any() for name in ticks):
+        return InputError(f"{problem} If NA means not seen, give {option('count', ','.join(ticks))}.")
     # In a log, both the animals and the occasions come again, and the occasions are fewer.
     animal, visits = table.find("animal", options), table.candidates("visit", options)
     animals = [animal] if animal else likely_animals(table, None, options)
     recurring = [each for each in spare if each not in animals[:1] and 1 < each.level_count < len(table)]
     if animals and animals[0].level_count < len(table) and (visits or recurring):
         named = [] if animal else [("animal", animals[0].name)]
-        named += (
-            [] if visits else [("visit", min(recurring, key=lambda each: (each.kind != DATE, each.level_count)).name)]
-        )
+        named += [] if visits else [("visit", min(recurring, key=_unlike_occasions).name)]
         if named:
             advice = option(*named[0], *(argument(*each) for each in named[1:]))
             return InputError(f"{problem} If each row is a capture, give {advice}.")

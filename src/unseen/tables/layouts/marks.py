@@ -32,7 +32,7 @@ MARKED = Role(
     "marked", "marked mark marks markedatlarge atlarge marksatlarge newlymarked newmarks nm", holds=Holds.NUMBERS
 )
 ROLES = (CAUGHT, RECAPTURED, RELEASED, DEATHS, MARKED)
-_UNMARKED = re.compile(r"un(?:marked|tagged|banded|ringed|clipped)|\bnew\b")
+_UNMARKED = re.compile(r"un(?:marked|tagged|banded|ringed|clipped)|\b(?:new|u)\b")
 # R is the recaptures in one tradition and the releases in the other, so letters count only as a set.
 _LETTERS = (
     {"caught": "C", "recaptured": "R", "marked": "M"},

@@ -1,6 +1,7 @@
 """A Schnabel table: a row for each sample, with how many were caught and how many of them bore marks."""
 
 import re
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.populations import likely_labels, long_season, several_series
 from unseen.tables.guards.records import could_be_counts
+from unseen.tables.guards.series import marks_start_again, unnamed_order, unnamed_populations
 from unseen.tables.guards.totals import without_sum_row
 from unseen.tables.layouts import marks
 from unseen.tables.layouts.records import gather, one_species
@@ -104,11 +106,13 @@ def _in_order(table: Table, options: ReadOptions) -> Table:
         visit = visit or table.require("visit", options)
         table = gather(table, [visit], counts, options)
         visit = table.column(visit.name)
+    found = marks.find_columns(table, options)
     if visit is None:
+        refuse(unnamed_populations(table, options, partial(marks_start_again, found["recaptured"].rough_numbers())))
+        refuse(unnamed_order(table, list(found.values()), options))
         return table
     if visit.level_count > 2:
         refuse(long_season(table, visit, options))
-    found = marks.find_columns(table, options)
     one_row_a_visit(table, visit, list(found.values()))
     order = find_visits(visit, options).order
     if visit.kind == TEXT and len(table) == 2 and found["recaptured"].rough_numbers()[order.argmin()] > 0:

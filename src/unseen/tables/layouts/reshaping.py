@@ -12,6 +12,7 @@ from unseen.tables.cells import DATE, read_cell
 from unseen.tables.column import Column, alike
 from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.populations import mark_groups
+from unseen.tables.guards.records import sites_within_sites
 from unseen.tables.guards.totals import without_sum_row
 from unseen.tables.layouts import flags
 from unseen.tables.layouts.camera_survey import camera_survey
@@ -40,6 +41,8 @@ def reshaped(table: Table, options: ReadOptions, by: list[str], marks: bool = Fa
     if options.rows == "count":
         if visit := table.find("visit", options):
             table = by_day(table, visit, options)
+        if sites := site_columns(table, options):
+            refuse(sites_within_sites(table, sites + region_columns(table), options))
         table = with_ones(table, visit_keys(table, options), options)
     layout = find_layout(table, options, site_columns(table, options))
     keys = visit_keys(layout.table, options, wide=bool(layout.numbers))

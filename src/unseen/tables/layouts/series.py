@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,13 @@ from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.effort import idle_visits, seen_without_effort, unequal_passes, unequal_visits
 from unseen.tables.guards.headings import lone_heading
 from unseen.tables.guards.populations import long_season, row_for_each_population, several_populations
+from unseen.tables.guards.series import (
+    catches_start_again,
+    counts_differ,
+    unnamed_order,
+    unnamed_populations,
+    unnamed_years,
+)
 from unseen.tables.layouts.counts import Layout, find_layout
 from unseen.tables.layouts.records import RECORD_OPTIONS, one_species
 from unseen.tables.layouts.samples import gathered_samples, one_row_a_visit, with_absent_visits
@@ -122,9 +130,15 @@ def _read_series(table: Table, options: ReadOptions, in_order: bool) -> _Series:
     refuse(long_season(table, visit, options))
     if (labels := table.columns[0]) is not layout.columns[0]:
         refuse(lone_heading(table, labels, layout.columns[0].missing(options), options))
+    if visit:
+        one_row_a_visit(table, visit, layout.columns)
+    if not (in_order and visit):
+        divides = catches_start_again if in_order else counts_differ
+        refuse(unnamed_populations(table, options, partial(divides, layout.columns[0].rough_numbers())))
+    refuse(unnamed_years(table, [each for each in table.columns if each not in layout.columns], options, split=True))
     if visit is None:
+        refuse(unnamed_order(table, layout.columns, options) if in_order else None)
         return _Series(layout, np.arange(len(table)), options)
-    one_row_a_visit(table, visit, layout.columns)
     table = with_absent_visits(table, visit, layout.columns, options, numbered_on=in_order)
     layout = Layout(table, [table.column(layout.columns[0].name)], None)
     # The order of counts does not matter, so their dates need not be understood.

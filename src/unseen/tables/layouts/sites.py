@@ -12,12 +12,13 @@ from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import DATE, NUMBER, TIME
 from unseen.tables.column import Column
-from unseen.tables.guards.designs import only_presences, only_sightings, removal_passes
+from unseen.tables.guards.designs import nines_for_missing, only_presences, only_sightings, removal_passes
 from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.effort import idle_visits, seen_without_effort
 from unseen.tables.guards.headings import lone_heading
 from unseen.tables.guards.populations import distant_visits, several_populations
-from unseen.tables.guards.records import row_numbers_as_sites
+from unseen.tables.guards.records import row_numbers_as_sites, telling_column
+from unseen.tables.guards.series import unnamed_years
 from unseen.tables.layouts.cameras import CAMERA_OPTIONS
 from unseen.tables.layouts.counts import Layout, find_layout
 from unseen.tables.layouts.covariates import add_joined, own_covariates
@@ -69,9 +70,11 @@ def read_survey(
     layout = _find_counts(table, options, recording)
     table = layout.table
     visit = None if layout.numbers else _visit_column(table, options, recording)
+    refuse(unnamed_years(table, [visit], options, split=False) if visit and options.visit is None else None)
     units, order, labels = _place_rows(layout, options, recording, visit, (keys,) if isinstance(keys, str) else keys)
     index = units.first_rows
     values = layout.values(options, marks=recording.presence)
+    refuse(nines_for_missing(table, layout.columns, values, options))
     if visit:
         index = np.full((len(index), len(labels)), -1)
         index[units.codes, order] = np.arange(len(table))
@@ -140,7 +143,9 @@ def _place_rows(
         order, labels = np.zeros(len(table), dtype=int), [str(number) for number in times]
     units = find_units(layout, options, tuple(keys), visit, order)
     if not units.parts and not layout.numbers and len(table.columns) > 1 and (visit or options.site != ""):
-        raise table.lacks("site", options)
+        # In a long table, the site is what tells apart the rows of each visit.
+        telling = telling_column(table, order, layout.columns) if visit else None
+        raise table.lacks("site", options, telling)
     if visit and len(units.parts) == 1 and options.site is None:
         refuse(row_numbers_as_sites(table, units.parts[0], visit, layout.columns))
     if visit and (visits.dated or gives_days(visit) or (not recording.removes and _names_outings(visit, units))):
