@@ -1,7 +1,7 @@
 """Invented files in the shapes of public data sets and agencies' spreadsheets."""
 
 import pytest
-from test_advice import advised, pasted
+from pasted_advice import advised, pasted
 
 from unseen.errors import InputError
 

@@ -75,9 +75,9 @@ def find_layout(table: Table, options: ReadOptions, labels: list[Column]) -> Lay
 
 
 def _find_counts(table: Table, options: ReadOptions) -> Layout:
-    # Rows that were counted have their own column of counts.
-    if (name := options.named("count")) is not None and (name or options.rows != "count"):
-        return _named_counts(table, name)
+    if (name := options.named("count")) is not None:
+        # Rows that were counted have a column of their own, whatever the file had.
+        return _named_counts(table, name or ("count" if options.rows == "count" else ""))
     if not table.has_header:
         return _listed(table, list(table.columns))
     singles = table.candidates("count", options)

@@ -57,7 +57,8 @@ def with_ones(table: Table, keys: list[Column], options: ReadOptions) -> Table:
     if empty.any():
         rows = f"{plural(int(empty.sum()), 'row')} with no animal, the first being row {table.rows[empty.argmax()]}"
         table = table.noting(f"Read as visits on which nothing was seen: {rows}.")
-    kept = [column for column in table.columns if column not in table.candidates("count", replace(options, count=None))]
+    spent = table.candidates("count", replace(options, count=None))
+    kept = [column for column in table.columns if column not in spent]
     return replace(table, columns=(*kept, table.columns[0].holding((~empty).astype(int), "count")))
 
 
