@@ -12,7 +12,7 @@ import numpy as np
 
 from unseen.models.spatial.ground import Ground
 from unseen.models.spatial.hazards import BAND_WIDTH, Band, Point, PointSlopes
-from unseen.models.spatial.integrals import Catch, TrapArray, History, HomeCentre, crude_rate
+from unseen.models.spatial.integrals import Catch, History, HomeCentre, TrapArray, crude_rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.regression.parameters import DETECTION, Values

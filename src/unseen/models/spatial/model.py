@@ -22,7 +22,7 @@ from unseen.models.spatial.checks import spatial_discrepancies
 from unseen.models.spatial.fit import HOME_RANGE, SpatialFit
 from unseen.models.spatial.ground import HECTARE, Ground, Habitat, Plane, surroundings
 from unseen.models.spatial.hazards import BAND_WIDTH, Band
-from unseen.models.spatial.integrals import TrapArray, History, crude_rate
+from unseen.models.spatial.integrals import History, TrapArray, crude_rate
 from unseen.models.spatial.likelihood import DENSITY, MOVEMENT, RESPONSE, AnimalClass, SurveyBatch
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Parameter, Scalar, Variant
