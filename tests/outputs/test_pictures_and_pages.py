@@ -223,3 +223,21 @@ def test_the_report_fits_a_phone_and_its_tables_a_page_in_a_real_browser(tmp_pat
     assert len(images) == 5
     assert all(images)
     assert set(overflows) == {0}
+
+
+def test_the_dark_part_of_a_total_ends_where_its_interval_does():
+    fish = estimate(Removals([3800, 2600, 1200]))
+    low, high = fish.interval()
+    pale = [part.get_paths()[0].vertices[:, 0] for part in unseen.plot(fish).axes[-1].collections]
+    assert pale[0].max() == low - 0.5
+    assert all(part.max() < low or part.min() > high for part in pale)
+
+
+def test_a_page_sets_options_as_code_and_keeps_the_rest_as_text():
+    page = as_page(replace(summarise(lynx()), notes=["Try `--by <b>` on <i>this."])).decode()
+    assert "Try <code>--by &lt;b&gt;</code> on &lt;i&gt;this." in page
+
+
+def test_a_planned_sample_is_said_to_be_random():
+    marked = estimate(Recaptures([23, 19], [0, 4]), prior="uniform(50, 200)")
+    assert "Assumption: The planned sample is a random one" in as_text(summarise(unseen.plan(marked, sample=5)))

@@ -36,7 +36,8 @@ def compare(*command: Command, rival: Several = None) -> Around:
     command
         Any other command, with the options that the models share.
     rival
-        The models, each as option=value, or several of those joined by semicolons. Histories need none.
+        The models, each as option=value, or several of those joined by semicolons. Without any, the models that
+        a default answer for one population averages are compared.
     """
 
     def job(parse: Parse) -> Job:
@@ -71,7 +72,7 @@ def sensitivity(*command: Command, priors: Several = None) -> Around:
     command
         Any other command, with its options.
     priors
-        Priors to try instead of the usual ones.
+        For one population, priors on its total to try instead of the usual ones.
     """
 
     return Around(lambda parse: _then(parse(command), partial(unseen.sensitivity, priors=priors)))

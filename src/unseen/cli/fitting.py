@@ -28,7 +28,7 @@ class FitOptions:
     per
         Also give a total for each value of this column, such as a region.
     change
-        The two years, or values of that column, between which to give the change.
+        The two years, or groups, between which to give the change.
     predict
         A file of cells or new sites: give the total over them too. The table that is written is then theirs.
     extrapolate

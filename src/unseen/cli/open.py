@@ -1,13 +1,28 @@
 """The command for marked animals over years."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from unseen.cli.fitting import USUAL_FIT, FitOptions, fit_job
+from unseen.cli.fitting import FitOptions, fit_job
 from unseen.cli.options import Job
 
 OptionalFormula = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+_HIDDEN = Parameter(show=False)
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class OpenOptions(FitOptions):
+    """One population has no parts and no other places, so the help leaves out the options for those."""
+
+    per: Annotated[str | None, _HIDDEN] = None
+    predict: Annotated[str | None, _HIDDEN] = None
+    extrapolate: Annotated[bool, _HIDDEN] = False
+
+
+_USUAL = OpenOptions()
 
 
 def open_(
@@ -21,7 +36,7 @@ def open_(
     trap_response: Literal["auto", "no", "yes"] | None = None,
     transients: Literal["auto", "no", "yes"] | None = None,
     times: Annotated[list[float] | None, Parameter(consume_multiple=True, negative=())] = None,
-    common: FitOptions = USUAL_FIT,
+    common: OpenOptions = _USUAL,
 ) -> Job:
     """Marked animals over years, while animals come and go: the number alive, survival and the trend.
 

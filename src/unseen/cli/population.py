@@ -7,7 +7,7 @@ from typing import Any
 
 from cyclopts import Parameter
 
-from unseen.cli.options import NO_GROUPS, USUAL_OUTPUT, Groups, Job, Output, Reading, Several, Units
+from unseen.cli.options import NO_GROUPS, USUAL_OUTPUT, Groups, Job, Output, Reading, Several
 from unseen.core.validation import whole_number
 from unseen.core.wording import shown
 from unseen.decisions.estimate_groups import design_grouping
@@ -31,11 +31,13 @@ class Common:
         What you believed beforehand, such as "between(20, 60)", "poisson(30)", "uniform(0, 500)" or flat.
     limits
         Hard upper limits, such as total=500, or pairs=50 singletons=50.
+    units
+        With --by, the unit of a column area or length, for each group's density: --units.length m.
     """
 
     prior: str | None = None
     limits: Several = None
-    units: Units = None
+    units: dict[str, str] | None = None
     groups: Groups = NO_GROUPS
     output: Output = USUAL_OUTPUT
     reading: Reading = None

@@ -15,6 +15,7 @@ from unseen.present.canvas import Canvas
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
+    from matplotlib.container import BarContainer
 
 BLUE, PALE, GREY, ORANGE = "#1f6096", "#a9c7e0", "#8f979e", "#c8571b"
 COLOURS = (BLUE, "#1b8a6b", "#7b4ea3", "#b8860b", "#b03060", "#444444")  # orange is kept for what was observed
@@ -53,21 +54,26 @@ def count_axis(axes: "Axes", which: str, quantity: str, *, logarithmic: bool = F
     axis.set_label_text(f"{label(quantity)} (log scale)" if logarithmic else label(quantity))
 
 
-def bars(axes: "Axes", bins: Bins, masses: Any, colours: Any) -> None:
+def bars(axes: "Axes", bins: Bins, masses: Any, colours: Any) -> "BarContainer":
     widths = np.diff(bins.edges)
     if bins.geometric:  # rounding makes the first bars unequal, so heights are per doubling
         heights, gap, each = masses / bins.spans, 0.0, "\nper doubling"
     else:
         heights, gap, each = masses, 0.15, f"\nper {figure(int(widths[0]))}" if widths[0] > 1 else ""
     lefts = bins.edges[:-1] - 0.5 + gap * widths / 2
-    axes.bar(lefts, heights, widths * (1 - gap), align="edge", color=colours, linewidth=0)
+    drawn = axes.bar(lefts, heights, widths * (1 - gap), align="edge", color=colours, linewidth=0)
     axes.set_ylabel(f"Probability{each}")
     axes.set_xlim(bins.edges[0] - 0.5, bins.edges[-1] - 0.5)
+    return drawn
 
 
 def answer_bars(axes: "Axes", bins: Bins, total: Distribution, level: float, name: str) -> None:
     median, low, high = total.summary(level).values()
-    bars(axes, bins, bins.masses(total), np.where(bins.overlapping(low, high), BLUE, PALE))
+    for bar in bars(axes, bins, bins.masses(total), np.where(bins.overlapping(low, high), BLUE, PALE)):
+        left, right = bar.get_x(), bar.get_x() + bar.get_width()
+        for end, outer in ((low - 0.5, left), (high + 0.5, right)):
+            if left < end < right:  # the interval ends within this bar
+                axes.fill_between([end, outer], bar.get_height(), color=PALE, linewidth=0)
     interval = f"{level_words(level)} interval (dark) {figure(low)} to {figure(high)}"
     title(axes, ("\n" if len(interval) > 45 else " ").join([f"{name}: median {figure(median)},", interval]))
 

@@ -19,6 +19,11 @@ from unseen.present.alternatives import sensitivity_rows, sensitivity_tables
 from unseen.present.details import with_details
 from unseen.present.summary import Chart, Summary, headline, total_record
 
+_RANDOM_SAMPLE = (
+    "The planned sample is a random one, as likely to find those missed so far as any others. "
+    "Another that favours the same individuals would tell less."
+)
+
 
 def interval_chart(
     title: str, rows: Callable[[], Sequence[Row]], name: str, level: float, quantity: str = "Total"
@@ -77,7 +82,7 @@ def sensitivity_summary(sensitivity: Sensitivity, base: Summary) -> Summary:
     rows, (priors, departures) = sensitivity.rows, sensitivity_rows(sensitivity)
     findings = {"Other priors": _range(priors)}
     if departures:
-        findings["If an assumption fails"] = _range([rows[0], *departures])
+        findings["With the departures tried below"] = _range([rows[0], *departures])
     name = "prior or assumption" if departures else "prior"
     drawn = [{**row, name: row["prior"]} for row in rows]
     picture = interval_chart(f"Each {name}", lambda: drawn, name, sensitivity.level, quantity_of(sensitivity.result))
@@ -143,6 +148,7 @@ def plan_summary(plan: Plan, base: Summary) -> Summary:
         planned,
         headline=sentence,
         findings={**planned.findings, **findings},
+        assumptions=(*planned.assumptions, _RANDOM_SAMPLE) if plan.effort == "sample" else planned.assumptions,
         tables={"Plan": shown},
         record={**base.record, "plan": {"width_now": plan.width_now, "empty_visits": plan.empty_visits, "rows": rows}},
         charts={"plan": picture, **base.charts},

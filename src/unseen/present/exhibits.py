@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from unseen.core.exhibits import Graph, Intervals, Map, Series
 from unseen.core.heat import HeatMap
-from unseen.core.wording import figure
+from unseen.core.wording import figure, level_words
+from unseen.numerics.arrays import Array
 from unseen.present.canvas import HEIGHT, Canvas
 from unseen.present.charts import COLOURS, DASHES, MARKERS, ORANGE, count_axis, intervals, label, legend, title
 from unseen.present.maps import draw_map
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 _LETTERS_ACROSS = 60  # of tick labels that fit side by side under a full-width graph
 _MOST_TICKS = 45  # of upright labels, likewise
 _LONGEST_NAME = 40
+_MOST_MARKED = 30  # a line through so few values joins estimates, such as yearly ones, and is not a curve
 _LETTER = 0.06  # inches, in an upright label
 
 
@@ -31,9 +34,17 @@ def draw_exhibit(canvas: Canvas, content: Graph | Sequence[Graph] | Map | HeatMa
         case Intervals():
             intervals(canvas, content.rows, content.name, level, content.quantity)
         case Graph():
-            _graphs(canvas, [content])
+            _graphs(canvas, [_with_title(content, level)])
         case _:
             _graphs(canvas, content)
+
+
+def _with_title(graph: Graph, level: float) -> Graph:
+    """A lone estimate has no legend to say what its band is."""
+    first, *others = graph.series
+    if graph.title or others or first.low is None:
+        return graph
+    return replace(graph, title=f"Median and {level_words(level)} interval")
 
 
 def _heat_map(axes: "Axes", content: HeatMap) -> None:
@@ -110,18 +121,24 @@ def _modelled(axes: "Axes", series: Series, place: int, columns: int) -> None:
             width = min(6, 250 / columns / max(len(series.x), 1))
             axes.vlines(series.x, series.low, series.high, linewidth=width, **shade)
     if series.style == "line":
-        axes.plot(series.x, series.y, color=colour, linestyle=DASHES[place % len(DASHES)], label=name)
+        yearly = len(series.x) <= _MOST_MARKED and _are_whole(series.x)
+        dashes, marker = DASHES[place % len(DASHES)], "o" if yearly else ""
+        axes.plot(series.x, series.y, color=colour, linestyle=dashes, marker=marker, markersize=3.5, label=name)
     else:
         axes.plot(
             series.x, series.y, MARKERS[place % len(MARKERS)], color=colour, markersize=4.5, clip_on=False, label=name
         )
 
 
+def _are_whole(values: Array) -> bool:
+    numbers = np.asarray(values, float)
+    return bool(np.all(numbers[np.isfinite(numbers)] % 1 == 0))
+
+
 def _x_axis(axes: "Axes", graph: Graph, columns: int) -> None:
     axes.set_xlabel(label(graph.x_label, 80 // columns))
     if not graph.categories:
-        places = np.concatenate([np.asarray(series.x, float) for series in graph.series])
-        whole = bool(np.all(places[np.isfinite(places)] % 1 == 0))  # years and occasions have no halves
+        whole = all(_are_whole(series.x) for series in graph.series)  # years and occasions have no halves
         axes.locator_params("x", nbins=8 if columns == 1 else 4, integer=whole)
         axes.ticklabel_format(axis="x", useOffset=False)
         return
@@ -153,5 +170,5 @@ def _y_axis(axes: "Axes", graph: Graph, columns: int) -> None:
         axes.set_ylim(0, 1.08 * axes.dataLim.y1 or 1)
     if graph.y_scale == "sqrt":
         roots = np.linspace(0, math.sqrt(axes.get_ylim()[1]), 7)[:-1]
-        axes.set_yticks(sorted({float(f"{root**2:.1g}") for root in roots}))
+        axes.set_yticks(sorted({round(float(f"{root**2:.1g}")) for root in roots}))  # this scale is for counts
     axes.yaxis.set_major_formatter(lambda value, _: figure(round(float(value), 12)))

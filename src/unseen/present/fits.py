@@ -41,9 +41,11 @@ def fit_summary(fit: Fit[Any], change: tuple[str, str] | None = None) -> Summary
 
 
 def with_region(summary: Summary, region: RegionTotal) -> Summary:
-    """The table to write becomes that of the new places."""
-    summary = replace(summary, notes=(*summary.notes, *region.notes), frame=lambda: region.cells)
-    return with_details(summary, region.details(), region.level)
+    """The total over the new places comes straight after the headline, and the table to write becomes theirs."""
+    details = region.details()
+    findings, notes = {**details.findings, **summary.findings}, (*summary.notes, *region.notes)
+    summary = replace(summary, findings=findings, notes=notes, frame=lambda: region.cells)
+    return with_details(summary, details, region.level)
 
 
 def ranking_summary(ranking: Ranking) -> Summary:

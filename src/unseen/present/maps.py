@@ -45,8 +45,10 @@ def _marks(axes: "Axes", content: Map) -> None:
         if mark.style == "line":
             axes.plot(mark.x, mark.y, linewidth=0.6, zorder=1.5, **style)
         else:
+            # The first marks are smaller and on top, so that a home centre at a trap does not hide under it.
+            style |= {"markersize": 5.5 if place else 3.8, "zorder": 2 if place else 2.1}
             marker = MARKERS[place % len(MARKERS)]
-            axes.plot(mark.x, mark.y, marker, markersize=4, markeredgecolor="black", markeredgewidth=0.5, **style)
+            axes.plot(mark.x, mark.y, marker, markeredgecolor="black", markeredgewidth=0.5, **style)
 
 
 def _nearest_cells(centres: Array) -> tuple[Array, tuple[float, float, float, float]]:

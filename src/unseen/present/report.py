@@ -1,7 +1,9 @@
 """One self-contained page for any result, and the short card that notebooks show."""
 
 import base64
+import html
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -72,6 +74,11 @@ def _picture(summary: Summary, kind: str) -> dict[str, str]:
     return {"title": chart.title, "alt": chart.alt, "source": f"data:image/svg+xml;base64,{svg}"}
 
 
+def _with_code(text: str) -> str:
+    """Escaped text, with the options in backticks set as code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(printable(str(text))))
+
+
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
@@ -81,5 +88,5 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    templates.filters |= {"columns": columns, "without_folders": text_without_folders}
+    templates.filters |= {"columns": columns, "without_folders": text_without_folders, "with_code": _with_code}
     return templates

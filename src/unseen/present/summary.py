@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LEAST_WEIGHT = 0.001
+_TITLES = {"ml": "max. lik.", "ml_se": "its se"}
 _LONG_CELL = 20  # letters; a report wraps a longer one
 
 
@@ -78,7 +79,9 @@ def columns(rows: Sequence[Row]) -> list[ShownColumn]:
     """A table as it is shown, without its empty columns."""
     found = [
         ShownColumn(
-            name.replace("_", " "), [_cell(name, row[name]) for row in rows], isinstance(_first(rows, name), str)
+            _TITLES.get(name, name.replace("_", " ")),
+            [_cell(name, row[name]) for row in rows],
+            isinstance(_first(rows, name), str),
         )
         for name in rows[0]
     ]
@@ -86,6 +89,8 @@ def columns(rows: Sequence[Row]) -> list[ShownColumn]:
 
 
 def _cell(name: str, value: Any) -> str:
+    if name == "chance_of_increase" and value is not None:  # from draws, so never quite certain
+        return _cell("weight", min(value, 0.9999))
     if name == "weight":
         return percent(value) if value >= _LEAST_WEIGHT else "under 0.1%"
     return f"{value:,.2f}" if name == "log_evidence" else figure(value)
