@@ -158,9 +158,13 @@ def test_an_effect_of_the_site_agrees_with_a_fine_grid(design, family, scale, sc
         for site, drawn in zip(batch.units, abundance.drawn(rng).astype(int), strict=True):
             found = np.cumsum(np.bincount(drawn, minlength=exact.shape[1])) / size
             assert np.abs(found - np.cumsum(softmax(exact[site]))).max() < 2.5 / np.sqrt(size)
-    steps = 1e-3 * np.eye(model.size)
-    slopes = (model.log_density(point + steps) - model.log_density(point - steps)) / 2e-3
-    np.testing.assert_allclose(model.with_gradient(point[None])[1][0], slopes, rtol=0.02, atol=0.05)
+    step = 1e-3 * np.array([1, -1, 1, -1, 1, -1])[: model.size]
+    ahead, behind = (
+        direct_log_likelihood(model.model, draws, exact.shape[1]).sum() + model.log_prior(draws)[0]
+        for draws in (model.parameters((point + by)[None]) for by in (step, -step))
+    )
+    slope = model.with_gradient(point[None])[1][0] @ step / 1e-3
+    assert slope == pytest.approx((ahead - behind) / 2e-3, rel=0.02, abs=0.05)
 
 
 @every_family

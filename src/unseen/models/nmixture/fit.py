@@ -117,7 +117,10 @@ class SitesFit(VaryingFit["NMixture"]):
         shared, model = super().own_details(), self.model
         stated = [] if model.is_index or self._has_a_rate_per_pass else [model.design.assumption]
         record = {**shared.record, "design": self.design, "families": records(self.families)}
-        return replace(shared, assumptions=[*shared.assumptions, *stated], record=record)
+        findings = dict(shared.findings)
+        if model.design.removes and not model.is_index:
+            findings["Detection"] = f"{with_interval(self.detection.summary(self.level))} on one pass"
+        return replace(shared, findings=findings, assumptions=[*shared.assumptions, *stated], record=record)
 
     def brief(self) -> dict[str, Any]:
         return super().brief() | {"family": self.family}

@@ -49,7 +49,7 @@ def site_discrepancies(model: "SiteModel", rng: np.random.Generator) -> Discrepa
         return (
             "If the same animals were easier to find on some visits, allow for that with the `detection` option "
             "(`--detection=visit`). If they came or went, that only hides the fault: drop the visits when "
-            "some were away."
+            "some were away. If those counted were taken out, use `--design=removal`."
         )
 
     labels = [f"{start:,}" if width == 1 else f"{start:,}–{start + width - 1:,}" for start in starts[:-1]]
