@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 TIMINGS = ("population_speed", "own_models", "sites_speed", "years_speed", "distances_speed", "spatial_speed")
-TIMINGS += ("reading", "features")
+TIMINGS += ("captures_speed", "groups", "reading", "features")
 
 if __name__ == "__main__":
     for name in TIMINGS:

@@ -1,4 +1,5 @@
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -63,3 +64,9 @@ def test_type_checkers_see_the_same_public_names():
     declared = {name[-1] for name in imports(PACKAGE / "__init__.py") if name[0] == "unseen"}
     assert declared - {"Displayed", "__version__", "on_first_use"} == set(unseen.__all__)
     assert all(getattr(unseen, name).__doc__ for name in unseen.__all__)
+
+
+def test_each_class_has_a_name_of_its_own():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert not [name for name, count in names.items() if count > 1 and not name.startswith("_")]

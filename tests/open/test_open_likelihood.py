@@ -8,7 +8,7 @@ import pytest
 from unseen.models.open import simulate_open
 from unseen.models.open.checks import _observed, _simulated
 from unseen.models.open.likelihood import StudyBatch
-from unseen.models.open.population import Chance, Population
+from unseen.models.open.population import Fate, Population
 from unseen.models.open.study import read_study
 from unseen.regression.parameters import Values, Variant
 from unseen.tables import ReadOptions, read_table
@@ -101,6 +101,6 @@ def test_the_check_simulates_what_the_animal_by_animal_simulator_does():
     logits = {"survival": np.full(3, np.log(0.7 / 0.3)), "detection": np.log([3 / 7, 1, 4 / 6, 6 / 4])}
     rates = {"initial": np.log([40_000]), "arrivals": np.log([15_000] * 3), "transients": 0.4, **logits}
     rates["trap_response"] = 0.5
-    expected = _simulated(Population.of(as_values(rates), np.ones(3)), np.full(4, 0.1), Chance())
+    expected = _simulated(Population.of(as_values(rates), np.ones(3)), np.full(4, 0.1), Fate())
     for found, mean in zip(_observed(study_of(table)), expected, strict=True):
         assert (abs(found - mean) <= 4 * np.sqrt(mean)).all()

@@ -5,6 +5,8 @@ from typing import Self
 
 
 class NoteKind(Enum):
+    """What a note is about, so that a program need not match its words."""
+
     READING = auto()  # how the file was read, or what was left out
     COVERAGE = auto()  # what the total covers: predicted sites, an index, cells beyond the survey
     ASSUMPTION = auto()  # what these data cannot test

@@ -43,7 +43,7 @@ class Shared(NamedTuple):
     named: dict[str, Array]
 
 
-class Cells:
+class NewPlaces:
     def __init__(self, model: FittedModel, table: Table, reading: ReadOptions, extrapolate: bool) -> None:
         if not model.amount:
             raise InputError("This model has no abundance or density that could be carried over to other places.")

@@ -20,7 +20,7 @@ from unseen.display import Displayed
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.regression import export, notes, regions, summaries, wording
-from unseen.regression.cells import Cells
+from unseen.regression.cells import NewPlaces
 from unseen.regression.checks import FitCheck, check_fit
 from unseen.regression.details import fit_details
 from unseen.regression.effects import Effect, effects
@@ -411,9 +411,9 @@ class Fit(Displayed, ABC, Generic[ModelType]):
             raise InputError("This fit has only one year, so it has no yearly totals or trend.")
         return self.yearly
 
-    def _cells(self, data: object, extrapolate: bool, reading: dict[str, Any]) -> Cells:
+    def _cells(self, data: object, extrapolate: bool, reading: dict[str, Any]) -> NewPlaces:
         options = ReadOptions(**reading)
-        return Cells(self.model, read_table(data, options), options, flag(extrapolate, "extrapolate"))
+        return NewPlaces(self.model, read_table(data, options), options, flag(extrapolate, "extrapolate"))
 
     def _answer_under_prior(self, prior: CoefficientPrior, purpose: str) -> Distribution | Quantity:
         return replace(self, posterior=infer(self.model, prior, None, stream(self.seed, purpose))).answer

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unseen.progress import working
-from unseen.regression.modes import Peak, expanded
+from unseen.regression.modes import VariantMode, expanded
 from unseen.regression.priors import ScaledPrior
 from unseen.regression.summaries import coefficient_index, user_coefficients
 from unseen.sampling.mode import find_mode
@@ -36,7 +36,7 @@ class MaximumLikelihood:
 
 
 @working("Maximising the likelihood")
-def maximise(peak: Peak) -> MaximumLikelihood:
+def maximise(peak: VariantMode) -> MaximumLikelihood:
     density, point = peak.density, peak.point
     model, size = density.model, density.score_slice.stop
     if model.ridge and (profile := Profile(peak.seen, peak.mode, density.ridges[0])).has_mass_far_from_mode():

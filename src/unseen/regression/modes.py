@@ -24,7 +24,7 @@ _NEAR_ENOUGH = 4  # squared standard deviations
 
 
 @dataclass(frozen=True, eq=False)
-class Peak:
+class VariantMode:
     density: VariantDensity
     mode: Mode
     """Of the density as the sampler sees it."""
@@ -50,9 +50,9 @@ def is_costly(density: VariantDensity) -> bool:
     return dearer or bool(density.effect_slices) or density.size * density.cost > _COSTLY_HESSIAN
 
 
-def find_peaks(model: FittedModel, prior: CoefficientPrior) -> list[Peak]:
+def find_peaks(model: FittedModel, prior: CoefficientPrior) -> list[VariantMode]:
     """Where Hessians are costly, a variant that is plainly far behind keeps a rough mode."""
-    nesting, peaks, rough = find_nesting(model), list[Peak](), []
+    nesting, peaks, rough = find_nesting(model), list[VariantMode](), []
     for variant in model.variants:
         density = VariantDensity(model, variant, prior, nesting)
         simpler = [peak for peak in peaks if set(peak.density.variant.scalars) <= set(variant.scalars)]
@@ -73,20 +73,20 @@ def find_peaks(model: FittedModel, prior: CoefficientPrior) -> list[Peak]:
     return peaks
 
 
-def expanded(density: VariantDensity, point: Array, free: Sequence[int] | None = None) -> Peak:
+def expanded(density: VariantDensity, point: Array, free: Sequence[int] | None = None) -> VariantMode:
     """Not yet a peak: the density made ready for the neighbourhood of a point, with its mode guessed to be there.
 
     By default all that is not a ridge is whitened along with the sampled effects.
     """
     density, covariance = density.anchored(point), _GUESSED_VARIANCE * np.eye(density.size)
     if not density.effect_slices:
-        return Peak(density, Mode(point, -np.inf, covariance))
+        return VariantMode(density, Mode(point, -np.inf, covariance))
     whitened = Whitened(density, Expansion.of(density, point), free := free or _not_ridges(density))
     covariance[free, free] = 1
-    return Peak(density, Mode(whitened.start, -np.inf, covariance), whitened)
+    return VariantMode(density, Mode(whitened.start, -np.inf, covariance), whitened)
 
 
-def _first_guess(density: VariantDensity) -> Peak:
+def _first_guess(density: VariantDensity) -> VariantMode:
     start = _start(density)
     if not density.model.factors:
         return expanded(density, start)
@@ -101,7 +101,7 @@ def _first_guess(density: VariantDensity) -> Peak:
     return peak if peak.whitened else replace(peak, mode=mode)
 
 
-def _carried_over(density: VariantDensity, other: Peak, start: Array) -> Peak:
+def _carried_over(density: VariantDensity, other: VariantMode, start: Array) -> VariantMode:
     """Another variant's peak, with its curvature, anchor and whitening, in the coordinates that the two share."""
     theirs = _names(other.density)
     shared = np.array([[ours == name for name in theirs] for ours in _names(density)], dtype=float)
@@ -120,10 +120,10 @@ def _carried_over(density: VariantDensity, other: Peak, start: Array) -> Peak:
         expansion = Expansion(point(centre), shared @ gradient, shared @ hessian @ shared.T)
         whitened = Whitened(density, expansion, _not_ridges(density))
     covariance = shared @ other.mode.covariance @ shared.T + _GUESSED_VARIANCE * np.diag(new)
-    return Peak(density, Mode(point(other.mode.point), -np.inf, covariance), whitened)
+    return VariantMode(density, Mode(point(other.mode.point), -np.inf, covariance), whitened)
 
 
-def _settled(peak: Peak, approached: bool) -> Peak:
+def _settled(peak: VariantMode, approached: bool) -> VariantMode:
     """By Newton's method. The anchor and the whitening are made anew until they are made near the mode."""
     if not peak.density.model.factors:
         return replace(peak, mode=find_mode(peak.density, peak.mode.point))
@@ -139,7 +139,7 @@ def _settled(peak: Peak, approached: bool) -> Peak:
     return peak
 
 
-def _mode_over_ridges(peak: Peak) -> Mode:
+def _mode_over_ridges(peak: VariantMode) -> Mode:
     """The scores are standard normal where the whitening was made, so only the other coordinates need a Hessian."""
     free, ridges = _not_ridges(peak.density), peak.density.ridges
     (point,), (height,), (across,) = climb(peak.seen, peak.mode.point[None], held=free, tolerance=0.05)
@@ -152,7 +152,7 @@ def _not_ridges(density: VariantDensity) -> list[int]:
     return [axis for axis in range(density.size) if axis not in density.ridges]
 
 
-def _start(density: VariantDensity, peaks: Sequence[Peak] = ()) -> Array:
+def _start(density: VariantDensity, peaks: Sequence[VariantMode] = ()) -> Array:
     """Each scalar starts where the highest of the peaks that have it put it."""
     scores = {scalar: scalar.start for scalar in density.variant.scalars}
     for peak in sorted(peaks, key=lambda peak: peak.mode.log_density):

@@ -10,7 +10,7 @@ from unseen.numerics.arrays import Array
 from unseen.regression.parameters import ParameterDraws, Values
 from unseen.regression.protocol import Batch, FittedModel
 from unseen.regression.quadrature import Nodes, integrate
-from unseen.regression.terms import Grouping, blocks
+from unseen.regression.terms import RowSums, blocks
 
 MOST_SAMPLED_LEVELS = 400  # of the other factors together; importance sampling fades in many more dimensions
 
@@ -37,7 +37,7 @@ class Nesting:
     def __init__(self, model: FittedModel, factor: int, levels: Array) -> None:
         self._model, self.factor, self.levels = model, factor, levels
         self.parameter, self.size = model.factors[factor].parameter, len(model.factors[factor].labels)
-        self._groupings: dict[int, Grouping] = {}
+        self._groupings: dict[int, RowSums] = {}
         # The rule's noise adds up over levels, so more levels get more nodes.
         self.nodes = 7 if self.size <= 1000 else 9 if self.size <= 10_000 else 11
 
@@ -51,7 +51,7 @@ class Nesting:
             for batch, terms, run in blocks(prepared, len(some), "Integrating random effects"):
                 levels = self.levels[batch.units]
                 if (grouping := self._groupings.get(key := hash(levels.tobytes()))) is None:
-                    grouping = self._groupings[key] = Grouping(levels)
+                    grouping = self._groupings[key] = RowSums(levels)
                 logs = log_likelihood_at_nodes(batch, terms.at(some[run]), self.parameter, effects[:, levels, run])
                 grouping.add(logs.transpose(1, 0, 2), sums[:, :, run].transpose(1, 0, 2))
             return sums

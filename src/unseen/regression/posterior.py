@@ -11,7 +11,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.progress import track
 from unseen.regression.density import VariantDensity
-from unseen.regression.modes import Peak, find_peaks, is_costly
+from unseen.regression.modes import VariantMode, find_peaks, is_costly
 from unseen.regression.parameters import ParameterDraws, Variant
 from unseen.regression.priors import CoefficientPrior
 from unseen.regression.protocol import FittedModel
@@ -35,7 +35,7 @@ _UNNOTICED_WORK = 3e6
 class Branch:
     """One variant. Without draws, its evidence is Laplace's approximation."""
 
-    peak: Peak
+    peak: VariantMode
     draws: Draws | None = None
 
     @property
@@ -156,7 +156,7 @@ def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator)
         ) from None
 
 
-def _draws(peak: Peak, goal: Goal, share: float, rng: np.random.Generator) -> Draws:
+def _draws(peak: VariantMode, goal: Goal, share: float, rng: np.random.Generator) -> Draws:
     """In the density's own coordinates. Where importance sampling is not enough, Hamiltonian moves take over."""
     density = peak.density
     if density.model.is_curved:

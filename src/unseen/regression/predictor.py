@@ -20,7 +20,7 @@ _WIDEST_OFFSET = 30  # no area or effort is 10¹³ times the usual one
 
 
 @dataclass(frozen=True, eq=False)
-class Factor:
+class RandomFactor:
     """A random effect: each level adds a normal amount, with an unknown spread, to one parameter's predictor."""
 
     parameter: str
@@ -50,7 +50,7 @@ class Predictor:
     """Its average where the inner coefficients are 0, which is the centre of the default prior."""
     design: Array
     """Rows × inner coefficients, and a last column for the offset."""
-    factors: tuple[Factor, ...]
+    factors: tuple[RandomFactor, ...]
     firm_terms: Mapping[str, float] = field(default_factory=dict)
     """Terms that the default prior holds closer to 0, each with a standard deviation in its own units."""
 
@@ -100,12 +100,12 @@ def level_labels(group: Sequence[str], columns: Columns) -> Array:
     return reduce(lambda left, right: left + ":" + right, (as_labels(columns[name]) for name in group))
 
 
-def _factor(parameter: Parameter, group: tuple[str, ...], columns: Columns) -> Factor:
+def _factor(parameter: Parameter, group: tuple[str, ...], columns: Columns) -> RandomFactor:
     rows = level_labels(group, columns)
     labels = list(as_labels(in_order(columns[group[0]] if len(group) == 1 else rows)))
     if len(labels) < 2:
         raise InputError(f"{quoted(':'.join(group))} has only one level, so it cannot be a random effect. Leave it out")
-    return Factor(parameter.name, group, labels, pd.Index(labels, dtype=object).get_indexer(rows))
+    return RandomFactor(parameter.name, group, labels, pd.Index(labels, dtype=object).get_indexer(rows))
 
 
 def _triangle(terms: Array) -> tuple[Array, Array]:

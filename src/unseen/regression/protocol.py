@@ -12,7 +12,7 @@ from unseen.core.notes import Note
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Abundance, ParameterDraws, Values, Variant
-from unseen.regression.predictor import Factor, Predictor
+from unseen.regression.predictor import Predictor, RandomFactor
 from unseen.regression.terms import Terms
 from unseen.tables import ReadOptions, Table, read_table
 
@@ -189,7 +189,7 @@ class FittedModel(ABC):
         return {}
 
     @cached_property
-    def factors(self) -> tuple[Factor, ...]:
+    def factors(self) -> tuple[RandomFactor, ...]:
         """The random effects of all the formulas."""
         return tuple(factor for predictor in self.predictors.values() for factor in predictor.factors)
 

@@ -13,7 +13,7 @@ from unseen.core.notes import Note
 from unseen.core.wording import level_words, plural, with_interval
 from unseen.errors import InputError
 from unseen.progress import track
-from unseen.regression.cells import Cells
+from unseen.regression.cells import NewPlaces
 from unseen.regression.parameters import Values
 from unseen.regression.posterior import CoefficientPosterior
 from unseen.regression.summaries import row_quantiles
@@ -41,7 +41,9 @@ class RegionTotal(Tabulated):
         Each cell's own columns and its prediction.
     """
 
-    def __init__(self, posterior: CoefficientPosterior, cells: Cells, per: str | None, level: float, seed: int) -> None:
+    def __init__(
+        self, posterior: CoefficientPosterior, cells: NewPlaces, per: str | None, level: float, seed: int
+    ) -> None:
         self._posterior, self._cells, self.level, self._seed = posterior, cells, level, seed
         self.notes: tuple[Note, ...] = tuple(cells.notes)
         names, groups = numbered_groups(per, cells.read(per)) if per else ([""], np.zeros(len(cells), dtype=int))
@@ -102,7 +104,7 @@ class RegionTotal(Tabulated):
 
 
 def predicted(
-    posterior: CoefficientPosterior, cells: Cells, rng: np.random.Generator
+    posterior: CoefficientPosterior, cells: NewPlaces, rng: np.random.Generator
 ) -> Iterator[tuple[slice, list[Values]]]:
     """A run of cells at a time, with its linear predictors under each variant's equally weighted draws."""
     variants = [cells.shared(draws, rng) for draws in posterior.evenly(_draw_count(cells), rng)]
@@ -111,7 +113,7 @@ def predicted(
         yield rows, [cells.values(rows, shared, rng) for shared in variants]
 
 
-def predict(posterior: CoefficientPosterior, cells: Cells, level: float, rng: np.random.Generator) -> pd.DataFrame:
+def predict(posterior: CoefficientPosterior, cells: NewPlaces, level: float, rng: np.random.Generator) -> pd.DataFrame:
     model, parts = posterior.model, []
     for rows, variants in predicted(posterior, cells, rng):
         low, expected, high = row_quantiles(np.hstack([model.expected(values) for values in variants]), level)
@@ -126,11 +128,11 @@ def predict(posterior: CoefficientPosterior, cells: Cells, level: float, rng: np
     return frame
 
 
-def _draw_count(cells: Cells) -> int:
+def _draw_count(cells: NewPlaces) -> int:
     return int(np.clip(_WORK / len(cells), _FEWEST_DRAWS, _MOST_DRAWS))
 
 
-def _refuse_wild(number: float, cells: Cells, where: str) -> None:
+def _refuse_wild(number: float, cells: NewPlaces, where: str) -> None:
     if number > _BEYOND_BELIEF:
         raise InputError(
             f"The covariates in {where} of {cells.table.source} lie so far outside the survey's that no prediction is "

@@ -9,7 +9,7 @@ import numpy as np
 from unseen.numerics.arrays import Array
 from unseen.progress import track
 from unseen.regression.parameters import ParameterDraws, Values
-from unseen.regression.predictor import Factor, Predictor
+from unseen.regression.predictor import Predictor, RandomFactor
 
 if TYPE_CHECKING:
     from unseen.regression.protocol import Batch
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 NEVER = -200.0  # a linear predictor so low that its event is impossible, yet whose exponential is a number
 
 
-class Grouping:
+class RowSums:
     """Adds up rows by their codes."""
 
     def __init__(self, codes: Array) -> None:
@@ -35,7 +35,7 @@ class Grouping:
 class Terms:
     """The covariates and levels at some rows of each predictor."""
 
-    def __init__(self, predictors: Mapping[str, Predictor], factors: Sequence[Factor], rows: Mapping[str, Array]):
+    def __init__(self, predictors: Mapping[str, Predictor], factors: Sequence[RandomFactor], rows: Mapping[str, Array]):
         self._shapes = {name: index.shape for name, index in rows.items()}
         self._designs = {}
         for name, index in rows.items():
@@ -64,8 +64,8 @@ class Terms:
         return np.asarray(self._designs[name][:, :-1].T @ slopes.reshape(-1, slopes.shape[-1]))
 
     @cached_property
-    def groupings(self) -> dict[int, Grouping]:
-        return {factor: Grouping(codes) for factor, (_, codes) in self._levels.items()}
+    def groupings(self) -> dict[int, RowSums]:
+        return {factor: RowSums(codes) for factor, (_, codes) in self._levels.items()}
 
 
 def runs(batch: "Batch", draws: int) -> list[slice]:

@@ -16,7 +16,7 @@ from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Abundance
 from unseen.regression.posterior import CoefficientPosterior
 from unseen.regression.summaries import interval_levels, weighted_quantiles
-from unseen.regression.terms import Grouping, blocks
+from unseen.regression.terms import RowSums, blocks
 
 MOST_GROUPS = 1000
 _SMOOTHING_DRAWS = 40_000  # Poisson draws that take about a millisecond
@@ -64,7 +64,7 @@ def totals_of_units(posterior: CoefficientPosterior, groups: Array, rng: np.rand
     sums = []
     for draws in posterior.parameters:
         prepared = posterior.model.prepared(draws.variant)
-        groupings = {id(batch): Grouping(groups[batch.units]) for batch, _ in prepared}
+        groupings = {id(batch): RowSums(groups[batch.units]) for batch, _ in prepared}
         fixed, rate = np.zeros((2, groups.max() + 1, len(draws)))
         for batch, terms, run in blocks(prepared, len(draws), "Counting the unseen"):
             _, abundance = batch.draw(terms.at(draws[run]), rng)

@@ -15,7 +15,7 @@ from unseen.core.wording import figure, listed, percent, plural, quoted, with_in
 from unseen.errors import InputError
 from unseen.models.distances.likelihood import DENSITY
 from unseen.models.distances.picture import curve_graphs
-from unseen.models.distances.totals import Estimates, estimate, seen_in_strips
+from unseen.models.distances.totals import GroundTotals, estimate, seen_in_strips
 from unseen.numerics.arrays import Array
 from unseen.regression.fit import Fit, stream
 from unseen.regression.notes import prior_decides
@@ -210,7 +210,7 @@ class DistancesFit(Fit["DistanceModel"]):
         return row | {"density_per": str(self.model.records.survey.area_unit)}
 
     @cached_property
-    def _estimates(self) -> Estimates:
+    def _estimates(self) -> GroundTotals:
         """For each stratum in each year."""
         return estimate(self.posterior, self.model.records.cells, stream(self.seed, "total"))
 

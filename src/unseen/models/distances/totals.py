@@ -17,7 +17,7 @@ from unseen.numerics.arrays import Array
 from unseen.progress import track
 from unseen.regression.parameters import DETECTION, Values
 from unseen.regression.posterior import CoefficientPosterior
-from unseen.regression.terms import Grouping
+from unseen.regression.terms import RowSums
 from unseen.regression.totals import DrawnTotal, completed
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Multipliers:
         shape = self._of_units.max() + 1, chances.shape[1]
         weights = rng.standard_gamma(self._counts, (len(self), shape[1]))
         typical, groups = weights / chances[self._typical], weights / chances[self._own]
-        sums, grouping = np.zeros((4, *shape)), Grouping(self._cells)
+        sums, grouping = np.zeros((4, *shape)), RowSums(self._cells)
         for values, into in zip((typical, groups, groups * self._sizes, typical * self._sizes), sums, strict=True):
             grouping.add(values, into)
         pooled = sums.sum(axis=1, keepdims=True) / weights.sum(axis=0)
@@ -88,7 +88,7 @@ class Multipliers:
 
 
 @dataclass(frozen=True)
-class Estimates:
+class GroundTotals:
     """Sets of units × draws, for the ground that each set stands for."""
 
     totals: list[DrawnTotal]
@@ -101,10 +101,10 @@ class Estimates:
 
 
 @np.errstate(all="ignore")
-def estimate(posterior: CoefficientPosterior, sets: Array, rng: np.random.Generator) -> Estimates:
+def estimate(posterior: CoefficientPosterior, sets: Array, rng: np.random.Generator) -> GroundTotals:
     """`sets` numbers the sets of units from 0."""
     model: DistanceModel = posterior.model  # type: ignore[assignment]
-    records, grouping = model.records, Grouping(sets)
+    records, grouping = model.records, RowSums(sets)
     sums, detection = [], []
     for values in _in_runs(posterior, model):
         chances = records.strip.detection(values)
@@ -128,7 +128,9 @@ def estimate(posterior: CoefficientPosterior, sets: Array, rng: np.random.Genera
     rates = scattered(means, variances + (model.multipliers.clumping - 1) * means, rng)
     fixed = np.rint(np.bincount(sets, seen_in_strips(records)))[:, None] + np.zeros(rates.shape)
     individuals, groups, areas = expected
-    return Estimates(completed(fixed, rates, posterior.weights, rng), individuals, groups, areas, np.hstack(detection))
+    return GroundTotals(
+        completed(fixed, rates, posterior.weights, rng), individuals, groups, areas, np.hstack(detection)
+    )
 
 
 def seen_in_strips(records: DistanceRecords) -> Array:
@@ -157,7 +159,7 @@ def _areas_stood_for(records: DistanceRecords, draws: int, rng: np.random.Genera
     """Units × draws: each transect's part of its stratum, or of the stratum's strips. It is the same in every year."""
     weights = rng.standard_exponential((records.places.max() + 1, draws))[records.places] * records.strips[:, None]
     sums = np.zeros((records.cells.max() + 1, draws))
-    Grouping(records.cells).add(weights, sums)
+    RowSums(records.cells).add(weights, sums)
     strips = np.bincount(records.cells, records.strips)[records.cells]
     wholes = strips if records.areas is None else records.areas[records.strata]
     return np.asarray(wholes[:, None] * weights / sums[records.cells])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unseen.models.open.likelihood import StudyBatch
-from unseen.models.open.population import Chance, Population
+from unseen.models.open.population import Fate, Population
 from unseen.models.open.study import Study
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Values
@@ -47,7 +47,7 @@ def open_discrepancies(study: Study, batch: StudyBatch) -> Discrepancies:
 
     def compare(values: Values, rng: np.random.Generator) -> tuple[Array, Array, Array]:
         population = batch.population(values)
-        expected, simulated = (_simulated(population, loss_rates, chance) for chance in (Chance(), Chance(rng)))
+        expected, simulated = (_simulated(population, loss_rates, chance) for chance in (Fate(), Fate(rng)))
         return _statistics(observed, expected), _statistics(simulated, expected), _waits(simulated)
 
     def advice(failed: Sequence[str]) -> str:
@@ -72,7 +72,7 @@ def _observed(study: Study) -> Returns:
     return Returns(study.new[:, None], released[..., None], again[..., None])
 
 
-def _simulated(population: Population, loss_rates: Array, chance: Chance) -> Returns:
+def _simulated(population: Population, loss_rates: Array, chance: Fate) -> Returns:
     count, _, draws = population.logits.shape
     new = chance.poisson(population.unmarked * population.detection)
     released, again = np.zeros((2, count, draws)), np.zeros((2, count, count, draws))

@@ -14,7 +14,7 @@ from unseen.core.quantity import Quantity
 from unseen.core.wording import percent, plural, with_interval
 from unseen.errors import InputError
 from unseen.models.open.population import CATCHABILITY_SD
-from unseen.models.open.study import Occasions
+from unseen.models.open.study import Timetable
 from unseen.numerics.arrays import Array
 from unseen.regression.fit import Fit, stream
 from unseen.regression.summaries import interval_levels, weighted_quantiles
@@ -183,7 +183,7 @@ class OpenFit(Fit["JollySeber"]):
         )
 
     @property
-    def _occasions(self) -> Occasions:
+    def _occasions(self) -> Timetable:
         return self.model.study.occasions
 
     @cached_property

@@ -24,7 +24,6 @@ from unseen.models.open.population import (
     SURVIVAL,
     TRANSIENTS,
     TRAP_RESPONSE,
-    Chance,
     Population,
 )
 from unseen.models.open.study import Study
@@ -32,7 +31,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import scaled, softplus
 from unseen.regression.parameters import DETECTION, Values
 from unseen.regression.protocol import Batch
-from unseen.regression.terms import Grouping
+from unseen.regression.terms import RowSums
 
 _CELLS_IN_CACHE = 40_000  # groups × draws
 
@@ -62,7 +61,7 @@ class StudyBatch(Batch):
         groups, members = np.unique(keys, axis=0, return_inverse=True)
         self._first, self._ending, self._captures = groups.T
         self._sizes = np.bincount(members.ravel(), study.numbers).astype(np.int64)
-        self._by_first, self._by_ending = Grouping(self._first), Grouping(self._ending)
+        self._by_first, self._by_ending = RowSums(self._first), RowSums(self._ending)
         self._catches, self._log_orderings = study.catches, gammaln(study.numbers + 1).sum()
         self._repeats = study.numbers @ (study.seen[:, :-1] & study.seen[:, 1:]).sum(axis=1)
         self._returning = study.catches[:-1] - study.ending[:-1]  # caught on an occasion, and again later
@@ -76,15 +75,15 @@ class StudyBatch(Batch):
 
     def census(self, values: Values, rng: np.random.Generator) -> Census:
         """One draw of everyone's arrival and departure, given the histories."""
-        population, chance = self.population(values), Chance(rng)
+        population, chance = self.population(values), Fate(rng)
         return self._census(population, chance.divided(self._sizes, self._weighed(values, population)[1]), chance)
 
     def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
         """Each is the slope that a full census would give, averaged over those that the histories allow."""
         population = self.population(values)
         logs, shares = self._weighed(values, population)
-        members, settled = Chance().divided(self._sizes, shares), population.settled
-        alive, arrived, departed, outlived = self._census(population, members, Chance())
+        members, settled = Fate().divided(self._sizes, shares), population.settled
+        alive, arrived, departed, outlived = self._census(population, members, Fate())
 
         surplus, expected_catch = arrived - population.arriving, alive * population.detection
         just_caught, repeating = self._returning[:, None] + outlived[:, 0], population.detection_after_capture[1:, 0]
@@ -129,7 +128,7 @@ class StudyBatch(Batch):
             total += self._repeats * response + self._returning @ (log_missed_after - log_missed[1:, 0])
         return total[None], shares
 
-    def _census(self, population: Population, members: Array, chance: Chance) -> Census:
+    def _census(self, population: Population, members: Array, chance: Fate) -> Census:
         """From the groups' members in each class. Those caught may have come earlier, and may have stayed later."""
         count, shape = len(population.logits), population.logits.shape
         first, endings = np.zeros((count, members[0].size)), np.zeros((2 * count, members[0].size))

@@ -40,7 +40,7 @@ TRAP_RESPONSE = Scalar(
 _SCORES, _SHARES = np.array([-1, 0, 1]) * np.sqrt(3), np.array([1, 4, 1]) / 6
 
 
-class Chance:
+class Fate:
     """What chance does to numbers of animals: a random outcome or, with no generator, the average one."""
 
     def __init__(self, rng: np.random.Generator | None = None) -> None:

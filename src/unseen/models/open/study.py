@@ -24,7 +24,7 @@ _SURE_CATCH = 10  # where this many are usually caught, a catch of none means th
 
 
 @dataclass(frozen=True, eq=False)
-class Occasions:
+class Timetable:
     numbers: Array
     """Their places in the file, from 1."""
     times: Array
@@ -37,7 +37,7 @@ class Occasions:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def take(self, kept: Array) -> "Occasions":
+    def take(self, kept: Array) -> "Timetable":
         return replace(self, numbers=self.numbers[kept], times=self.times[kept])
 
     @property
@@ -112,7 +112,7 @@ class Study:
     lost: Array
     """Whether its animals were not released after their last capture."""
     numbers: Array
-    occasions: Occasions
+    occasions: Timetable
     description: str
     notes: tuple[Note, ...]
 
@@ -176,7 +176,7 @@ def read_study(table: Table, reading: ReadOptions, times: Sequence[float] | None
     return study
 
 
-def _occasions(sheet: Sheet, count: int, reading: ReadOptions, given: Sequence[float] | None) -> Occasions:
+def _occasions(sheet: Sheet, count: int, reading: ReadOptions, given: Sequence[float] | None) -> Timetable:
     numbers = np.arange(1, count + 1)
     if given is None:
         times, unit = (
@@ -189,11 +189,11 @@ def _occasions(sheet: Sheet, count: int, reading: ReadOptions, given: Sequence[f
         raise InputError(
             f"`times` has {plural(len(given), 'value')}, but there are {count} occasions. Give one for each."
         )
-    occasions = Occasions(numbers, times, unit, None, reading)
+    occasions = Timetable(numbers, times, unit, None, reading)
     return occasions if reading.covariates is None else replace(occasions, covariates=_covariates(occasions, reading))
 
 
-def _covariates(occasions: Occasions, reading: ReadOptions) -> Table:
+def _covariates(occasions: Timetable, reading: ReadOptions) -> Table:
     """The second file's rows, matched to the occasions by a column of years or of their numbers, or else in order."""
     table = read_second_table(reading.covariates, reading, reading.covariate_sheet)
     keys = {YEAR: occasions.times} if occasions.unit == YEAR else {}
