@@ -24,6 +24,7 @@ from unseen.models.open.population import (
     SURVIVAL,
     TRANSIENTS,
     TRAP_RESPONSE,
+    Fate,
     Population,
 )
 from unseen.models.open.study import Study
