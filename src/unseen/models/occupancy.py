@@ -209,6 +209,7 @@ class Occupancy(SiteModel):
     label = "occupancy model"
     story = "A site is occupied or not throughout, and each visit to an occupied one finds the species independently."
     total_label = "Occupied sites"
+    steady_curvature = False  # toward low detection ψ nears 1, where the data no longer hold its coefficients
     # The chance at a typical site is then close to uniform.
     parameter = Parameter(OCCUPANCY, "logit", "Chance of being occupied", level_sd=1.6, slopes_sd=2.5)
 
