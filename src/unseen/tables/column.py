@@ -28,9 +28,11 @@ from unseen.tables.text_column import TextColumn
 
 _KINDS = {NUMBER: "number", DATE: "date", TIME: "time"}
 _CONVENTIONS = {NUMBER: (".", ","), DATE: ("day-first", "month-first")}
-MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present", "detected", "positive"], 1) | dict.fromkeys(
-    ["no", "n", "false", "f", "absent", "not detected", "negative"], 0
+MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromkeys(
+    ["no", "n", "false", "f", "absent"], 0
 )
+# These too, in a column that is known to record presence. Elsewhere they are as likely to be a trait.
+PRESENCES = MARKS | {"p": 1, "a": 0, "detected": 1, "not detected": 0, "positive": 1, "negative": 0}
 _SAMPLE = 1024
 # More different words than this in a column of numbers are not all codes for a missing value.
 _MOST_MISSING_WORDS = 4
@@ -213,7 +215,7 @@ class Column(TextColumn):
         """Whole numbers from 0 up, NaN where missing. With `marks`, yes and no stand for 1 and 0."""
         if marks:
             codes, distinct = self._coded
-            cells = [MARKS.get(fold(spell(cell)), cell) for cell in distinct]
+            cells = [PRESENCES.get(fold(spell(cell)), cell) for cell in distinct]
             return replace(self, cells=np.array(cells, dtype=object)[codes]).counts(options)
         values = self.numbers(options, whole=True)
         self._refuse_unless_missing(values < 0, "is negative", options)

@@ -59,7 +59,7 @@ class ReadOptions:
     ids
         What to do with doubtful animal ids: keep them, drop placeholders, or split an id whose sex changes.
     covariates
-        A second file of site covariates, joined by site id.
+        A second file of covariates, with a row for each site or, for open, each occasion.
     missing
         Values that mean missing, besides an empty cell, NA and a full stop.
     text

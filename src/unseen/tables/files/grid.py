@@ -84,6 +84,9 @@ def _find_top(rows: list[list[str]]) -> tuple[int, bool]:
     words = [sum(read_cell(cell)[0] == TEXT for cell in row) for row in rows]
     wordy = [count == len(row) for count, row in zip(words, rows, strict=True)] + [False, False]
     known = [sum(map(is_column_name, row)) for row in rows] + [0]
+    # Below a row of names, Y and N are answers.
+    for at in range(1, len(rows)):
+        known[at] -= sum(cell.lower() in ("y", "n") for cell in rows[at]) if known[at - 1] and wordy[at] else 0
     for top, row in enumerate(rows):
         below = rows[top + 1] if top + 1 < len(rows) else []
         if len(row) == 1 and YEAR.fullmatch(row[0]) and (known[top + 1] or len(below) > 1):

@@ -32,7 +32,7 @@ def with_year(table: Table, options: ReadOptions) -> Table:
 def with_whole_dates(table: Table, options: ReadOptions) -> Table:
     """A `day` beside a `month` is no occasion on its own: 1 June and 1 July differ, and both follow 30 May."""
     parts = {plain(column.name): column for column in table.columns}
-    day, month, year = parts.get("day"), parts.get("month"), parts.get("year")
+    day, month, year = parts.get("day"), parts.get("month"), parts.get("year") or parts.get("yr")
     if not (day and month) or options.visit is not None or table.candidates("visit", options) != [day]:
         return table
     if month.level_count == 1 or not np.isin(days := day.rough_numbers(), range(1, 32)).all():

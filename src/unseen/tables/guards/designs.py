@@ -84,7 +84,13 @@ def _paired_totals(counts: Array) -> tuple[Array, Array]:
 
 def _fall_steeply(before: Array, after: Array) -> bool:
     fall = (before - after).sum()
-    steep = len(before) and (after <= _STEEP_FALL * before).all()
+    # The last passes catch so few that they may rise by chance, so only the first step and the whole must be steep.
+    steep = (
+        len(before)
+        and after[0] <= _STEEP_FALL * before[0]
+        and after[-1] <= _STEEP_FALL ** len(before) * before[0]
+        and (after <= _STEEP_FALL * before + _BEYOND_CHANCE * np.sqrt(before + 1)).all()
+    )
     return bool(steep and fall > _BEYOND_CHANCE * np.sqrt(2 * before[0] - min(fall, before[0])))
 
 

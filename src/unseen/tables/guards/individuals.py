@@ -20,6 +20,7 @@ _NO_TAG = re.compile(
     r"|not?[ _-]?(?:tag|id|mark|band|ring|read)(?:g?ed|s)?)$",
     re.IGNORECASE,
 )
+_ABBREVIATION = re.compile(r".{1,3}$")
 _ROUND_CODE = re.compile(r"0+|9{3,}")
 _ROUNDED = re.compile(r"\d[.,]\d+e\+\d+$", re.IGNORECASE)
 
@@ -32,9 +33,13 @@ def placeholders(animal: Column, options: ReadOptions) -> Array:
     for code, label in enumerate(labels):
         if _ROUND_CODE.fullmatch(label) and (codes == code).sum() > 1 and not (abs(numbers - float(label)) == 1).any():
             found |= codes == code
-    # So does the only word among ids that all have digits, such as NT.
+    # So does an abbreviation such as NT, among ids that all have digits.
     wordy = ~animal.matches(HAS_DIGIT) & ~found
-    if wordy.sum() > 1 and len(set(codes[wordy])) == 1 and len(set(codes[~wordy & ~found])) > 1:
+    if (
+        (wordy & animal.matches(_ABBREVIATION)).sum() > 1
+        and len(set(codes[wordy])) == 1
+        and len(set(codes[~wordy & ~found])) > 1
+    ):
         found |= wordy
     return found
 

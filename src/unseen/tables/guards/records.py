@@ -6,8 +6,8 @@ import numpy as np
 
 from unseen.core.wording import listed, quoted
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import NUMBER, TEXT
-from unseen.tables.column import Column
+from unseen.tables.cells import BLANKS, NUMBER, TEXT
+from unseen.tables.column import PRESENCES, Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.populations import likely_labels
 from unseen.tables.names import ROLES, TRAITS, Holds, is_id, is_measure, numbered, plain, plays, words
@@ -33,6 +33,10 @@ def could_be_counts(column: Column) -> bool:
     return column.kind == NUMBER and column.suits(Holds.COUNTS) and not column.numbers_rows
 
 
+def _says_presence(column: Column) -> bool:
+    return column.level_count > 1 and bool(column.among(BLANKS | frozenset(PRESENCES)).all())
+
+
 def _named_like_counts(column: Column) -> bool:
     """As "No. of fish" and "total_catch" are, but not "Fish no."."""
     name = column.name
@@ -55,7 +59,7 @@ def no_counts(table: Table, options: ReadOptions) -> Doubt:
     has_repeats |= any((column.rough_days() % 1 > 0).any() for column in visits)
     animals = {"each row is one animal": option("rows", "count")} if has_repeats else {}
     free = [each for each in table.columns if each not in keys and each.name not in table.keys]
-    spare = [each for each in free if could_be_counts(each) or (each.kind == TEXT and each.is_flags)]
+    spare = [each for each in free if could_be_counts(each) or _says_presence(each)]
     spare.sort(key=lambda each: (each.kind == TEXT, _unlike_counts(each)))
     problem = f"{table.source} has no count column among {listed(table.names)}."
     if not spare:
@@ -135,7 +139,7 @@ def repeated_visit(table: Table, keys: list[Column], counts: list[Column], other
     if len(again) == 1 and table.codes(list(table.columns)).max() + 1 < len(table):
         twice = {"one row was entered twice": repeated_option("skip_rows", [table.rows[again[0]]])}
         return Doubt(problem, twice | summed | others)
-    apart = len(counts) > 1 or len(others) > 1
+    apart = len(counts) > 1 or len(others) > 1 or not visits.any()
     return Doubt(f"{problem} If that is a slip, correct it.", others | summed if apart else summed | others)
 
 

@@ -9,13 +9,14 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, TEXT
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
-from unseen.tables.names import is_measure, is_year, plays, suggests_effort
+from unseen.tables.names import is_measure, is_year, plays, suggests_effort, words
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
 # Weather and observers seldom double a count, and chance seldom moves a mean by this many standard errors.
 _FAR_APART = 2
 _BEYOND_CHANCE = 4
+_TIMES = frozenset(["day", "week", "month"])
 
 
 def unnamed_populations(table: Table, options: ReadOptions, divides: Callable[[Array], bool]) -> Doubt | None:
@@ -70,7 +71,10 @@ def unnamed_order(table: Table, used: list[Column], options: ReadOptions) -> Dou
         if column.kind == DATE:
             shuffled = not any((np.diff(days) > 0).all() for days in column.rough_days())
         else:
-            shuffled = len(table) > 2 and sorted(numbers) == [*range(1, len(table) + 1)] != list(numbers)
+            is_score = is_measure(column.name) and _TIMES.isdisjoint(words(column.name))
+            shuffled = (
+                not is_score and len(table) > 2 and sorted(numbers) == [*range(1, len(table) + 1)] != list(numbers)
+            )
         if shuffled:
             return Doubt(
                 f"{table.source}: the rows are not in the order of {quoted(column.name)}.",
@@ -82,7 +86,10 @@ def unnamed_order(table: Table, used: list[Column], options: ReadOptions) -> Dou
 def unnamed_years(table: Table, among: list[Column], options: ReadOptions, split: bool) -> Doubt | None:
     """Years under another name, such as "Winter" or "survey". A design with no place for years must be `split`."""
     for column in among if options.named("year") is None and not table.candidates("year", options) else ():
-        if column.level_count > 1 and not suggests_effort(column.name) and all(map(is_year, column.rough_numbers())):
+        numbers = column.rough_numbers()
+        # Any measurement may lie near 2000, but one population's years come in order.
+        in_order = not split or (np.diff(numbers) >= 0).all() or (np.diff(numbers) <= 0).all()
+        if column.level_count > 1 and in_order and not suggests_effort(column.name) and all(map(is_year, numbers)):
             return Doubt(
                 f"{table.source}: {quoted(column.name)} seems to hold years, between which a population changes.",
                 {
