@@ -24,6 +24,7 @@ from unseen.cli import main as command_in_process
 
 RANDOM = np.random.default_rng(7)
 MODEL = "--abundance 'elev + length + forest' --detection 'ivel + date'"
+STEADY = "--detection-varies no"
 
 # A small parent, because a child starts with its parent's peak memory.
 MEASURE = """
@@ -126,9 +127,9 @@ COMMANDS = {
         for family in ("poisson", "negbinomial", "zip", "auto")
     },
     "sites, removal (sites)": (500, lambda n: f"sites {sites(n, design='removal')} {MODEL} --design removal"),
-    "sites, presence (sites)": (
+    "sites, presence, steady detection (sites)": (
         500,
-        lambda n: f"sites {sites(n, mean=1.2, design='presence')} {MODEL} --design presence",
+        lambda n: f"sites {sites(n, mean=1.2, design='presence')} {MODEL} --design presence {STEADY}",
     ),
     "sites, large counts (animals a site)": (200, lambda n: f"sites {sites(150, 3, n)} {MODEL}"),
     "sites, 30 coefficients (sites)": (500, many_coefficients),
@@ -137,7 +138,7 @@ COMMANDS = {
     "sites, compare (sites)": (200, lambda n: f"compare sites {sites(n)} --rival abundance=1 --rival abundance=elev"),
     "sites --by, steady detection (groups)": (
         100,
-        lambda n: f"sites {sites(30 * n, 3, species=np.arange(30 * n) // 30)} --by species --detection-varies no",
+        lambda n: f"sites {sites(30 * n, 3, species=np.arange(30 * n) // 30)} --by species {STEADY}",
     ),
     "sites, table (sites)": (500, lambda n: f"sites {sites(n)} {MODEL} --table out.xlsx"),
     "sites, report (sites)": (200, lambda n: f"sites {sites(n)} {MODEL} --report out.html"),

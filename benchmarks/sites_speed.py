@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.special import expit
 from timing import UNSEEN, header, row, run, side_by_side
 
-from unseen import fit_groups, fit_sites, simulate_sites
+from unseen import fit_sites, simulate_sites
 
 PEERS = Path(__file__).parent / "peers"
 FORMULAS = {"abundance": "elev + length + forest", "detection": "ivel + date"}
@@ -48,14 +48,14 @@ def peers(folder):
         "2,000 × 4, about 5 animals": (survey(2000, 4, 5), 40),
         "200 × 3, about 300 animals": (survey(200, 3, 300), 1100),
     }
-    header("Data", "unseen", "auto", "NumPyro", "NumPyro, compiled", "unmarked (TMB)", "unseen's total", "NumPyro's")
+    header("Data", "Poisson", "Default", "NumPyro", "NumPyro, compiled", "unmarked (TMB)", "Our total", "NumPyro's")
     for name, (table, bound) in cases.items():
         table.to_csv(path := folder / "survey.csv", index=False)
         fit = partial(interval, table, coefficient_prior="normal(0, 2)", draws=1000)
-        ours, auto = side_by_side(partial(fit, family="poisson"), fit, repeats=11)
+        (ours,), (default,) = side_by_side(partial(fit, family="poisson"), repeats=11), side_by_side(fit, repeats=2)
         numpyro = json.loads(run(sys.executable, PEERS / "sites_numpyro.py", path, bound, "--twice"))
         unmarked = json.loads(run("Rscript", PEERS / "sites_unmarked.R", path))
-        others = (auto, numpyro["seconds"], numpyro["compiled_seconds"], unmarked["seconds"])
+        others = (default, numpyro["seconds"], numpyro["compiled_seconds"], unmarked["seconds"])
         totals = (fit(family="poisson"), (numpyro["low"], numpyro["high"]))
         timed = (f"{seconds:.2f} s ({seconds / ours:.1f}x)" for seconds in others)
         row(name, f"{ours:.3f} s", *timed, *(f"{low:,.0f}–{high:,.0f}" for low, high in totals))
@@ -83,27 +83,23 @@ def shapes(folder):
     wide = " + ".join([FORMULAS["abundance"], *extra])
     cases = {
         "10,000 × 4": (survey(10_000, 4, 5), {}),
-        "100,000 × 4": (survey(100_000, 4, 5), {}),
         "200 × 3, about 30,000 animals": (survey(200, 3, 30_000), {}),
         "200 × 20": (survey(200, 20, 5), {}),
         "500 × 4, 30 coefficients": (survey(500, 4, 5).assign(**extra), {"abundance": wide}),
         "2,000 × 4, removal": (survey(2000, 4, 5, "removal"), {"design": "removal"}),
         "2,000 × 4, presence": (survey(2000, 4, 1.5, "presence"), {"design": "presence"}),
     }
-    header("Data", "Poisson", "auto", "Memory")
+    header("Data", "Poisson", "Default", "Memory")
     for name, (table, settings) in cases.items():
         fit = partial(interval, table, **settings)
-        repeats = 1 if len(table) > 2000 else 3
-        poisson, auto = side_by_side(partial(fit, family="poisson"), fit, repeats=repeats)
+        poisson, default = side_by_side(partial(fit, family="poisson"), fit, repeats=1)
         tracemalloc.start()
         fit(family="poisson")
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        row(name, f"{poisson:.2f} s", f"{auto:.2f} s ({auto / poisson:.1f}x)", f"{peak / 1e6:.0f} MB")
-    groups = simulate_sites(30_000, 3, 5, 0.5).assign(species=np.arange(30_000) // 30)
-    fit = partial(fit_groups, groups, "species")
-    poisson, auto = side_by_side(partial(fit, family="poisson"), fit, repeats=1)
-    row("1,000 groups of 30 × 3, all cores", f"{poisson:.1f} s", f"{auto:.1f} s ({auto / poisson:.1f}x)", "")
+        row(name, f"{poisson:.2f} s", f"{default:.2f} s ({default / poisson:.1f}x)", f"{peak / 1e6:.0f} MB")
+    (poisson,) = side_by_side(partial(interval, survey(100_000, 4, 5), family="poisson"), repeats=1)
+    row("100,000 × 4", f"{poisson:.2f} s", "", "")
 
 
 if __name__ == "__main__":

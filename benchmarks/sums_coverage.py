@@ -1,4 +1,4 @@
-"""How often the interval of a sum over groups holds the truth, and how often a miss comes with no note.
+"""How often the interval of a sum over groups holds the truth, and how often the sum is refused.
 
 Each reach has three removal passes, and its own size and catchability. Run: python benchmarks/sums_coverage.py [RUNS]
 """
@@ -24,18 +24,20 @@ def survey(random, reaches, log_size, least, most):
 
 def main(runs=50):
     random = np.random.default_rng(0)
-    print(f"| Reaches | Each | Covered, of {runs} | With a note | Missed with no note |\n|---|---|---|---|---|")
+    print(f"| Reaches | Each | Covered, of {runs} | Refused | Missed |\n|---|---|---|---|---|")
     for name, setting in SETTINGS.items():
         for reaches in (3, 6, 12, 40):
-            covered = noted = silent = 0
+            covered = refused = 0
             for _ in range(runs):
                 truth, table = survey(random, reaches, *setting)
                 groups = unseen.estimate_groups(unseen.Removals, table, by="reach", jobs=1)
-                low, high = groups.total.interval()
+                try:
+                    low, high = groups.total.interval()
+                except unseen.InputError:
+                    refused += 1
+                    continue
                 covered += low <= truth <= high
-                noted += bool(groups.total_notes)
-                silent += not (low <= truth <= high or groups.total_notes)
-            print(f"| {reaches} | {name} | {covered} | {noted} | {silent} |")
+            print(f"| {reaches} | {name} | {covered} | {refused} | {runs - covered - refused} |")
 
 
 if __name__ == "__main__":

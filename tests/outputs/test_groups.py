@@ -44,9 +44,11 @@ def test_no_sum_leaves_a_group_out():
         groups.total.median()
 
 
-def test_a_sum_of_many_long_tails_has_a_note():
+def test_a_sum_of_long_tails_has_a_note_and_one_of_many_is_refused():
     many = pd.DataFrame({"reach": [f"R{at}" for at in range(20)], "pass1": 20, "pass2": 12, "pass3": 7})
-    assert [note.kind for note in estimate_groups(Removals, many, by="reach").total_notes] == [NoteKind.PRIOR]
+    assert [note.kind for note in estimate_groups(Removals, many[:6], by="reach").total_notes] == [NoteKind.PRIOR]
+    with pytest.raises(InputError, match=r"20 groups say too little.*unseen sites"):
+        estimate_groups(Removals, many, by="reach").total.median()
     assert not estimate_groups(Removals, many, by="reach", detection=0.4).total_notes
 
 

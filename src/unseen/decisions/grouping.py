@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 # of each group's prior has added up, and simulated intervals start to miss the truth.
 _LEAST_BELOW_MEDIANS = 1 / 3
 _HARMLESS_EXCESS = 1.02  # of the sum over the medians; even with detection known, the tails add nearly this much
+_MOST_LEANING_GROUPS = 7  # simulated sums of 6 such groups still covered nine times in ten, and those of 12 did not
+_LEAN_ADVICE = (
+    "Fit the groups together, as `unseen sites` does, or give priors that say what is plausible for one group."
+)
 
 
 class Analysis(Protocol):
@@ -195,18 +199,30 @@ class Estimates(Displayed):
                 f"The sum needs every group, and there is no answer for {plural(len(failed), 'group')}. "
                 f"For {quoted(failed[0])}: {self.results[failed[0]]}"
             )
-        return sum_of(totals)
+        total = sum_of(totals)
+        if len(totals) > _MOST_LEANING_GROUPS and self._leans_upward(total):
+            raise InputError(
+                f"These {len(totals):,} groups say too little, one by one, to be added up: each prior leans a little "
+                f"upward, and the sum would be too high. {_LEAN_ADVICE} Without the sum, each group has its answer."
+            )
+        return total
+
+    @cached_property
+    def _sum_of_medians(self) -> int:
+        return sum(outcome.row["median"] for outcome in self.outcomes.values())
+
+    def _leans_upward(self, total: Distribution) -> bool:
+        medians = self._sum_of_medians
+        return bool(total.cdf(medians) < _LEAST_BELOW_MEDIANS and total.median() > _HARMLESS_EXCESS * medians)
 
     @cached_property
     def total_notes(self) -> tuple[Note, ...]:
         """What a reader of the sum must be told, besides each group's own notes."""
-        total, medians = self.total, sum(outcome.row["median"] for outcome in self.outcomes.values())
-        if total.cdf(medians) >= _LEAST_BELOW_MEDIANS or total.median() <= _HARMLESS_EXCESS * medians:
+        if not self._leans_upward(self.total):
             return ()
         text = (
-            f"The priors pull the sum upward, and its whole interval may be too high: the groups' medians add up to "
-            f"only {medians:,}, and the rest is their long upper tails. Fit the groups together, as `unseen sites` "
-            "does, or give priors that say what is plausible for one group."
+            f"The priors pull the sum upward: the groups' medians add up to only {self._sum_of_medians:,}, and the "
+            f"rest is their long upper tails. {_LEAN_ADVICE}"
         )
         return (Note(NoteKind.PRIOR, text),)
 
