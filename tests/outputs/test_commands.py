@@ -239,3 +239,13 @@ def test_ctrl_c_ends_quietly(tmp_path):
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as process, pipe.open("w"):
         process.send_signal(signal.SIGINT)  # opening the pipe waited until the command was reading it
         assert (process.communicate()[1], process.returncode) == (b"", 130)
+
+
+def test_an_option_pasted_after_the_same_one_replaces_it(command):
+    reaches = "removals examples/electrofishing.csv --json"
+    assert command(f"{reaches} --by length --by reach").json() == command(f"{reaches} --by reach").json()
+
+
+def test_the_help_for_open_offers_nothing_that_it_refuses(command):
+    assert "--predict" in command("sites --help").out
+    assert "--predict" not in command("open --help").out

@@ -23,7 +23,7 @@ app = App(
     help="How many are there, given that I saw only some?\n\nExample: unseen socks 11",
     version=__version__,
     help_format="plaintext",
-    default_parameter=Parameter(negative=()),
+    default_parameter=Parameter(negative=(), allow_repeating=True),  # advice is pasted after what was typed
 )
 for _place, _command in enumerate(_COMMANDS):
     app.command(_command, sort_key=_place)
