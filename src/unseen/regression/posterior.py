@@ -169,7 +169,7 @@ def _draws(peak: VariantMode, goal: Goal, share: float, rng: np.random.Generator
             rng,
             ridges=density.ridges,
             posterior_share=share,
-            same_curvature=is_costly(density),
+            same_curvature=is_costly(density) and (density.model.steady_curvature or bool(density.model.factors)),
         )
     draws = draws.trimmed()
     draws = replace(draws, points=peak.plain(draws.points))

@@ -132,6 +132,8 @@ class FittedModel(ABC):
     """Its covariates that were written with a % sign."""
     ridge: str = ""
     """A parameter whose average the data may hardly fix."""
+    steady_curvature = True
+    """Whether the curvature across that ridge is much the same all along it."""
     shear: Shear | None = None
     is_curved = False
     """Whether its posterior may bend in many directions, and its gradients are cheap enough for Hamiltonian moves."""
