@@ -158,7 +158,7 @@ class Lists(CaptureDesign):
 
         unlisted, complete = {end: n - self.seen for end, n in answer.items()}, completeness(self.seen)
         findings = {
-            "Never seen": "{median:,} ({low:,} to {high:,}) are unlisted".format(**unlisted)
+            "Never seen": "{median:,} ({low:,} to {high:,}) unlisted".format(**unlisted)
             + f", beside the {self.seen:,} listed",
             "Completeness": "{} ({} to {}) are on at least one list".format(*map(percent, complete.values())),
         }
