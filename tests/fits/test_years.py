@@ -110,3 +110,17 @@ def test_the_command_leads_with_the_trend(command):
     result = command("sites examples/monitoring.csv --family poisson --change 2018 2024 --json --plot years.svg").json()
     assert result["total"]["median"] == result["years"][-1]["median"]
     assert (result["changes"][0]["from"], result["trend"]["chance_of_decline"] > 0.9) == ("2018", True)
+
+
+def test_animals_that_stay_are_not_read_as_low_detection():
+    rng = np.random.default_rng(3)
+    animals = rng.poisson(4 * np.exp(rng.normal(0, 0.4, 80)))
+    counts = rng.binomial(animals[:, None, None], 0.5, (80, 4, 3))
+    site, year, visit = np.indices(counts.shape).reshape(3, -1)
+    table = pd.DataFrame({"site": site, "year": 2020 + year, "visit": visit + 1, "count": counts.ravel()})
+    fit = unseen.fit_sites(table, family="poisson")
+    low, high = fit.total.interval()
+    assert low <= animals.sum() <= high < 1.6 * animals.sum()
+    assert any("same animals stay" in note for note in fit.notes)
+    low, high = fit.trend.interval()
+    assert low < 0 < high

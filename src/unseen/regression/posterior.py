@@ -29,6 +29,7 @@ _NEGLIGIBLE, _NEGLIGIBLE_IF_COSTLY = 1e-6, 5e-4
 _SLIGHT_SHARE = 0.06  # of the draws, for any variant: enough to correct its evidence and to show its own total
 # In units of `FittedModel.cost`: the work below which extra draws go unnoticed.
 _UNNOTICED_WORK = 3e6
+_CLEARLY = 0.75  # the two share their data, so they differ by less than independent fits would
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,8 @@ class CoefficientPosterior:
     model: FittedModel
     prior: CoefficientPrior
     branches: tuple[Branch, ...]
+    is_overruled: bool = False
+    """Whether the draws were moved along the ridge, to where the model's second opinion puts them."""
 
     @cached_property
     def _log_priors(self) -> Array:
@@ -97,6 +100,18 @@ class CoefficientPosterior:
     def effective(self) -> float:
         return effective_size(self.weights)
 
+    @property
+    def ridge_levels(self) -> Array:
+        """Each draw's average of the linear predictor of the model's `ridge`, with its random effects."""
+        ridge, factors = self.model.ridge, list(enumerate(self.model.factors))
+        shares = {at: np.bincount(each.codes) / len(each.codes) for at, each in factors if each.parameter == ridge}
+        return np.concatenate(
+            [
+                draws.coefficients[ridge][0] + sum(share @ draws.effects[at] for at, share in shares.items())
+                for draws in self.parameters
+            ]
+        )
+
     def evenly(self, size: int, rng: np.random.Generator) -> list[ParameterDraws]:
         """Draws of equal weight, by variant."""
         return self.select(resample(self.weights, size, rng))
@@ -127,6 +142,36 @@ def infer(
     model: FittedModel, prior: CoefficientPrior, draws: int | None, rng: np.random.Generator
 ) -> CoefficientPosterior:
     """By default to 1,000 effective draws, and more where they cost next to nothing."""
+    posterior = _weighed(model, prior, draws, rng)
+    if (other := model.second_opinion(posterior.leading.variant)) is None:
+        return posterior
+    try:
+        return _reconciled(posterior, _weighed(other, prior, FEWEST_DRAWS, rng), rng)
+    except SamplingError:  # it has no clear opinion
+        return posterior
+
+
+def _reconciled(
+    posterior: CoefficientPosterior, opinion: CoefficientPosterior, rng: np.random.Generator
+) -> CoefficientPosterior:
+    """Where the second opinion is clearly higher, the draws take its levels. The shear keeps their mean counts."""
+    own = posterior.ridge_levels
+    shifts = rng.permutation(opinion.ridge_levels[resample(opinion.weights, len(own), rng)]) - own
+    if posterior.weights @ (shifts > 0) < _CLEARLY:
+        return posterior
+    branches = []
+    for branch in posterior.branches:
+        if branch.draws:
+            points = branch.draws.points.copy()
+            points[:, branch.density.ridges[0]] += shifts[: len(points)]
+            branch, shifts = Branch(branch.peak, replace(branch.draws, points=points)), shifts[len(points) :]
+        branches.append(branch)
+    return replace(posterior, branches=tuple(branches), is_overruled=True)
+
+
+def _weighed(
+    model: FittedModel, prior: CoefficientPrior, draws: int | None, rng: np.random.Generator
+) -> CoefficientPosterior:
     posterior = CoefficientPosterior(model, prior, tuple(map(Branch, find_peaks(model, prior))))
     if not np.isfinite(posterior.log_evidence):
         raise UnseenError("The model cannot be evaluated on these data. Check the offsets and the coefficient prior.")
@@ -169,7 +214,7 @@ def _draws(peak: VariantMode, goal: Goal, share: float, rng: np.random.Generator
             rng,
             ridges=density.ridges,
             posterior_share=share,
-            same_curvature=is_costly(density) and (density.model.steady_curvature or bool(density.model.factors)),
+            same_curvature=is_costly(density) and density.model.steady_curvature,
         )
     draws = draws.trimmed()
     draws = replace(draws, points=peak.plain(draws.points))

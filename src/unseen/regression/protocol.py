@@ -170,6 +170,10 @@ class FittedModel(ABC):
         """The values of a column that describes the units, and the position of each unit's value among them."""
         raise InputError("This model has no totals by group. For an answer for each group of rows, use `by`.")
 
+    def second_opinion(self, leading: Variant) -> "FittedModel | None":
+        """A model of the same data that assumes less, if this one may put the level of its `ridge` too low."""
+        return None
+
     def expected(self, values: Values) -> Array:
         """The mean number at places with these values of the `amount`."""
         return self.predictors[self.amount].parameter.natural(values[self.amount])

@@ -106,6 +106,12 @@ class SitesFit(VaryingFit["NMixture"]):
 
     def own_notes(self) -> Iterator[Note]:
         yield from super().own_notes()
+        if self.posterior.is_overruled:
+            yield Note(
+                NoteKind.MODEL,
+                "Counts change little from year to year, as when the same animals stay. So the average detection was "
+                "learnt from the visits within each year alone.",
+            )
         if self._has_a_rate_per_pass:
             yield prior_decides("With a rate for each pass, falling catches may mean few animals left or wary ones")
         if not self.model.design.presence and (

@@ -9,7 +9,7 @@ import numpy as np
 
 from unseen.core.validation import choose
 from unseen.formulas.formula import Formula
-from unseen.models.families import DISPERSION, FAMILY_CHOICES, draw_abundance, habitable
+from unseen.models.families import DISPERSION, FAMILIES, FAMILY_CHOICES, draw_abundance, habitable
 from unseen.models.nmixture.fit import SitesFit
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.recordings import SITE_DESIGNS
@@ -150,6 +150,21 @@ class NMixture(SiteModel):
         return NMixture(
             replace(survey, effort=wariness * (1 if survey.effort is None else survey.effort)), self.settings
         )
+
+    def second_opinion(self, leading: Variant) -> "NMixture | None":
+        """Each year of a site as if it were another site, so that only visits within a year tell of detection.
+
+        With a lasting effect for each site, the model takes each year's animals to be a new draw. Where the same ones
+        stay, counts change too little for that, which it would read as a few being seen out of very many.
+        """
+        are_counts = not (self.design.removes or self.design.presence)
+        if not (self.records.panel and are_counts and self.predictors[DETECTION].has_level):
+            return None
+        other = NMixture(self.records.survey, self.settings)
+        other.predictors = {name: replace(predictor, factors=()) for name, predictor in other.predictors.items()}
+        by = "visit" if has(leading, BETWEEN_VISITS) else "site" if has(leading, BETWEEN_SITES) else "no"
+        other.variants = [varied(FAMILIES["negbinomial"], by)]
+        return other
 
     def prior_centre(self) -> float:
         """With detection near a half, twice the number known to be there."""
