@@ -118,7 +118,7 @@ def test_animals_that_stay_are_not_read_as_low_detection():
     counts = rng.binomial(animals[:, None, None], 0.5, (80, 4, 3))
     site, year, visit = np.indices(counts.shape).reshape(3, -1)
     table = pd.DataFrame({"site": site, "year": 2020 + year, "visit": visit + 1, "count": counts.ravel()})
-    fit = unseen.fit_sites(table, family="poisson")
+    fit = fit_sites(table, family="poisson")
     low, high = fit.total.interval()
     assert low <= animals.sum() <= high < 1.6 * animals.sum()
     assert any("same animals stay" in note for note in fit.notes)
