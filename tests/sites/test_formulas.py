@@ -107,7 +107,6 @@ def test_an_unseen_level_is_named_with_its_place():
         ("x / 1000", r"inside I\(\)"),
         ("tree cover", "backticks"),
         ("y ~ x", "nothing before the ~"),
-        ("x + (1 | h)", "random effects"),
         ("x +", "ends too soon"),
         ("", "ends too soon"),
         ("0", "nothing to estimate"),

@@ -44,7 +44,7 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
         try:
             sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
         except MergedCellsNotSupported:
-            sheets = [book.get_sheet_by_name(name) for name in names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         sheets = [sheet for sheet in sheets if sheet.height]
         stale = len(sheets) == 1 and data.startswith(SIGNATURES[0]) and has_uncalculated_formulas(data, sheets[0].name)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError) as error:

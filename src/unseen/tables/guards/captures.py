@@ -78,6 +78,8 @@ def unlikely_frequencies(
     numbers = abs(frequency.rough_numbers())
     if options.named("frequency") is not None or not (numbers > 1).any():
         return None
+    # A history rightly comes a second time for those that were not released, whose number is negative.
+    histories = [each + "-" * int(lost) for each, lost in zip(histories, frequency.rough_numbers() < 0, strict=True)]
     repeated = len(set(histories)) < len(histories)
     all_large = np.nanmin(numbers) >= _LARGEST_RAREST_FREQUENCY
     if not animal and (all_large or repeated):
