@@ -31,6 +31,24 @@ SEEDS = [
     "7 2 1\n",
     "/* a */\n0110 3;\n1000 1; /* b */\n",
     "/* a */\n011 1 0 2.5;\n100 0 1 3;\n",
+    "species,plot,count\nowl,1,2\nwren,1,1\nowl,2,1\n",
+    "kind,s1,s2,s3\nowl,1,0,1\nwren,0,0,1\n",
+    "stratum,area (ha),transect,effort (km),distance (m),size,species\na,900,1,2,12,1,owl\na,900,2,3,,,\nb,700,3,1,40.5,2,owl\n",
+    "point,year,distbegin (m),distend (m),count\n1,2023,0,50,2\n1,2023,50,100,1\n2,2024,0,50,0\n2,2024,50,100,3\n",
+    "point,visit,band (m),wind\n1,1,0-50,2\n1,2,50-100,3\n2,1,0-50,1\n",
+    "line,length (km),0-10 (m),10-20 (m)\na,2,4,1\nb,3,2,2\n",
+]
+# Captures, traps and cells of habitat.
+_HABITAT = "x (m),y (m),habitat\n0,0,1\n0,90,1\n90,0,1\n90,90,1\n"
+SPATIAL_SEEDS = [
+    ("animal,sex,occasion,trap\na,f,1,A\na,f,2,B\nb,m,3,A\n", "trap,x (m),y (m),effort\nA,0,0,3\nB,90,0,2\n", _HABITAT),
+    ("tag,night,trap,dead\na,1,A,0\na,2,B,1\nb,2,A,0\n", "trap,x (m),y (m),u1,u2\nA,0,0,1,1\nB,90,0,0,1\n", _HABITAT),
+    ("# Session ID Occasion Detector\ns a 1 A\ns a -2 B\ns b 2 A\n", "A 0 0 11 / 3\nB 90 0 01 / 4\n", _HABITAT),
+    (
+        "animal,station,date\na,A,2024-03-02\na,B,2024-03-04\nb,A,2024-03-03\n",
+        "station,lon,lat,start,end\nA,8.1,47.1,2024-03-01,2024-03-05\nB,8.11,47.1,2024-03-02,2024-03-06\n",
+        "lon,lat\n8.1,47.1\n8.11,47.1\n8.1,47.11\n8.11,47.11\n",
+    ),
 ]
 PIECES = [
     *',;\t \n\r".-/*#:%',
