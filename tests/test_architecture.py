@@ -30,7 +30,6 @@ HOMES = {
     "matplotlib": "present",
     "pyproj": "tables",
     "python_calamine": "tables",
-    "rich": "progress",
     "xlsxwriter": "present",
 }
 

@@ -9,6 +9,10 @@ class InputError(UnseenError):
     """A value, option or file cannot be used as given."""
 
 
+class UsageError(UnseenError):
+    """The words of a command cannot be understood."""
+
+
 class ImpossibleDataError(UnseenError):
     """No population that the prior allows could have produced the data."""
 

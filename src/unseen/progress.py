@@ -1,22 +1,22 @@
-"""One progress bar, which appears only on a terminal and only once the work has turned out to be slow."""
+"""One line of progress, which appears only on a terminal and only once the work has turned out to be slow."""
 
+import shutil
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from dataclasses import dataclass
+from time import monotonic
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 _PATIENCE = 1.0  # seconds
+_BAR = 20  # letters
 
 
-@dataclass(eq=False)
 class _Task:
-    description: str
-    total: int | None
-    done: int = 0
+    def __init__(self, description: str, total: int | None) -> None:
+        self.description, self.total, self.done = description, total, 0
 
 
 _tasks: list[_Task] = []  # outermost first
@@ -24,10 +24,10 @@ _tasks: list[_Task] = []  # outermost first
 
 @contextmanager
 def working(description: str, total: int | None = None, *, hidden: bool = False) -> Iterator[_Task]:
-    """Mark a stretch of work that may be slow. Nothing within `hidden` work starts a bar."""
+    """Mark a stretch of work that may be slow. Nothing within `hidden` work is shown."""
     task, finished = _Task(description, total), threading.Event()
     showing = not hidden and not _tasks and sys.stderr is not None and sys.stderr.isatty()
-    painter = threading.Thread(target=_paint, args=(task, finished), daemon=True)
+    painter = threading.Thread(target=_paint, args=(finished,), daemon=True)
     _tasks.append(task)
     if showing:
         painter.start()
@@ -41,22 +41,31 @@ def working(description: str, total: int | None = None, *, hidden: bool = False)
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
-    """Yield the items, and count them on the bar."""
+    """Yield the items, and count them on the line."""
     with working(description, len(items) if total is None and isinstance(items, Sized) else total) as task:
         for item in items:
             yield item
             task.done += 1
 
 
-def _paint(outermost: _Task, finished: threading.Event) -> None:
+def _paint(finished: threading.Event) -> None:
+    """This thread imports nothing: beside busy work, loading a library of progress bars takes it several seconds."""
+    start, width = monotonic(), 0
     if finished.wait(_PATIENCE):
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    while not finished.is_set():
+        line = f"{_state()} {monotonic() - start:.0f} s"[: shutil.get_terminal_size().columns - 1]
+        width = max(width, len(line))
+        print(f"\r{line:{width}}", end="", file=sys.stderr, flush=True)
+        finished.wait(0.1)
+    print(f"\r{'':{width}}\r", end="", file=sys.stderr, flush=True)
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        bar = progress.add_task(outermost.description, total=None)
-        while not finished.wait(0.1):
-            task = next((task for task in _tasks.copy() if task.total), outermost)
-            progress.update(bar, description=task.description, total=task.total, completed=task.done)
+
+def _state() -> str:
+    """The outermost work that can be counted, or else the innermost."""
+    description = "Working"
+    for task in _tasks.copy():
+        description = task.description
+        if task.total:
+            return f"{description} [{'#' * (_BAR * task.done // task.total):{_BAR}}] {task.done:,} of {task.total:,},"
+    return f"{description}..."

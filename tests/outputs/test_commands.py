@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from unseen.cli.app import _COMMANDS
+from unseen.cli.app import COMMANDS
 
 BIRDS = "sites examples/birds.csv --abundance 'elevation + forest' --detection wind"
 
@@ -68,7 +68,7 @@ def test_several_values_can_mean_missing(command, folder):
     assert read["total"] == command("counts 3 4 --detection 0.5 --json").json()["total"]
 
 
-@pytest.mark.parametrize("name", [each.__name__.rstrip("_") for each in _COMMANDS])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_the_example_in_the_help_runs(command, name, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     (example,) = [line for line in command(f"{name} --help").out.splitlines() if line.startswith("Example: unseen ")]
@@ -215,10 +215,23 @@ def test_users_text_stays_text(command, folder):
     assert pd.read_csv("out.csv")["group"][0] == "'=1+1"
 
 
-def test_socks_load_nothing_heavy():
-    code = "import sys; from unseen.cli import main; main(['socks', '11']); print(*sys.modules, file=sys.stderr)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr.split()
-    assert not {"pandas", "matplotlib", "scipy.stats", "formulaic", "jinja2"} & set(loaded)
+NEVER_NEEDED = ["matplotlib", "jinja2", "joblib", "rich", "pyproj", "python_calamine", "scipy.stats", "scipy.optimize"]
+
+
+@pytest.mark.parametrize(
+    ("line", "not_needed"),
+    [
+        ("socks 11", "pandas formulaic scipy.linalg unseen.regression unseen.tables.table unseen.designs.counts"),
+        ("sites examples/birds.csv --abundance=forest --family=poisson", "unseen.exact unseen.designs"),
+        ("sites examples/birds.csv --family=poisson", "formulaic scipy.linalg scipy.sparse"),
+    ],
+)
+def test_a_command_loads_only_what_it_needs(folder, line, not_needed):
+    code = "import sys; from unseen.cli import main; assert not main(); print(*sys.modules, file=sys.stderr)"
+    run = subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True, text=True, check=True)
+    loaded = set(run.stderr.split())
+    assert not loaded & {*NEVER_NEEDED, *not_needed.split()}
+    assert {name for name in loaded if name.startswith("unseen.decisions.")} == {"unseen.decisions.answers"}
 
 
 def test_a_closed_pipe_ends_quietly():

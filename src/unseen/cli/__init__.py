@@ -1,10 +1,18 @@
 """The command line."""
 
+import atexit
 import errno
 import gc
+import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
+
+from unseen.core.wording import printable
+from unseen.errors import UnseenError, UsageError
+from unseen.progress import working
 
 # Files that cannot be read or written are refused by name, so these come from standard output.
 _OUTPUT_FAULTS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
@@ -15,16 +23,10 @@ def main(tokens: Sequence[str] | None = None) -> int:
     if sys.stdout is None:
         print("unseen: Cannot print the answer: standard output is closed.", file=sys.stderr)
         return 1
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
-        # Modules make no garbage. Not searching them for it, now or at exit, saves a fifth of a short command.
-        gc.disable()
-        from unseen.cli.app import run
-
-        if tokens is None:
-            gc.freeze()
-        gc.enable()
-        status = run(sys.argv[1:] if tokens is None else list(tokens))
-        sys.stdout.flush()
+        return _run(sys.argv[1:] if tokens is None else list(tokens), own_process=tokens is None)
     except KeyboardInterrupt:
         return 130
     except OSError as error:
@@ -35,4 +37,31 @@ def main(tokens: Sequence[str] | None = None) -> int:
             return 141
         print(f"unseen: Cannot print the answer: {error.strerror}.", file=sys.stderr)
         return 1
-    return status
+
+
+def _run(words: list[str], *, own_process: bool) -> int:
+    """All the work, from the first import on, is under one line of progress. Printing waits until that is gone."""
+    try:
+        with working("Working"):
+            with _loading() if own_process else nullcontext():
+                from unseen.cli.app import parse
+                from unseen.cli.delivery import deliver
+
+                job = parse(words)
+            show = job if callable(job) else partial(print, deliver(job, ["unseen", *words]))
+        show()
+    except UnseenError as error:
+        print(f"unseen: {printable(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    sys.stdout.flush()
+    return 0
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Modules make no garbage. Not searching them for it, now or at exit, saves a fifth of a short command."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)

@@ -1,21 +1,26 @@
-"""The table of commands, and the one place where a refusal becomes a message."""
+"""The table of commands, and the way from a user's words to a job. Only the command that is asked for is loaded."""
 
-import io
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from unseen.cli import decisions, designs, models
-from unseen.cli.delivery import deliver
-from unseen.cli.options import Job
-from unseen.core.wording import printable
-from unseen.errors import InputError, UnseenError
+from unseen.cli.options import Around, Job
+from unseen.errors import InputError, UsageError
 from unseen.version import __version__
 
-_VERBS = {verb.__name__: verb for verb in (decisions.compare, decisions.sensitivity, decisions.plan)}
-_COMMANDS: list[Any] = [*designs.COMMANDS, *models.COMMANDS, *_VERBS.values()]
+_DESIGNS = ("counts", "socks", "recaptures", "removals", "serials", "histories", "lists", "kinds")
+_VERBS = ("compare", "sensitivity", "plan")
+COMMANDS = {
+    **{name: f"designs:{name}" for name in _DESIGNS},
+    "sites": "sites:sites",
+    "occupancy": "sites:occupancy",
+    "distances": "distances:distances",
+    "spatial": "spatial:spatial",
+    "open": "open:open_",
+    **{name: f"decisions:{name}" for name in _VERBS},
+}
 _TAKE_SEVERAL = ("--missing", "--text", "--skip-rows")
 
 app = App(
@@ -25,35 +30,34 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=(), allow_repeating=True),  # advice is pasted after what was typed
 )
-for _place, _command in enumerate(_COMMANDS):
-    app.command(_command, sort_key=_place)
+for _place, (_name, _home) in enumerate(COMMANDS.items()):
+    app.command(f"unseen.cli.{_home}", name=_name, sort_key=_place)
 
 
-def run(tokens: Sequence[str]) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+def parse(words: Sequence[str], line: Sequence[str] = ()) -> Job | Callable[[], Any]:
+    """The job that the words ask for, or else a function that prints the help or the version.
 
-    def parse(some: Sequence[str]) -> Any:
-        command, bound, _ = app.parse_args(_one_value_each(some), print_error=False, exit_on_error=False)
-        if command in designs.COMMANDS:
-            _check_together(bound.args, tokens)
-        return command(*bound.args, **bound.kwargs)
-
-    def parse_inner(some: Sequence[str]) -> Job:
-        if not some or not isinstance(job := parse(some), Job):
-            raise InputError("Follow this with a command and its data, as in: unseen sensitivity removals 38 26 12")
-        return job
-
+    `line` is all that was typed, if the words are those of a command within another.
+    """
+    if not words or words[0] not in COMMANDS:
+        app.resolved_commands()  # the list of commands quotes each one's docstring
     try:
-        job = parse(tokens)
-        if isinstance(job, decisions.Around):
-            job = job.job(parse_inner)
-        if isinstance(job, Job):
-            print(deliver(job, ["unseen", *tokens]))
-    except (CycloptsError, UnseenError) as error:
-        print(f"unseen: {printable(str(error))}", file=sys.stderr)
-        return 2 if isinstance(error, CycloptsError) else 1
-    return 0
+        command, bound, _ = app.parse_args(_one_value_each(words), print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        raise UsageError(str(error)) from None
+    call = partial(command, *bound.args, **bound.kwargs)
+    if not command.__module__.startswith("unseen."):
+        return call
+    if command.__name__ in _DESIGNS:
+        _check_together(bound.args, line or words)
+    job: Job | Around = call()
+    return job.job(partial(_parse_inner, line=words)) if isinstance(job, Around) else job
+
+
+def _parse_inner(words: Sequence[str], line: Sequence[str]) -> Job:
+    if not words or words[0] in _VERBS or not isinstance(job := parse(words, line), Job):
+        raise InputError("Follow this with a command and its data, as in: unseen sensitivity removals 38 26 12")
+    return job
 
 
 def _one_value_each(words: Sequence[str]) -> list[str]:

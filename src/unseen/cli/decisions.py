@@ -2,28 +2,20 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import unseen
-from unseen.cli.options import Job, Several
+from unseen.cli.options import Around, Job, Parse, Several
 from unseen.core.wording import shown
 from unseen.decisions.answers import is_fit
 from unseen.errors import ImpossibleDataError, InputError, UnseenError
 from unseen.progress import track
 
 Command = Annotated[str, Parameter(allow_leading_hyphen=True)]
-Parse = Callable[[Sequence[str]], Job]
-
-
-@dataclass(frozen=True)
-class Around:
-    """A job that can be made once the command inside it has been parsed."""
-
-    job: Callable[[Parse], Job]
 
 
 def compare(*command: Command, rival: Several = None) -> Around:

@@ -7,13 +7,11 @@ from pathlib import Path
 
 from unseen.cli.options import Job
 from unseen.core.distribution import checked_level
-from unseen.decisions.grouping import Estimates
 from unseen.errors import InputError
 from unseen.present import export, files
 from unseen.present.results import summarise
 from unseen.present.summary import Summary
 from unseen.present.text import as_text
-from unseen.progress import working
 
 
 def deliver(job: Job, command: Sequence[str]) -> str:
@@ -46,13 +44,12 @@ def deliver(job: Job, command: Sequence[str]) -> str:
         if any(_same_file(target, source) for source in job.inputs):
             raise InputError(f"{target} is an input, and will not be written over. Choose another name.")
 
-    with working("Working"):
-        result = job.compute()
-        if isinstance(result, Estimates) and result.example is None:
-            group, error = next(iter(result.results.items()))
-            raise InputError(f"No group has an answer. {group}: {error}")
-        summary = job.summarise(result) if job.summarise else summarise(result, output.level)
-        contents = {target: render(summary, target.suffix.lower()) for target, render in targets.items()}
+    result = job.compute()
+    if job.grouping and result.example is None:
+        group, error = next(iter(result.results.items()))
+        raise InputError(f"No group has an answer. {group}: {error}")
+    summary = job.summarise(result) if job.summarise else summarise(result, output.level)
+    contents = {target: render(summary, target.suffix.lower()) for target, render in targets.items()}
     for target, content in contents.items():
         files.write_whole(target, content)
     return export.as_json(summary) if output.json else as_text(summary, verbose=output.verbose)

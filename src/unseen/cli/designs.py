@@ -4,17 +4,10 @@ import re
 from collections import Counter
 from typing import Any
 
+import unseen
 from unseen.cli.options import Job, Several
 from unseen.cli.population import TYPED, USUAL, Common, population_job, typed_detection, typed_numbers
 from unseen.core.validation import whole_number
-from unseen.designs.counts import Counts
-from unseen.designs.histories import Histories
-from unseen.designs.kinds import Kinds
-from unseen.designs.lists import Lists
-from unseen.designs.recaptures import Recaptures
-from unseen.designs.removals import Removals
-from unseen.designs.serials import Serials
-from unseen.designs.socks import Socks
 from unseen.errors import InputError
 
 
@@ -44,7 +37,7 @@ def counts(
         The weight of a count above the total. Prefer misreport, which needs an informative prior.
     """
     own = {"detection": typed_detection(detection), "misreport": misreport, "max_report": max_report, "floor": floor}
-    return population_job(Counts, counts, lambda typed: {"counts": typed}, own, common)
+    return population_job(unseen.Counts, counts, lambda typed: {"counts": typed}, own, common)
 
 
 def socks(*odd: str, pairs: str | None = None, until_match: bool = False, common: Common = USUAL) -> Job:
@@ -64,7 +57,7 @@ def socks(*odd: str, pairs: str | None = None, until_match: bool = False, common
     if len(odd) > 1:
         raise InputError("Give one number, the odd socks. For pairs drawn too, add --pairs.")
     return population_job(
-        Socks, odd, lambda typed: {"odd": typed[0]}, {"pairs": pairs, "until_match": until_match}, common
+        unseen.Socks, odd, lambda typed: {"odd": typed[0]}, {"pairs": pairs, "until_match": until_match}, common
     )
 
 
@@ -96,7 +89,7 @@ def recaptures(
             "Give either a file, or both --caught and --recaptured, as in --caught 23 19 --recaptured 0 4."
         )
     own = {"recaptured": typed_numbers(recaptured), "released": typed_numbers(released)}
-    return population_job(Recaptures, file or caught or [], lambda typed: {"caught": typed}, own, common)
+    return population_job(unseen.Recaptures, file or caught or [], lambda typed: {"caught": typed}, own, common)
 
 
 def removals(*catches: str, detection: Several = None, effort: Several = None, common: Common = USUAL) -> Job:
@@ -114,7 +107,7 @@ def removals(*catches: str, detection: Several = None, effort: Several = None, c
         The effort of each pass.
     """
     own = {"detection": typed_detection(detection), "effort": typed_numbers(effort)}
-    return population_job(Removals, catches, lambda typed: {"catches": typed}, own, common)
+    return population_job(unseen.Removals, catches, lambda typed: {"catches": typed}, own, common)
 
 
 def serials(*serials: str, replace: bool = False, common: Common = USUAL) -> Job:
@@ -129,7 +122,7 @@ def serials(*serials: str, replace: bool = False, common: Common = USUAL) -> Job
     replace
         The same item can be seen more than once.
     """
-    return population_job(Serials, serials, lambda typed: {"serials": typed}, {"replace": replace}, common)
+    return population_job(unseen.Serials, serials, lambda typed: {"serials": typed}, {"replace": replace}, common)
 
 
 def histories(*histories: str, model: str | None = None, detection: Several = None, common: Common = USUAL) -> Job:
@@ -147,7 +140,7 @@ def histories(*histories: str, model: str | None = None, detection: Several = No
         A known rate, one per occasion, or a prior such as "beta(2, 5)".
     """
     own = {"model": model, "detection": typed_detection(detection)}
-    return population_job(Histories, histories, _typed_histories, own, common)
+    return population_job(unseen.Histories, histories, _typed_histories, own, common)
 
 
 def lists(*histories: str, model: str | None = None, common: Common = USUAL) -> Job:
@@ -162,7 +155,7 @@ def lists(*histories: str, model: str | None = None, common: Common = USUAL) -> 
     model
         independent, uneven, linked or "linked uneven"; or, for 3 to 5 lists, dependent. By default four are averaged.
     """
-    return population_job(Lists, histories, _typed_histories, {"model": model}, common)
+    return population_job(unseen.Lists, histories, _typed_histories, {"model": model}, common)
 
 
 def kinds(*frequencies: str, model: str | None = None, samples: str | None = None, common: Common = USUAL) -> Job:
@@ -183,7 +176,7 @@ def kinds(*frequencies: str, model: str | None = None, samples: str | None = Non
     def tallied(typed: list[str | None]) -> dict[str, Any]:
         return {"frequencies": _tallied([word for word in typed if word != "0"], "count")}
 
-    return population_job(Kinds, frequencies, tallied, {"model": model, "samples": samples}, common)
+    return population_job(unseen.Kinds, frequencies, tallied, {"model": model, "samples": samples}, common)
 
 
 def _typed_histories(typed: list[str | None]) -> dict[str, Any]:
@@ -197,6 +190,3 @@ def _tallied(typed: list[str | None], noun: str) -> Counter[str]:
         value, *frequency = re.split("[:=]", word or "NA", maxsplit=1)
         frequencies[value] += whole_number(frequency[0] if frequency else 1, f"The frequency of {noun} {value}")
     return frequencies
-
-
-COMMANDS: list[Any] = [counts, socks, recaptures, removals, serials, histories, lists, kinds]

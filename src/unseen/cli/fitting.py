@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -73,7 +74,7 @@ def fit_job(function: str, file: str, own: dict[str, Any], common: FitOptions, o
         grouping = fit_grouping(function, file, groups.by, options, jobs=groups.jobs, add_up=groups.sum)
         return Job.by_group(grouping, output, inputs)
     summarise = (lambda fit: _summary(fit, common, read)) if common.predict or common.per or common.change else None
-    return Job(lambda: getattr(unseen, function)(file, **options), output, inputs, summarise)
+    return Job(partial(getattr(unseen, function), file, **options), output, inputs, summarise)
 
 
 def _summary(fit: Any, common: FitOptions, read: ReadOptions) -> Any:
@@ -84,7 +85,7 @@ def _summary(fit: Any, common: FitOptions, read: ReadOptions) -> Any:
     if common.change and not common.per and not fit.yearly:
         raise InputError("--change needs --per, to name the column, as in --per region --change north south.")
     if not common.predict:
-        return fit_summary(fit, common.change)
+        return fit_summary(fit, fit.level, common.change)
     spelling: dict[str, Any] = {"missing": read.missing, "decimal": read.decimal, "dates": read.dates}
     cells = read_table(common.predict, ReadOptions(**spelling))
     of_cells = common.per if common.per and same_name(common.per, cells.names) else None
@@ -96,4 +97,4 @@ def _summary(fit: Any, common: FitOptions, read: ReadOptions) -> Any:
             if not of_cells:
                 raise
     region = fit.total_over(cells, of_cells, extrapolate=common.extrapolate, **spelling)
-    return with_region(fit_summary(fit, common.change), region)
+    return with_region(fit_summary(fit, fit.level, common.change), region)

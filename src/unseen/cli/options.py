@@ -1,15 +1,17 @@
 """The options that commands share, and the job that each command turns its words into."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from cyclopts import Group, Parameter
 
-from unseen.decisions.grouping import Grouping
 from unseen.errors import InputError
 from unseen.tables import ReadOptions
+
+if TYPE_CHECKING:
+    from unseen.decisions.grouping import Grouping
 
 _GROUPS, _OUTPUT, _READING = (
     Group("Groups", sort_key=1),
@@ -92,8 +94,17 @@ class Job:
     output: Output
     inputs: tuple[str | Path, ...] = ()
     summarise: Callable[[Any], Any] | None = None  # for a command that shows more than the result's own summary
-    grouping: Grouping | None = None  # what `compute` runs, if the work is by group
+    grouping: "Grouping | None" = None  # what `compute` runs, if the work is by group
 
     @classmethod
-    def by_group(cls, grouping: Grouping, output: Output, inputs: tuple[str | Path, ...]) -> "Job":
+    def by_group(cls, grouping: "Grouping", output: Output, inputs: tuple[str | Path, ...]) -> "Job":
         return cls(grouping.run, output, inputs, grouping=grouping)
+
+
+Parse = Callable[[Sequence[str]], Job]
+
+
+class Around(NamedTuple):
+    """A job that can be made once the command inside it has been parsed."""
+
+    job: Callable[[Parse], Job]

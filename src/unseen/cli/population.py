@@ -10,7 +10,6 @@ from cyclopts import Parameter
 from unseen.cli.options import NO_GROUPS, USUAL_OUTPUT, Groups, Job, Output, Reading, Several
 from unseen.core.validation import whole_number
 from unseen.core.wording import shown
-from unseen.decisions.estimate_groups import design_grouping
 from unseen.designs.design import Design
 from unseen.errors import InputError
 from unseen.estimation import estimate
@@ -67,6 +66,8 @@ def population_job(
         return Job(lambda: estimate(design(**typed, **given), prior=common.prior, limits=limits), common.output)
     options = {**vars(reading), **own}
     if (groups := common.groups).by is not None:
+        from unseen.decisions.estimate_groups import design_grouping
+
         how: dict[str, Any] = {
             "jobs": groups.jobs,
             "add_up": groups.sum,

@@ -8,8 +8,8 @@ from unseen.core.distribution import Distribution, checked_level
 from unseen.core.exhibits import Row
 from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
+from unseen.core.units import measure
 from unseen.errors import InputError
-from unseen.exact.posterior import Posterior
 
 if TYPE_CHECKING:
     from unseen.regression.fit import Fit
@@ -24,6 +24,10 @@ def is_fit(result: Any) -> "TypeGuard[Fit[Any]]":
 def answer_of(result: Any) -> Distribution | Quantity:
     """The figure to quote: the total or, for a fit that has no region, the density."""
     return result.answer if is_fit(result) else result.total
+
+
+def quantity_of(result: Any) -> str:
+    return f"Animals per {measure(result.density_unit)}" if isinstance(answer_of(result), Quantity) else "Total"
 
 
 def leader_of(result: Any) -> Any:
@@ -60,15 +64,6 @@ def distinctly_named(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     for place, (name, each) in enumerate(named, 1):
         found[f"{name} ({place})" if name in found else name] = each
     return found
-
-
-def brief(result: Any, level: float) -> dict[str, Any]:
-    """The figures that stand for a result in a table of groups."""
-    if not isinstance(result, Posterior):
-        return dict(result.brief() if is_fit(result) else result.brief(level))
-    rates = list(result.detection.values())
-    detection = round(rates[0].median(), 4) if len(rates) == 1 else None
-    return {**result.summary(level), "at_least": result.known, "detection": detection}
 
 
 def model_rows(result: Any, level: float) -> tuple[Row, ...]:

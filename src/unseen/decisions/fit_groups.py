@@ -8,8 +8,9 @@ from typing import Any
 from unseen.core.validation import flag
 from unseen.core.wording import shown
 from unseen.decisions.frames import ResultFrame
-from unseen.decisions.grouping import Grouping, Recipe
+from unseen.decisions.grouping import Grouping
 from unseen.decisions.ranking import rank_or_compare
+from unseen.decisions.recipes import Recipe
 from unseen.decisions.sensitivity import sensitivity as try_alternatives
 from unseen.errors import InputError
 from unseen.models import find_model

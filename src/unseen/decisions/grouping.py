@@ -1,24 +1,24 @@
 """Answer for each group of a table on its own, whatever the design or the fitted model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from unseen import tables
 from unseen.core.distribution import Distribution, checked_level
-from unseen.core.exhibits import Row
 from unseen.core.extent import Extent
 from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
 from unseen.core.sums import sum_of
 from unseen.core.units import Measure
 from unseen.core.wording import plural, quoted
-from unseen.decisions.answers import answer_of, brief, leader_of, model_rows
+from unseen.decisions.answers import answer_of, leader_of
 from unseen.decisions.densities import densities, group_extent
 from unseen.decisions.parallel import checked_jobs, in_parallel
+from unseen.decisions.recipes import Outcome, Recipe
 from unseen.display import Displayed
-from unseen.errors import ImpossibleDataError, InputError, UnseenError
+from unseen.errors import InputError, UnseenError
 from unseen.exact.posterior import Posterior
 from unseen.progress import track
 
@@ -34,66 +34,6 @@ _MOST_LEANING_GROUPS = 7  # simulated sums of 6 such groups still covered nine t
 _LEAN_ADVICE = (
     "Fit the groups together, as `unseen sites` does, or give priors that say what is plausible for one group."
 )
-
-
-class Analysis(Protocol):
-    """What to do with any table: a frozen dataclass that can be sent to another process."""
-
-    @property
-    def reading(self) -> "tables.ReadOptions": ...
-
-    def load(self, source: Any) -> "tables.Table": ...
-
-    def split(self, table: "tables.Table", by: str) -> "tuple[list[str], Iterable[tables.Table | InputError]]": ...
-
-    def fit(self, table: "tables.Table") -> Any: ...
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """All that is kept of one group. A fit is too large to keep for each of thousands."""
-
-    total: Distribution | UnseenError  # the posterior itself, where the answer is one
-    row: Row = field(default_factory=dict)
-    notes: tuple[Note, ...] = ()
-    models: tuple[Row, ...] = ()
-    whole: Any = None
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How one group's table becomes its outcome."""
-
-    analyses: Mapping[str, Analysis]  # several are rivals, which `choose` makes one result of
-    level: float = 0.95
-    choose: Callable[[Mapping[str, Any]], Any] | None = None
-    extras: tuple[Callable[[Any], Any], ...] = ()  # each takes the result, and its own `brief` adds columns
-
-    def follow(self, table: "tables.Table | InputError", *, keep: bool) -> Outcome:
-        if isinstance(table, InputError):
-            return Outcome(table)
-        try:
-            result = self._result(table)
-            row = brief(result, self.level)
-            for extra in self.extras:
-                row |= extra(result).brief()
-            total = result if isinstance(result, Posterior) else result.total
-            return Outcome(total, row, tuple(result.notes), model_rows(result, self.level), result if keep else None)
-        except UnseenError as error:
-            return Outcome(error.with_traceback(None))
-        except Exception as error:  # whatever goes wrong in one group, the others are kept
-            return Outcome(UnseenError(repr(error)))
-
-    def _result(self, table: "tables.Table") -> Any:
-        if self.choose is None:
-            return next(iter(self.analyses.values())).fit(table)
-        results = {}
-        for name, analysis in self.analyses.items():
-            try:
-                results[name] = analysis.fit(table)
-            except ImpossibleDataError as error:  # which gives this rival the weight 0
-                results[name] = error
-        return self.choose(results)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -50,8 +51,9 @@ class Encoding:
         with self.formula.blamed():
             for node in self.formula.offsets:
                 self._values(node, columns, rows, place)
-            values = [self._values(node, columns, rows, place) for node in self.formula.variables]
-            terms = np.ones(rows) if self._spec is None else self._encode(self._spec, values, place)
+            nodes = self.formula.variables
+            values = [self._coded(node, self._values(node, columns, rows, place), place) for node in nodes]
+            terms = np.ones(rows) if self._spec is None else _encoded(self._spec, values)
             matrix = np.column_stack([terms, offset(self.formula, columns, rows, self._learnt)])
             if not np.abs(matrix).max() < 1e100:
                 raise InputError("its values are too large to work with. Rescale the covariates")
@@ -70,40 +72,24 @@ class Encoding:
         return values
 
     def _learn(self, values: list[Array], rows: int) -> None:
-        import formulaic  # type: ignore[import-untyped]
-
-        widths = {}
-        for index, (node, value) in enumerate(zip(self.formula.variables, values, strict=True)):
-            widths[f"v{index}"] = value.size // rows
+        for node, value in zip(self.formula.variables, values, strict=True):
             if value.dtype == object or is_factor(node):
                 levels = self.levels[node.text] = list(as_labels(in_order(value)))
-                widths[f"v{index}"] = len(levels)
                 if not 2 <= len(levels) <= MOST_COEFFICIENTS:
                     raise InputError(
                         f"{quoted(node.text)} must have from 2 to {MOST_COEFFICIENTS} categories, "
                         f"but has {len(levels):,}: {listed(levels)}. Merge some, or leave it out"
                     )
-        outline: Any = formulaic.Formula(self.formula.outline)
-        bound = sum(prod(widths.get(factor.expr, 1) for factor in term.factors) for term in outline)
-        if 0 < bound <= 10 * MOST_COEFFICIENTS:
-            self._spec = self._encode(outline, [value[:1] for value in values], lambda row, name: "").model_spec
-            self.terms = [
-                re.sub(r"v(\d+)(?:\[(?:T\.)?(\d+)\])?", self._label, name) for name in self._spec.column_names
-            ]
-        if self._spec is None or len(self.terms) > min(MOST_COEFFICIENTS, _MOST_CELLS / rows):
-            most = min(MOST_COEFFICIENTS, _MOST_CELLS // rows)
+        counts = tuple(len(self.levels.get(node.text, ())) for node in self.formula.variables)
+        self._spec = _specification(self.formula.outline, counts, tuple(value.shape[1:] for value in values))
+        most = min(MOST_COEFFICIENTS, _MOST_CELLS // rows)
+        if self._spec is None or len(self._spec.column_names) > most:
             raise InputError(f"it must have from 1 to {most} coefficients. Use fewer categories or interactions")
+        self.terms = [re.sub(r"v(\d+)(?:\[(?:T\.)?(\d+)\])?", self._label, name) for name in self._spec.column_names]
 
-    @np.errstate(all="ignore")
-    def _encode(self, spec: Any, values: list[Array], place: Place) -> Any:
-        variables = {
-            f"v{index}": self._categories(node, value, place) if node.text in self.levels else value
-            for index, (node, value) in enumerate(zip(self.formula.variables, values, strict=True))
-        }
-        frame = pd.DataFrame(index=range(len(values[0])))
-        return spec.get_model_matrix(frame, context=variables, output="numpy", na_action="ignore")
-
-    def _categories(self, node: Node, values: Array, place: Place) -> pd.Series:
+    def _coded(self, node: Node, values: Array, place: Place) -> Any:
+        if node.text not in self.levels:
+            return values
         levels, labels = self.levels[node.text], as_labels(values)
         codes = pd.Index(levels, dtype=object).get_indexer(labels)
         if codes[row := int(codes.argmin())] < 0:
@@ -111,10 +97,39 @@ class Encoding:
                 f"{quoted(labels[row])} at {place(row, node.names[0])} is a category that the survey did not have. "
                 f"Use one of {listed(levels)}"
             )
-        return pd.Series(pd.Categorical.from_codes(codes, range(len(levels))))
+        return _categories(codes, len(levels))
 
     def _label(self, match: re.Match[str]) -> str:
         text = self.formula.variables[int(match[1])].text
         if match[2] is None:
             return text
         return f"{text}[{self.levels[text][int(match[2])] if text in self.levels else int(match[2]) + 1}]"
+
+
+@lru_cache(256)
+def _specification(outline: str, levels: tuple[int, ...], shapes: tuple[tuple[int, ...], ...]) -> Any:
+    """The columns for variables with this many `levels`, or numbers of these `shapes`; None if none or far too many.
+
+    They do not depend on the data, so every group and every refit shares them.
+    """
+    import formulaic  # type: ignore[import-untyped]
+
+    kinds = list(zip(levels, shapes, strict=True))
+    widths = {f"v{index}": count or prod(shape) for index, (count, shape) in enumerate(kinds)}
+    terms: Any = formulaic.Formula(outline)
+    bound = sum(prod(widths.get(factor.expr, 1) for factor in term.factors) for term in terms)
+    if not 0 < bound <= 10 * MOST_COEFFICIENTS:
+        return None
+    one_row = [_categories(np.zeros(1, int), count) if count else np.zeros((1, *shape)) for count, shape in kinds]
+    return _encoded(terms, one_row).model_spec
+
+
+@np.errstate(all="ignore")
+def _encoded(specification: Any, values: list[Any]) -> Any:
+    variables = {f"v{index}": value for index, value in enumerate(values)}
+    frame = pd.DataFrame(index=range(len(values[0])))
+    return specification.get_model_matrix(frame, context=variables, output="numpy", na_action="ignore")
+
+
+def _categories(codes: Array, count: int) -> pd.Series:
+    return pd.Series(pd.Categorical.from_codes(codes, range(count)))

@@ -1,7 +1,7 @@
 """Pieces that several pictures share. Matplotlib itself is loaded by `plots`."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from unseen.core.exhibits import Row
 from unseen.core.wording import figure, level_words, printable, with_interval
 from unseen.present.bins import Bins, visible
 from unseen.present.canvas import Canvas
+from unseen.present.summary import Chart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,6 +106,13 @@ def overlay(canvas: Canvas, totals: Mapping[str, Distribution], level: float, qu
 
 def legend(axes: "Axes", heading: str | None = None) -> None:
     axes.legend(title=heading, frameon=False, fontsize=9, title_fontsize=9, alignment="left")
+
+
+def interval_chart(
+    title: str, rows: Callable[[], Sequence[Row]], name: str, level: float, quantity: str = "Total"
+) -> Chart:
+    alt = f"The median and {level_words(level)} interval of the {quantity.lower()} for each {name.strip()}."
+    return Chart(title, alt, lambda canvas: intervals(canvas, rows(), name, level, quantity))
 
 
 def intervals(canvas: Canvas, rows: Sequence[Row], name: str, level: float, quantity: str = "Total") -> None:

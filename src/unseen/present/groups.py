@@ -1,6 +1,6 @@
 """The summary of answers by group."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,8 +13,8 @@ from unseen.decisions.grouping import Estimates
 from unseen.decisions.sensitivity import RANGE_COLUMNS, sensitivity
 from unseen.errors import UnseenError
 from unseen.present import charts
-from unseen.present.decisions import interval_chart, of_one
-from unseen.present.summary import Chart, Summary, headline, total_record, with_weight
+from unseen.present.results import summarise
+from unseen.present.summary import Chart, Summary, headline, of_one, total_record, with_weight
 from unseen.version import __version__
 
 _MOST_NAMED = 8  # groups in front of one note
@@ -24,7 +24,7 @@ _ONLY_IN_FILES = ("notes", "error", "mean", "sd", "effective_draws")
 _INDEPENDENT = "The groups are independent, and nobody is counted in two of them."
 
 
-def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[Any], Summary]) -> Summary:
+def estimates_summary(estimates: Estimates, level: float) -> Summary:
     """What was read and the model differ between groups only in their numbers, so the first stands for all."""
     rows, by = estimates.rows(level), estimates.by
     models = {name: outcome.models for name, outcome in estimates.outcomes.items() if outcome.models}
@@ -51,7 +51,7 @@ def estimates_summary(estimates: Estimates, level: float, summarise: Callable[[A
     )
     if estimates.example:
         name, whole = estimates.example
-        first = summarise(whole)
+        first = summarise(whole, level)
         summary = replace(
             summary,
             facts=of_one(first.facts, name),
@@ -70,7 +70,7 @@ def _chart(estimates: Estimates, rows: Sequence[Row], level: float, units: Seque
     ends = DENSITY_ENDS if densities else {end: end for end in ("median", "low", "high")}
     name = f"{estimates.by} "  # which labels the axis, and so must differ from the name of any figure
     drawn = [{name: row["group"], **{end: row[column] for column, end in ends.items()}} for row in rows]
-    return interval_chart(
+    return charts.interval_chart(
         f"By {estimates.by}", lambda: drawn, name, level, f"Density {units[0]}" if densities else "Total"
     )
 

@@ -9,12 +9,11 @@ from typing import Any
 from unseen.core.exhibits import Row
 from unseen.core.wording import as_arguments, figure, level_words, percent, with_interval
 from unseen.decisions.answers import model_rows
-from unseen.decisions.sensitivity import sensitivity
 from unseen.designs.design import Design
 from unseen.exact.posterior import Posterior, RelativeEvidence
 from unseen.exact.protocols import TOTAL, Observation
 from unseen.present import population_charts
-from unseen.present.alternatives import sensitivity_tables
+from unseen.present.alternatives import sensitivity_appendix
 from unseen.present.details import with_details
 from unseen.present.summary import Chart, Summary, headline, total_record, with_weight
 from unseen.priors.beta import Beta
@@ -73,7 +72,7 @@ def posterior_summary(posterior: Posterior, level: float) -> Summary:
         posterior,
         partial(methods, posterior, level),
         partial(code, posterior),
-        lambda: sensitivity_tables(sensitivity(posterior, level=level)) if posterior.observations else {},
+        lambda: sensitivity_appendix(posterior, level) if posterior.observations else {},
         findings=findings,
         background=background,
     )

@@ -1,4 +1,4 @@
-"""Pictures of one population's posterior, and of a plan."""
+"""Pictures of one population's posterior."""
 
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unseen.core.wording import level_words
-from unseen.decisions.planning import Plan
 from unseen.errors import ImproperPosteriorError
 from unseen.exact.posterior import Posterior
 from unseen.numerics.logspace import scaled
@@ -172,19 +171,3 @@ def _beliefs(posterior: Posterior, most: int) -> dict[int, Posterior]:
             continue
         beliefs[int(step)] = belief
     return beliefs
-
-
-def planned(canvas: Canvas, plan: Plan) -> None:
-    panels = canvas.panels(2, columns=2) if plan.chance_of_none else canvas.panels()
-    sizes, widths = [0, *plan.widths], [plan.width_now, *(width.mean for width in plan.widths.values())]
-    errors = [0, *(2 * width.error for width in plan.widths.values())]
-    panels[0].errorbar(sizes, np.array(widths, float), errors, fmt="o-", color=BLUE, ecolor=GREY, markersize=4)
-    title(panels[0], f"Expected width of the {level_words(plan.level)} interval")
-    panels[0].set(ylabel="Width", ylim=(0, None))
-    count_axis(panels[0], "x", "Size of the next sample" if plan.effort == "sample" else f"More {plan.effort}")
-    if plan.chance_of_none:
-        panels[1].plot(plan.chance_of_none, "o-", color=BLUE, markersize=4)
-        panels[1].axhline(plan.level, color=GREY, linestyle="--", linewidth=1)
-        title(panels[1], "If they all find nothing")
-        panels[1].set(ylabel="Probability that none are there", ylim=(0, 1.02))
-        count_axis(panels[1], "x", f"More {plan.effort}")

@@ -56,6 +56,11 @@ def with_weight(models: Sequence[Row]) -> list[Row]:
     return sorted((row for row in models if row["weight"] >= _LEAST_WEIGHT), key=lambda row: -row["weight"])
 
 
+def of_one(facts: Mapping[str, str], which: str) -> dict[str, str]:
+    """The facts of one model or group that stands for several. A name already says whose, if the one was several."""
+    return {f"{name.partition(', for ')[0]}, for {which}": words for name, words in facts.items()}
+
+
 def headline(total: Distribution | Quantity, level: float, noun: str) -> str:
     median, low, high = total.summary(level).values()
     if low == high:
