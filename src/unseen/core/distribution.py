@@ -332,8 +332,8 @@ class Distribution(ABC):
     def atoms(self, count: int = 256) -> tuple[Array, Array]:
         """Values and masses that stand in for the distribution, to about three digits, in a smooth average."""
         firsts, lasts = _ranges(self.rough_quantiles, count)
-        masses = np.diff(self.mass_up_to(lasts[:-1]), prepend=0.0, append=1.0)
-        return np.round((firsts + lasts) / 2), np.maximum(masses, 0)
+        reached = np.concatenate([[0.0], self.mass_up_to(lasts[:-1]), [1.0]])
+        return np.rint((firsts + lasts) / 2), np.maximum(reached[1:] - reached[:-1], 0)
 
     def rows(self) -> tuple[Array, Array]:
         """The first and last value of each row of a table: single values where they are few, or else ranges."""
@@ -473,12 +473,14 @@ def tabulate(values: Array, masses: Array) -> Tabulated:
 
 def pooled(values: Array, masses: Array) -> tuple[Array, Array]:
     """Sorted, distinct values and the log of each one's mass."""
-    low = values.min()
-    if values.max() - low < 4 * values.size:
-        sums = np.bincount((values - low).astype(np.intp).ravel(), masses.ravel())
-        return low + np.arange(len(sums)), log(sums)
-    distinct, groups = np.unique(values, return_inverse=True)
-    return distinct, log(np.bincount(groups.ravel(), masses.ravel()))
+    values, masses, low = values.ravel(), masses.ravel(), values.min()
+    # Counting is quicker than sorting, so only the far tail is sorted.
+    far = np.flatnonzero(values - low >= values.size)
+    distinct, groups = np.unique(values[far], return_inverse=True)
+    places = np.minimum(values - low, values.size).astype(np.intp)
+    near = np.bincount(places, masses)[: values.size]
+    filled = np.flatnonzero(near > 0)
+    return np.append(low + filled, distinct), log(np.append(near[filled], np.bincount(groups, masses[far])))
 
 
 def with_ties(level: float) -> float:

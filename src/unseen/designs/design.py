@@ -55,7 +55,7 @@ class Design(Observation):
         """
         reading, own = split_options(options)
         sheet = cls._read_sheet(tables.read_table(source, reading), reading, own)
-        if unknown := own.keys() - inspect.signature(cls).parameters.keys():
+        if own and (unknown := own.keys() - inspect.signature(cls).parameters.keys()):
             raise InputError(f"{cls.__name__}.read has no option called {shown(min(unknown))}.")
         design = cls(**{**sheet.arguments, **own})
         overruled = [

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, gammaln, xlogy
+from scipy.special import betaln, gammaln
 
 from unseen.core import validation as check
 from unseen.core.distribution import Distribution
@@ -77,7 +77,7 @@ class Removals(Design):
         # The first pass, unlike an average one, stays the same as passes are added.
         self._unit = float(self._effort[0]) if self.detection is None and made.any() else 1.0
         self._effort /= self._unit
-        self._removed = np.cumsum(self._catches)
+        self._removed, self._is_even = self._catches.cumsum(), bool((self._effort == 1).all())
         self.low = self.seen = sum(self.catches)
         self.steps, self.separate = len(self.catches), check.flag(separate, "separate")
         self.pool_key = None if separate else Removals
@@ -152,14 +152,14 @@ class Removals(Design):
         return Removals(self.catches[:steps], detection, self.effort[:steps], separate=self.separate)
 
     def log_likelihood(self, total: Array) -> Array:
-        integrated = self.prior and np.any(self._effort != 1)
+        integrated = self.prior and not self._is_even
         return in_blocks(self._log_likelihood, total, cost=len(self._catches) * (20 if integrated else 1))
 
     def _log_likelihood(self, total: Array) -> Array:
         if not (prior := self.prior):
             hazards = self._hazards * self._effort
             return self._log_passes(total, -np.expm1(-hazards), np.exp(-hazards))
-        if np.any(self._effort != 1):
+        if not self._is_even:
             return log_integral(*self._over_hazard(total, prior))
         if prior.a + prior.b + self.low <= _FEW_TERMS:
             return self._log_averaged(total, prior)
@@ -171,14 +171,14 @@ class Removals(Design):
         """N! / ((N − caught)! Π catch!) × B(a + caught, b + misses) / B(a, b), which holds for equal efforts."""
         hits, misses = prior.a + self.low, prior.b + self._misses(total)
         constant = gammaln(hits) - gammaln(self._catches + 1).sum() - betaln(prior.a, prior.b)
-        powers = xlogy(self.low, total / misses) - prior.a * np.log(misses)
+        powers = self.low * np.log(np.maximum(total, 1) / misses) - prior.a * np.log(misses)
         return np.asarray(constant + powers + log_falling_ratio(total, self.low) - log_rising_ratio(misses, hits))
 
     def _log_passes(self, total: Array, rates: Array, miss_rates: Array) -> Array:
         return np.asarray(log_binomial(self._catches, total[..., None] - self._removed, rates, miss_rates).sum(axis=-1))
 
     def _misses(self, total: Array) -> Array:
-        return np.asarray((total[:, None] - self._removed) @ self._effort)
+        return np.asarray((total - self.low) * self._effort.sum() + (self.low - self._removed) @ self._effort)
 
     def _over_hazard(self, total: Array, prior: Beta) -> tuple[LogDensity, Array]:
         """Prior × likelihood as a density of log h, where h = −log(1 − p), and a guess at its peak."""
@@ -201,11 +201,12 @@ class Removals(Design):
     def rates(self, total: Distribution) -> Mapping[str, Rate]:
         if not self.prior:
             return {}
-        if np.all(self._effort == 1):
+        if self._is_even:
             return {"detection": self.prior.posterior(self.low, self._misses, total)}
         totals, masses = total.atoms()
         name = "detection on the first pass" if self.detection is None else "detection per unit of effort"
-        return {name: Rate.given(*self._over_hazard(totals, self.prior), masses, _logit)}
+        log_density, guess = self._over_hazard(totals, self.prior)
+        return {name: Rate.given(log_density, find_peak(log_density, guess), masses, _logit)}
 
     def further(self, catches: Any, stretch: float = 1) -> "Removals":
         """More passes like the last, or `stretch` times as long."""

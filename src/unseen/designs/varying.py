@@ -67,7 +67,7 @@ class UnknownBeta(Observation):
         log_jacobian = logit_inverse_a - 2 * softplus(logit_inverse_a) - _LOG_AREA
 
         def log_density(x: Array) -> Array:
-            odds = np.exp(np.clip(x, -200, 200))
+            odds = np.exp(np.clip(x, -200, 200)) + np.zeros(inverse_a.shape)
             log_prior = 2 * x - softplus(x) - 2 * np.log1p(odds * (1 + inverse_a)) + log_jacobian[..., None]
             return np.asarray(log_prior + self._log_given(total[:, None, None], odds, inverse_a))
 
@@ -80,9 +80,8 @@ class UnknownBeta(Observation):
         points, log_widths = nodes(*peaks, spacing=1.0, reach=7.0)
         log_density, guess = self._over_mean(totals, points)
         logs = log_integral(log_density, guess) + log_widths
-        return {
-            "detection": Rate.given(log_density, guess, np.exp(logs - log_sum(logs, -1)[:, None]) * masses[:, None])
-        }
+        shares = np.exp(logs - log_sum(logs, -1)[:, None]) * masses[:, None]
+        return {"detection": Rate.given(log_density, find_peak(log_density, guess), shares)}
 
 
 class VaryingAnimals(UnknownBeta):

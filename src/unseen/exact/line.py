@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,12 @@ from unseen.exact.solution import LOG_LEFT_OUT, LeftOut, Solution, Truncated, ev
 from unseen.exact.spread import Spread
 from unseen.numerics.arrays import Array
 from unseen.numerics.search import Range
-from unseen.numerics.summation import SHORTEST_PANEL, growing_panels, resolve
+from unseen.numerics.summation import SHORTEST_PANEL, growing_panels, log_power_sum, resolve
 
 LogWeight = Callable[[Array], Array]
 
 _LISTED = 2048  # a table this long is quicker than panels
-_DOUBLINGS = 16  # panels that double in width, to ten million; most peaks lie there, and wider ones would be split
+_DOUBLINGS = 22  # panels that double in width, to a billion; most peaks lie there, and wider ones would be split
 _FARTHEST = 2.0**110  # corrections to a power-law tail, of order (animals seen)²/N, have died out here
 
 
@@ -113,18 +114,33 @@ def spread(
 ) -> tuple[Spread, float] | None:
     """The distribution with these log weights and the log weight that it drops; None if all weights are zero."""
     low = ends[0]
-    _, starts, _ = growing_panels(np.array([low]), np.array([edge - 1]), doublings=doublings)
-    marks = np.round(np.array([*landmarks], dtype=float))
-    edges = np.unique(np.concatenate([starts, marks[(marks > low) & (marks < edge)], [edge]]))
+    marks = np.concatenate([low + _offsets(doublings), np.rint(np.array([*landmarks], dtype=float))])
+    edges = np.unique(np.concatenate([[low, edge], marks[(marks > low) & (marks < edge)]]))
     rows = np.zeros(len(edges) - 1, dtype=np.intp)
     order = highest_moment(tail)
-    pieces = resolve(lambda values, _: log_weight(values), rows, edges[:-1], edges[1:], order=order, **accuracy)
+    at_edge = []
+
+    def with_edge(values: Array, _: Array) -> Array:
+        logs = log_weight(np.concatenate([values, [edge]]))
+        at_edge.append(logs[-1])
+        return logs[:-1]
+
+    summand = (lambda values, _: log_weight(values)) if math.isinf(tail) else with_edge
+    pieces = resolve(summand, rows, edges[:-1], edges[1:], order=order, **accuracy)
     if not len(pieces.panels.rows) and np.isneginf(pieces.points.logs).all():
         return None
-    found = Spread(log_weight, ends, pieces, edge, tail)
+    beyond = float(log_power_sum(edge, at_edge[0], tail)) if at_edge else -math.inf
+    found = Spread(log_weight, ends, pieces, edge, tail, beyond)
     if edge <= ends[1] and math.isinf(tail) and found.sf((low + edge) / 2) > 1e-12:
         raise InputError(f"The posterior reaches beyond {edge / 2:.0e}, the limit. Give a firmer prior or `limits`.")
     return found, float(pieces.log_dropped[0])
+
+
+@cache
+def _offsets(doublings: int) -> Array:
+    """Where the panels start. The first few would seldom fit the steep slope past a small total, so they are halved."""
+    _, starts, _ = growing_panels(np.zeros(1), np.array([1e300]), doublings=doublings)
+    return np.append(starts, (starts[1:4] + starts[2:5]) / 2)
 
 
 def highest_moment(tail: float) -> int:

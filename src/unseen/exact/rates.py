@@ -1,5 +1,6 @@
 """The posterior of a detection rate, to about three digits."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,11 +8,12 @@ from scipy.special import expit, logit, ndtr
 
 from unseen.core.distribution import checked_level
 from unseen.numerics.arrays import Array
-from unseen.numerics.integration import LogDensity, find_peak, nodes
-from unseen.numerics.logspace import scaled
+from unseen.numerics.integration import LogDensity
 
-_SPACING = 1 / 8  # in standard deviations; spreading a node over its cell then widens an interval by under 0.1%
-_REACH = 6.5  # stretched, this is 13 standard deviations each way
+_SPACING = 1 / 8  # in standard deviations; spreading a point over its cell then widens an interval by under 0.1%
+_STRETCH = 6.0  # cells are even over about this many standard deviations, and then grow
+_REACH = 13.0  # standard deviations each way, since a tail may be only exponential
+_MANY, _NEGLIGIBLE = 32, 1e-8  # densities that blur into one curve, and a mass that moves none of its quantiles
 _KNOTS = ndtr(np.linspace(-5, 5, 401))  # the levels of the quantiles that are kept
 
 
@@ -23,20 +25,29 @@ class Rate:
 
     @classmethod
     def given(
-        cls, log_density: LogDensity, start: Array, masses: Array, to_logit: Callable[[Array], Array] = np.asarray
+        cls,
+        log_density: LogDensity,
+        peaks: tuple[Array, Array],
+        masses: Array,
+        to_logit: Callable[[Array], Array] = np.asarray,
     ) -> "Rate":
-        """Average densities on the real line, one per row and each known up to a factor, with these masses."""
-        points, log_widths = nodes(*find_peak(log_density, start), _SPACING, _REACH)
-        weights, logits = scaled(log_density(points) + log_widths, -1)[0], to_logit(points)
-        weights *= (masses / weights.sum(axis=-1))[..., None]
-        # Each node's weight is spread evenly over its own short cell.
-        kept = weights > 1e-9
-        logits, widths, weights = logits[kept], np.gradient(logits, axis=-1)[kept], weights[kept]
-        edges = np.append(logits - widths / 2, logits + widths / 2)
-        order = np.argsort(edges)
-        density = np.maximum(np.cumsum(np.append(weights / widths, -weights / widths)[order]), 0)
-        cumulative = np.append(0.0, np.cumsum(density[:-1] * np.diff(edges[order])))
-        return cls(float(np.average(expit(logits), weights=weights)), edges[order], cumulative / cumulative[-1])
+        """Average densities on the real line, one per row and each known up to a factor, with these masses.
+
+        `peaks` says roughly where each is and how wide. All share one row of cells, finest where the mass is.
+        """
+        matters = masses > _NEGLIGIBLE
+        centres, widths, shares = peaks[0][matters], peaks[1][matters], masses[matters]
+        middle, unit = shares @ centres / shares.sum(), _STRETCH * widths.min()
+        first, last = (centres - _REACH * widths).min(), (centres + _REACH * widths).max()
+        # A few densities may lie far apart, with no others to blur them, but they can afford more cells.
+        step = _SPACING / _STRETCH * min(1, masses.size / _MANY)
+        steps = np.arange(math.asinh((first - middle) / unit), math.asinh((last - middle) / unit) + step, step)
+        edges, points = middle + unit * np.sinh(steps), middle + unit * np.sinh(steps[1:] - step / 2)
+        logs, sizes = log_density(points)[matters], edges[1:] - edges[:-1]
+        heights = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -100))  # underflow is slow
+        weights = shares / (heights @ sizes) @ heights * sizes
+        weights /= weights.sum()
+        return cls(float(weights @ expit(to_logit(points))), to_logit(edges), np.append(0.0, weights.cumsum()))
 
     @classmethod
     def average(cls, rates: Sequence["Rate"], weights: Sequence[float]) -> "Rate":

@@ -2,46 +2,62 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from unseen.core.distribution import Distribution
 from unseen.numerics.arrays import Array
-from unseen.numerics.logspace import log_sum
+from unseen.numerics.logspace import scaled
 from unseen.numerics.search import Range, first_true, highest
-from unseen.numerics.summation import Pieces, log_power_sum
+from unseen.numerics.summation import Pieces, chebyshev_sums
 
 
 class Spread(Distribution):
-    """The pieces cover the values below `edge`. From there on, the weight falls as n^−tail."""
+    """The pieces cover the values below `edge`. From there on, the weight falls as n^−tail, and sums to `beyond`."""
 
     def __init__(
-        self, log_weight: Callable[[Array], Array], ends: Range, pieces: Pieces, edge: float, tail: float
+        self, log_weight: Callable[[Array], Array], ends: Range, pieces: Pieces, edge: float, tail: float, beyond: float
     ) -> None:
-        points, panels = pieces.points, pieces.panels
         self._log_weight, self._ends, self._edge, self._tail = log_weight, ends, edge, tail
-        beyond = -math.inf if math.isinf(tail) else log_power_sum(edge, log_weight(np.array([edge]))[0], tail)
-        self.log_weight = float(log_sum([pieces.log_sums()[0], beyond]))
-        self._log_beyond = float(beyond - self.log_weight)
+        self._points, self._panels = points, panels = pieces.points, pieces.panels
+        weights, top = scaled(np.concatenate([points.logs, panels.log_sums(), [beyond]]))
+        # The logarithm of a huge weight has lost digits, so the masses are divided by their sum outside it.
+        self._top, self._whole = float(top), float(weights.sum())
+        self.log_weight = self._top + math.log(self._whole)
+        self._log_beyond = beyond - self.log_weight
 
-        listed, scales = np.exp(points.logs - self.log_weight), np.exp(panels.scales - self.log_weight)[:, None]
-        shares = panels.shares() * scales
-        # The logarithm of a huge weight has lost digits; dividing once more makes the masses sum to one.
-        whole = listed.sum() + shares.sum() + math.exp(self._log_beyond)
-        self._nodes = np.append(points.values, panels.nodes)
-        self._node_masses = np.append(listed, shares) / whole
-        self._node_heights = np.append(listed, panels.heights * scales)
+        starts = np.concatenate([points.values, panels.starts])
+        order = starts.argsort(kind="stable")
+        self._starts, self._masses = starts[order], weights[order] / self._whole
+        self._widths = np.concatenate([np.ones(len(points.values)), panels.widths])[order]
+        self._panel = order - len(points.values)  # negative for a listed value
+        self._up_to = self._masses.cumsum()
+        self._before = self._up_to - self._masses
 
-        starts = np.append(points.values, panels.starts)
-        order = np.argsort(starts)
-        self._starts = starts[order]
-        self._widths = np.append(np.ones(len(listed)), panels.widths)[order]
-        self._masses = np.maximum(np.append(listed, shares.sum(axis=1))[order], 0) / whole
-        self._panel = order - len(listed)  # negative for a listed value
-        self._running = panels.running_sums() * scales / whole
-        self._before = np.cumsum(self._masses) - self._masses
-        self._after = np.append(np.cumsum(self._masses[:0:-1])[::-1], 0.0) + math.exp(self._log_beyond)
+    def _share(self, logs: Array) -> Array:
+        return np.asarray(np.exp(logs - self._top) / self._whole)
+
+    @cached_property
+    def _after(self) -> Array:
+        return np.append(np.cumsum(self._masses[:0:-1])[::-1], 0.0) + math.exp(self._log_beyond)
+
+    @cached_property
+    def _running(self) -> Array:
+        return np.asarray(self._panels.running_sums() * self._share(self._panels.scales)[:, None])
+
+    @cached_property
+    def _nodes(self) -> Array:
+        return np.concatenate([self._points.values, self._panels.nodes.ravel()])
+
+    def _by_node(self, in_panels: Array) -> Array:
+        """The listed values' masses, and then these amounts on the same scale."""
+        in_panels = in_panels * self._share(self._panels.scales)[:, None]
+        return np.concatenate([self._share(self._points.logs), in_panels.ravel()])
+
+    @cached_property
+    def _node_masses(self) -> Array:
+        return self._by_node(self._panels.shares())
 
     @property
     def ends(self) -> Range:
@@ -61,7 +77,8 @@ class Spread(Distribution):
         return math.sqrt(max(self._node_masses @ (self._nodes - mean) ** 2 + beyond, 0))
 
     def mode(self) -> int:
-        best = self._nodes[self._node_heights >= self._node_heights.max() * (1 - 1e-12)].min()
+        heights = self._by_node(self._panels.heights)
+        best = self._nodes[heights >= heights.max() * (1 - 1e-12)].min()
         below, above = self._nodes[self._nodes < best], self._nodes[self._nodes > best]
         around = (below.max() if len(below) else best, above.min() if len(above) else best)
         return int(highest(self._log_weight, [around], 256)[0][0][0])
@@ -78,19 +95,22 @@ class Spread(Distribution):
         return np.where(values < self._edge, self._after[at] + (self._masses[at] - within), self._far_above(values))
 
     def quantiles(self, levels: Array) -> Array:
-        at = np.minimum(np.searchsorted(self._before + self._masses, levels), len(self._starts) - 1)
-        starts, wanted = self._starts[at], (levels - self._before[at])[:, None]
-        found = first_true(
-            lambda probes: self._within(at[:, None], probes) >= wanted, starts, starts + self._widths[at] - 1
-        )
-        far = 1 - levels < math.exp(self._log_beyond)
-        with np.errstate(over="ignore", divide="ignore"):
-            found[far] = np.ceil(self._edge * np.exp((self._log_beyond - np.log1p(-levels[far])) / (self._tail - 1)))
-        return found
+        at = np.minimum(self._up_to.searchsorted(levels), len(self._starts) - 1)
+        found = self._starts[at]
+        if (wide := self._panel[at] >= 0).any():
+            at, wanted = at[wide], (levels - self._before[at])[wide, None]
+            last = found[wide] + self._widths[at] - 1
+            found[wide] = first_true(lambda probes: self._within(at[:, None], probes) >= wanted, found[wide], last)
+        if (far := 1 - levels < math.exp(self._log_beyond)).any():
+            with np.errstate(over="ignore", divide="ignore"):
+                logs = (self._log_beyond - np.log1p(-levels[far])) / (self._tail - 1)
+                found[far] = np.ceil(self._edge * np.exp(logs))
+        return np.asarray(found)
 
     def rough_quantiles(self, levels: Array) -> Array:
-        order = np.argsort(self._nodes)
-        return np.asarray(np.ceil(np.interp(levels, np.cumsum(self._node_masses[order].clip(0)), self._nodes[order])))
+        order = self._nodes.argsort(kind="stable")
+        reached = np.maximum(self._node_masses[order], 0).cumsum()
+        return np.asarray(np.ceil(np.interp(levels, reached, self._nodes[order])))
 
     def _locate(self, values: Array) -> tuple[Array, Array]:
         at = np.maximum(np.searchsorted(self._starts, values, side="right") - 1, 0)
@@ -98,12 +118,13 @@ class Spread(Distribution):
 
     def _within(self, at: Array, values: Array) -> Array:
         """The mass of piece `at` up to each value."""
-        covered = np.clip(values - self._starts[at] + 1, 0, self._widths[at]) / self._widths[at]
-        if not len(self._running):
-            return np.asarray(covered * self._masses[at])
-        running = np.moveaxis(self._running[np.maximum(self._panel[at], 0)], -1, 0)
-        partial = np.clip(chebyshev.chebval(2 * covered - 1, running, tensor=False), 0, self._masses[at])
-        return np.asarray(np.where((covered > 0) & (covered < 1), partial, covered * self._masses[at]))
+        covered = np.minimum(np.maximum(values - self._starts[at] + 1, 0) / self._widths[at], 1)
+        masses = covered * self._masses[at]
+        if (inside := (covered > 0) & (covered < 1)).any():
+            at = np.broadcast_to(at, inside.shape)[inside]
+            partial = chebyshev_sums(2 * covered[inside] - 1, self._running[self._panel[at]])
+            masses[inside] = np.minimum(np.maximum(partial, 0), self._masses[at])
+        return np.asarray(masses)
 
     def _far_above(self, values: Array) -> Array:
         if math.isinf(self._tail):

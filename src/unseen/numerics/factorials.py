@@ -25,8 +25,7 @@ def _remainder(values: Any) -> Array:
     series = inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square * (1 / 1680 - square / 1188))))
     result = np.asarray(0.5 * np.log(large) + _HALF_LOG_2PI + series)
     small = x < _SERIES_FROM
-    if small.any():
-        few = x[small]
+    if (few := x[small]).size:
         result[small] = gammaln(few + 1) - xlogy(few, few) + few
     return result
 

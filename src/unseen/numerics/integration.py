@@ -9,7 +9,7 @@ from unseen.numerics.logspace import log_sum
 
 LogDensity = Callable[[Array], Array]  # the last axis holds several points for each integral
 
-_WIDEST = 1.5  # on a logit scale, features are never much broader than this
+WIDEST = 1.5  # on a logit scale, features are never much broader than this
 _STRETCH = 3.0  # the nodes are even over about this many widths, which hold a bell curve
 _REACH = 9.0  # stretched to 30 widths each way, enough for tails that are only exponential
 _STENCIL = np.array([-1.0, 0.0, 1.0])
@@ -20,7 +20,7 @@ def find_peak(log_density: LogDensity, start: Array) -> tuple[Array, Array]:
     centre, width = np.asarray(start, dtype=float), np.full(np.shape(start), 0.5)
     for _ in range(100):
         left, middle, right = np.moveaxis(log_density(centre[..., None] + width[..., None] * _STENCIL), -1, 0)
-        bend = np.maximum(2 * middle - left - right, (width / _WIDEST) ** 2)
+        bend = np.maximum(2 * middle - left - right, (width / WIDEST) ** 2)
         step = np.clip(width * (right - left) / (2 * bend), -3, 3)
         previous, width = width, width / np.sqrt(bend)
         centre = centre + step

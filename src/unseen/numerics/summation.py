@@ -21,7 +21,9 @@ LogWeight = Callable[[Array, Array], Array]  # (values, the row of each) -> log 
 SHORTEST_PANEL = 256  # the nodes of a shorter panel would coincide
 _DEGREE = 24  # fourteen digits of a power law over a doubling panel
 _NODES = (1 - np.cos(np.pi * np.arange(_DEGREE + 1) / _DEGREE)) / 2
+_NEIGHBOURS = np.clip(np.arange(_DEGREE + 1)[:, None] + np.arange(-2, 3), 0, _DEGREE)
 _MOST_EVALUATIONS = 2 * 10**7  # a few seconds' work
+_FEW_POSITIONS = 128
 _GENTLE = 12  # a polynomial of this degree easily follows a log weight that changes by no more over a panel
 _STEEP_MISFIT = 1e-6  # the most that rounding error may excuse on any other panel
 
@@ -50,24 +52,31 @@ class Points:
 
 @dataclass(frozen=True)
 class Panels:
-    """Ranges on which the summand is exp(scale) times a polynomial that takes `heights` at `nodes`."""
+    """Ranges on which the summand is exp(scale) times a polynomial, which takes `heights` at `nodes`."""
 
     rows: Array
     starts: Array
     widths: Array
     nodes: Array
     heights: Array
+    coefficients: Array
     scales: Array
 
     def shares(self) -> Array:
         """The part of each panel's sum that each node carries, in units of exp(scale)."""
-        whole = (2 / self.widths[:, None]) ** _POWERS @ _WHOLE_TERMS
-        return np.asarray(np.einsum("pc,pcn->pn", whole, _interpolators(self.widths)) * self.heights)
+        return np.asarray((self._whole[:, None] @ _interpolators(self.widths))[:, 0] * self.heights)
+
+    def log_sums(self) -> Array:
+        return np.asarray(log(np.maximum(np.vecdot(self._whole, self.coefficients), 0)) + self.scales)
 
     def running_sums(self) -> Array:
         """Per panel, the Chebyshev coefficients of the sum up to a value, in units of exp(scale)."""
-        terms = _TERMS @ panel_coefficients(self.widths, self.heights).T
-        return np.asarray(np.einsum("tcp,pt->pc", terms, (2 / self.widths[:, None]) ** _POWERS))
+        return np.asarray(np.einsum("tcp,pt->pc", _TERMS @ self.coefficients.T, (2 / self.widths[:, None]) ** _POWERS))
+
+    @property
+    def _whole(self) -> Array:
+        """The sum of each Chebyshev polynomial over each panel."""
+        return np.asarray((2 / self.widths[:, None]) ** _POWERS @ _WHOLE_TERMS)
 
 
 @dataclass(frozen=True)
@@ -78,8 +87,7 @@ class Pieces:
 
     def log_sums(self) -> Array:
         rows = np.concatenate([self.points.rows, self.panels.rows])
-        panel_logs = log(np.maximum(self.panels.shares().sum(axis=1), 0)) + self.panels.scales
-        return log_sum_by(rows, np.concatenate([self.points.logs, panel_logs]), len(self.log_dropped))
+        return log_sum_by(rows, np.concatenate([self.points.logs, self.panels.log_sums()]), len(self.log_dropped))
 
 
 def growing_panels(
@@ -127,7 +135,9 @@ def resolve(
             raise InputError(
                 "The posterior is too wide and jagged to sum. Give `limits`, or a smooth prior and likelihood."
             )
-        logs = log_weight(np.append(listed, nodes), np.append(listed_rows, np.repeat(rows, _DEGREE + 1)))
+        logs = log_weight(
+            np.concatenate([listed, nodes.ravel()]), np.concatenate([listed_rows, rows.repeat(_DEGREE + 1)])
+        )
         points.append((listed_rows, listed, logs[: len(listed)]))
         logs = logs[len(listed) :].reshape(nodes.shape)
         yardstick.add(*points[-1], rows, nodes, logs)
@@ -136,18 +146,22 @@ def resolve(
         room = yardstick.sizes(rows, starts, widths) + np.log(tolerance) - np.maximum(ceiling, -1e300)
         dropped = (room > 3 + np.log(tolerance / 1e-14)) | np.isneginf(scales)
         log_dropped = np.logaddexp(log_dropped, log_sum_by(rows[dropped], ceiling[dropped], count))
+        kept = (~dropped).nonzero()
         rows, starts, widths, nodes, logs, scales, room = (
-            column[~dropped] for column in (rows, starts, widths, nodes, logs, scales, room)
+            column[kept] for column in (rows, starts, widths, nodes, logs, scales, room)
         )
         heights = np.exp(logs - scales[:, None])
-        sizes = np.abs(panel_coefficients(widths, heights))
+        coefficients = panel_coefficients(widths, heights)
+        sizes = np.abs(coefficients)
         misfit, earlier = sizes[:, -4:].max(axis=1), sizes[:, -10:-6].max(axis=1)
         rounding = 1e-8 + 1e-14 * np.abs(scales) + noise(starts + widths)
         # A narrow peak that one node has grazed misfits no worse than great rounding error does, but it is steep.
         rounding = np.where(logs.min(axis=1) > scales - _GENTLE, rounding, np.minimum(rounding, _STEEP_MISFIT))
         stalled = (misfit < rounding) & (30 * misfit > earlier)
         fitted = (log(misfit) < room) | (misfit < 1e-14) | stalled
-        panels.append([column[fitted] for column in (rows, starts, widths, nodes, heights, scales)])
+        panels.append([column[fitted] for column in (rows, starts, widths, nodes, heights, coefficients, scales)])
+        if fitted.all():
+            break
         rows, starts, stops = split_panels(rows[~fitted], starts[~fitted], widths[~fitted])
     return Pieces(Points(*_joined(points)), Panels(*_joined(panels)), log_dropped)
 
@@ -161,7 +175,7 @@ class _Yardstick:
         self._values = self._logs = np.empty(0)
 
     def add(self, point_rows: Array, points: Array, point_logs: Array, rows: Array, nodes: Array, logs: Array) -> None:
-        strips = np.minimum(logs[:, 1:], logs[:, :-1]) + log(np.diff(nodes, axis=1))
+        strips = np.minimum(logs[:, 1:], logs[:, :-1]) + log(nodes[:, 1:] - nodes[:, :-1])
         np.maximum.at(self._sums, point_rows, point_logs)
         np.maximum.at(self._sums, rows, np.maximum(strips.max(axis=1), logs.max(axis=1)))
         if self._order:
@@ -180,10 +194,9 @@ class _Yardstick:
 
 def panel_ceilings(logs: Array) -> Array:
     """How high the log weight may rise between nodes: the best node plus the steepest step near it."""
-    best = logs.argmax(axis=1)[:, None]
-    near = np.take_along_axis(logs, np.clip(best + np.arange(-2, 3), 0, _DEGREE), axis=1)
+    near = logs[np.arange(len(logs))[:, None], _NEIGHBOURS[logs.argmax(axis=1)]]
     with np.errstate(invalid="ignore"):
-        steps = np.abs(np.diff(near, axis=1))
+        steps = np.abs(near[:, 1:] - near[:, :-1])
     return np.asarray(near[:, 2] + np.where(np.isfinite(steps), steps, 0).max(axis=1))
 
 
@@ -200,22 +213,28 @@ def _interpolators(widths: Array) -> Array:
 
 
 def panel_nodes(starts: Array, widths: Array) -> Array:
-    return np.asarray(starts[:, None] + np.round((widths[:, None] - 1) * _NODES))
+    return np.asarray(starts[:, None] + np.rint((widths[:, None] - 1) * _NODES))
 
 
 def panel_coefficients(widths: Array, heights: Array) -> Array:
     return np.asarray(np.einsum("pcn,pn->pc", _interpolators(widths), heights))
 
 
+def chebyshev_sums(positions: Array, coefficients: Array) -> Array:
+    """Each row's polynomial at its own position. For a few, cosines are quicker than the recurrence's many steps."""
+    if len(positions) > _FEW_POSITIONS:
+        return np.asarray(chebyshev.chebval(positions, coefficients.T, tensor=False))
+    return np.asarray(np.vecdot(np.cos(np.arccos(positions)[:, None] * np.arange(coefficients.shape[1])), coefficients))
+
+
 def listing(rows: Array, starts: Array, stops: Array) -> tuple[Array, Array]:
     lengths = (stops - starts).astype(np.intp)
-    return np.repeat(rows, lengths), np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(
-        lengths.sum()
-    )
+    offsets = starts - (lengths.cumsum() - lengths)
+    return rows.repeat(lengths), offsets.repeat(lengths) + np.arange(lengths.sum())
 
 
 def split_panels(rows: Array, starts: Array, widths: Array) -> tuple[Array, Array, Array]:
-    edges = starts[:, None] + np.floor(widths[:, None] * np.linspace(0, 1, 5))
+    edges = starts[:, None] + np.floor(widths[:, None] * np.arange(5) / 4)
     return np.repeat(rows, 4), edges[:, :-1].ravel(), edges[:, 1:].ravel()
 
 

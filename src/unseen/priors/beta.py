@@ -15,6 +15,7 @@ from unseen.exact.continuous import ContinuousPrior
 from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial
+from unseen.numerics.integration import WIDEST
 from unseen.numerics.logspace import softplus
 from unseen.priors.continuous import inside
 from unseen.priors.syntax import parse_call
@@ -69,8 +70,9 @@ class Beta(ContinuousPrior):
     def posterior(self, hits: float, misses: Callable[[Array], Any], total: Distribution) -> Rate:
         """The rate after these hits and, for each total, that many misses."""
         totals, masses = total.atoms(_ATOMS)
-        a, b = self.a + hits, (self.b + np.broadcast_to(misses(totals), totals.shape))[:, None]
-        return Rate.given(lambda x: -a * softplus(-x) - b * softplus(x), np.log(a / b[:, 0]), masses)
+        a, b = self.a + hits, self.b + misses(totals) + np.zeros(len(totals))
+        peaks = np.log(a / b), np.minimum(np.sqrt(1 / a + 1 / b), WIDEST)
+        return Rate.given(lambda x: -a * softplus(-x) - b[:, None] * softplus(x), peaks, masses)
 
     def __str__(self) -> str:
         return f"beta({self.a:.15g}, {self.b:.15g})"
