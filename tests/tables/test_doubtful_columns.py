@@ -1,9 +1,11 @@
 """Rows and columns that would bias the answer if they were passed over, or taken at their word."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from pasted_advice import ADVICE, advised, pasted
 
-from unseen import InputError, Removals, estimate_groups, fit_groups, fit_sites
+from unseen import InputError, Removals, estimate_groups, fit_groups, fit_sites, tables
 from unseen.tables import ReadOptions, read_histories, read_recaptures, read_removals, read_survey
 
 SUBTOTALS = "site,y1,y2 / N1,3,2 / N2,1,2 / North total,4,4 / S1,5,3 / Total south,5,3 / S2,0,1"
@@ -120,3 +122,71 @@ def test_the_time_of_day_in_a_formula_does_not_stand_in_for_effort(effort):
     table = pd.DataFrame({"reach": list("AABB"), "pass": [1, 2] * 2, "catch": [40, 15, 30, 12], effort: [9, 7] * 2})
     with pytest.raises(InputError, match=f"'{effort}' differs between passes"):
         fit_sites(table.assign(time=[9, 10, 14, 16]), detection="time", design="removal")
+
+
+@pytest.mark.parametrize("trait", ["diabetic", "is_male", "died_in_hospital", "HIV"])
+def test_a_trait_beside_the_lists_of_a_very_small_study(read, trait):
+    text = f"id,lab,clinic,ward,{trait} / a,1,0,0,0 / b,0,1,0,0 / c,0,0,1,0 / d,1,1,0,1 / e,1,0,1,1 / f,1,1,1,0"
+    with pytest.raises(InputError, match=f"nobody is in '{trait}' alone.*?`--count=lab,clinic,ward`"):
+        read(text, tables.read_lists)
+    assert read(text, tables.read_lists, count="lab,clinic,ward").occasions == ("lab", "clinic", "ward")
+
+
+@pytest.mark.parametrize("names", ["lab,clinic,gp", "A,B,C", "May,June,July", "ward,school,cancer registry"])
+def test_a_small_list_may_have_nobody_to_itself(read, names):
+    assert len(read(f"{names} / 1,0,0 / 0,1,0 / 1,1,1 / 1,1,0 / 0,1,1", tables.read_lists).occasions) == 3
+
+
+def wide(names, counts):
+    return " / ".join([f"site,{names}", *(f"s{at}," + ",".join(map(str, row)) for at, row in enumerate(counts))])
+
+
+@pytest.mark.parametrize(
+    ("names", "means"),
+    [
+        ("sp1,sp2,sp3", [2, 2, 2]),
+        ("OTU 1,OTU 2,OTU 3", [2, 2, 2]),
+        ("bird1,bird2,bird3", [0.4, 6, 2]),
+        ("bird1,bird2,bird3", np.tile([[6, 1, 3], [1, 6, 3]], (30, 1))),
+        ("wren,robin,tit", [2, 3, 2]),
+    ],
+)
+def test_a_column_for_each_species_is_not_read_as_visits(read, names, means):
+    text = wide(names, np.random.default_rng(0).poisson(means, (60, 3)))
+    with pytest.raises(InputError, match="species") as refusal:
+        read(text, tables.read_survey)
+    chosen = pasted({}, ADVICE.search(str(refusal.value))[1])
+    assert read(text, tables.read_survey, **chosen).counts.shape == (60, 1)
+    assert read(text, tables.read_survey, count=names).counts.shape == (60, 3)
+
+
+@pytest.mark.parametrize("detection", [[0.5, 0.5, 0.5], [0.05, 0.1, 0.15], [0.1, 0.7, 0.4]])
+def test_visits_under_the_name_of_a_species_are_not_questioned(read, detection):
+    random = np.random.default_rng(0)
+    for sites in (5, 20, 50, 300):
+        counts = random.binomial(random.poisson(8, (sites, 1)), detection)
+        assert read(wide("frog1,frog2,frog3", counts), tables.read_survey, design="counts").counts.shape == (sites, 3)
+
+
+@pytest.mark.parametrize(
+    ("period", "text"),
+    [
+        ("Primary", "Primary,Secondary,Occasion,Tag / 1,1,1,a / 1,2,2,a / 1,2,2,c / 2,1,1,b / 2,2,2,a"),
+        ("Primary", "Primary,Secondary,Occasion,Tag / 1,1,1,a / 1,2,2,a / 1,2,2,c / 2,1,3,b / 2,2,4,a"),
+        ("PrimaryPeriod", "PrimaryPeriod,Secondary,Tag / 1,1,a / 1,2,a / 1,2,c / 2,1,b / 2,2,a"),
+        ("Trip", "Trip,Occasion,Tag / 1,1,a / 1,2,a / 2,2,a / 2,1,b / 1,2,c"),
+        ("Fangperiode", "Fangperiode,Occasion,Tag / I,1,a / I,2,a / I,2,c / II,1,b / II,2,a"),
+    ],
+)
+def test_the_log_of_a_robust_design(tmp_path, monkeypatch, period, text):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data.csv").write_text(text.replace(" / ", "\n"))
+    groups, advice = advised("histories", {})
+    assert (advice, list(groups.values())) == (f"--by {period}", [{"01": 1, "11": 1}, {"01": 1, "10": 1}])
+    assert advised("open_histories", {})[0] == {"01": 1, "10": 1, "11": 1}
+
+
+@pytest.mark.parametrize("name", ["trap", "sex", "grid"])
+def test_a_log_that_is_sorted_by_something_else_is_one_survey(read, name):
+    text = f"{name},occasion,tag / p,1,a / p,2,a / p,3,c / q,1,b / q,3,a"
+    assert read(text, tables.read_histories).arguments == {"histories": {"001": 1, "100": 1, "111": 1}}

@@ -105,6 +105,8 @@ DAY_NAMES = frozenset().union(*ROLES["visit"].usual[2:])
 TRAITS = frozenset(["sex", "gender", "male", "female", "age", "adult", "juvenile", "stage"])
 # What may tell apart two sites with one id.
 REGIONS = ("season", "region", "area", "park", "block", "grid", "stratum", "river", "stream", "transect", "route")
+# Words for ways of finding individuals that run side by side, and not one after another.
+LIST_WORDS = ("list", "source", "register", "registry", "observer", "obs", "reviewer", "inspector", "method", "dataset")
 # What people write for the species on a visit that found nothing.
 NOTHING = frozenset(["none", "nothing", "nil", "empty", "no fish", "no catch", "no birds", "no animals", "nfc"])
 YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
@@ -188,6 +190,11 @@ def is_measure(name: str) -> bool:
 def is_id(name: str) -> bool:
     """Whether this ends as "FishID", "Tag no." and "bout_number" do."""
     return len(parts := words(name)) > 1 and parts[-1] in ("id", "code", "no", "nr", "num", "number")
+
+
+def is_primary(name: str) -> bool:
+    """Whether this names the primary periods of a robust design, between which animals come and go."""
+    return bool(re.fullmatch("prim(?:ary)?(?:period|session|occasion|occ|sample)?(?:id|no|number)?", plain(name)))
 
 
 def is_known(name: str) -> bool:

@@ -1,21 +1,26 @@
 """Columns beside capture histories that may or may not be occasions, lists or frequencies."""
 
+import re
 from functools import reduce
 
 import numpy as np
 
 from unseen.core.wording import listed, quoted
 from unseen.numerics.arrays import Array
-from unseen.tables.cells import NUMBER, TEXT
+from unseen.tables.cells import DATE, NUMBER, TEXT, day_from_month, read_cell
 from unseen.tables.codes import factorize
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
-from unseen.tables.names import TRAITS, Holds, is_id, is_measure, is_year, plain, plays
+from unseen.tables.names import LIST_WORDS, TRAITS, Holds, is_id, is_measure, is_year, numbered, plain, plays, words
 from unseen.tables.options import ReadOptions, argument, option
 from unseen.tables.table import Table, combine
 
 # If a true list would have had this many to itself, it has none by chance only one time in seven.
 _TELLING_NUMBER_ALONE = 2
+# A column of any other name that has nobody to itself is in doubt, however few it would be expected to have.
+_LIST_NAME = re.compile(
+    r"[a-z]|gps?|(?:lab|laboratory|clinic|hospital|police|pharmacy|survey|census|ngo|school|court|prison|shelter)s?"
+)
 # Any real table of frequencies has some rare history. Radio frequencies and years have no small values.
 _LARGEST_RAREST_FREQUENCY = 100
 # Frequencies of single animals' histories repeat their small values, unless there are only a few rows.
@@ -119,7 +124,8 @@ def trait_among_lists(table: Table, columns: list[Column], seen: Array, numbers:
     traits = []
     for position in sorted(expected, key=expected.__getitem__, reverse=True):
         without = times_seen - seen[:, position]
-        if expected[position] >= _TELLING_NUMBER_ALONE and not numbers[without == 0].any():
+        telling = expected[position] >= _TELLING_NUMBER_ALONE or not _named_like_list(columns[position].name)
+        if telling and not numbers[without == 0].any():
             times_seen = without
             traits.append(columns[position].name)
     lists = [column.name for column in columns if column.name not in traits]
@@ -132,6 +138,13 @@ def trait_among_lists(table: Table, columns: list[Column], seen: Array, numbers:
             "it is a list or occasion": option("count", ",".join(column.name for column in columns)),
         },
     )
+
+
+def _named_like_list(name: str) -> bool:
+    """As "lab", "cancer registry", "B" and "June" are."""
+    is_day = read_cell(name)[0] == DATE or np.isfinite(day_from_month(name))
+    is_source = _LIST_NAME.fullmatch(plain(name)) or not set(words(name)).isdisjoint(LIST_WORDS)
+    return bool(is_day or is_source or plays((numbered(name) or [""])[0], "visit"))
 
 
 def list_among_traits(table: Table, columns: list[Column], seen: Array, numbers: Array) -> Doubt | None:

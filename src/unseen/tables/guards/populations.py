@@ -7,7 +7,7 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, NUMBER
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
-from unseen.tables.names import NOTHING, REGIONS, TRAITS, is_known, plain, plays
+from unseen.tables.names import NOTHING, REGIONS, TRAITS, is_known, is_primary, plain, plays, words
 from unseen.tables.options import ReadOptions, argument, option
 from unseen.tables.table import Table, combine
 
@@ -15,6 +15,9 @@ from unseen.tables.table import Table, combine
 _ROW_NAMES = ("id", "name", "sample")
 # An area may be the one that was searched, and a season is more like a year.
 _STRATA = (frozenset(REGIONS) | {"sex", "gender", "age"}) - {"area", "season"}
+_PERIOD_WORDS = frozenset(["period", "session", "trip", "bout", "round", "campaign", "month", "week", "phase"])
+# A log may be sorted by these, and an animal can come under several of them.
+_NOT_PERIODS = _STRATA | TRAITS | {"trap", "net", "detector", "camera", "observer", "method", "recap", "recapture"}
 # Visits this far apart belong to different years, even if the seasons shifted by two months.
 SEASON_DAYS = 300
 
@@ -33,17 +36,57 @@ def several_series(table: Table, options: ReadOptions) -> Doubt | None:
 
 def restarted_log(table: Table, options: ReadOptions, animal: Column, visit: Column) -> Doubt | None:
     """Animals move between traps, so a log may name many places. But its occasions and tags must not start again."""
-    occasions = visit.categories[0]
-    sessions = [each for each in table.columns if plain(each.name) == "session" and options.named("year") is None]
-    years = [
-        each for each in dividers(table, options, "year") + sessions if combine(occasions, each).max() > occasions.max()
-    ]
     sites = [
         each
         for each in dividers(table, options, "site")
         if each is not visit and len(np.unique(each.categories[0][animal.rough_numbers() == 1])) == each.level_count
     ]
-    return _several(table, {"year": years, "site": sites})
+    return _several(table, {"year": primary_periods(table, options, animal, visit), "site": sites})
+
+
+def periods_of_open_log(table: Table, options: ReadOptions, animal: Column, visit: Column) -> Doubt | None:
+    """In an open population, the primary periods are the occasions."""
+    for period in primary_periods(table, options, animal, visit) if options.visit is None else ():
+        if not is_primary(visit.name) and visit not in dividers(table, options, "year"):
+            return Doubt(
+                f"{table.source}: each {quoted(period.name)} seems to have its own {quoted(visit.name)}.",
+                {
+                    f"each {quoted(period.name)} is one occasion": option("visit", period.name),
+                    f"each {quoted(visit.name)} is": option("visit", visit.name),
+                },
+            )
+    return None
+
+
+def primary_periods(table: Table, options: ReadOptions, animal: Column, visit: Column) -> list[Column]:
+    """The columns of a log that are named as a robust design's are, or within which the occasions start again."""
+    years, occasions = dividers(table, options, "year"), visit.categories[0]
+
+    def is_period(column: Column) -> bool:
+        if column not in years and (options.named("year") is not None or column.level_count < 2):
+            return False
+        if is_primary(column.name):
+            return True
+        named = column in years or plain(column.name) == "session"
+        again = combine(occasions, column).max() > occasions.max()
+        return bool(again and (named or _runs_through_occasions(column, animal, visit)))
+
+    return [column for column in table.columns if column not in (animal, visit) and is_period(column)]
+
+
+def _runs_through_occasions(column: Column, animal: Column, visit: Column) -> bool:
+    """Whether an occasion's number comes again in a later stretch of time, in which some animals come again too."""
+    if visit.kind != NUMBER or plays(column.name, "site", "species") or plain(column.name) in _NOT_PERIODS:
+        return False
+    codes, animals = column.categories[0], animal.categories[0]
+    if combine(animals, column).max() == animals.max() or column.level_count < len(column.categories[1]):
+        return False
+    if not _PERIOD_WORDS.isdisjoint(words(column.name)):
+        # A week that turns over during a survey shares one occasion at most with the next.
+        return bool(combine(codes, visit).max() + 1 >= visit.level_count + column.level_count)
+    steps, later = np.diff(codes), np.diff(visit.rough_numbers())
+    in_runs = (steps >= 0).all() and np.bincount(codes).min() > 1
+    return bool(in_runs and ((steps > 0) == (later < 0)).all())
 
 
 def row_for_each_population(table: Table, what: str, used: list[Column]) -> Doubt | None:
@@ -121,6 +164,7 @@ def dividers(table: Table, options: ReadOptions, role: str) -> list[Column]:
         alike = {"site": strata, "year": {"season"}}.get(role, set())
         columns = [column for column in columns if plain(column.name) not in _ROW_NAMES]
         columns += [each for each in table.columns if plain(each.name) in alike and not plays(each.name, role)]
+        columns += [each for each in table.columns if role == "year" and is_primary(each.name)]
     unnamed = NOTHING | {""} if role == "species" else {""}
     return [each for each in columns if sum(label.lower() not in unnamed for label in each.categories[1]) > 1]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from unseen.core.wording import listed, quoted
 from unseen.numerics.arrays import Array
+from unseen.tables import limits
 from unseen.tables.cells import BLANKS, NUMBER, TEXT
 from unseen.tables.column import PRESENCES, Column
 from unseen.tables.guards.doubt import Doubt
@@ -23,6 +24,9 @@ _PARTS = TRAITS | {
     *("fyke", "board", "coverboard"),
 }
 _ALIKE = 4  # the mean counts of two visits seldom differ by a greater factor
+_BEYOND_CHANCE = 3  # standard errors
+_TELLING_SITES = 20
+_SPECIES_STEMS = ("spec", "taxa", "otu", "asv", "kind", "morph", "morphospecies")
 
 
 def could_be_counts(column: Column) -> bool:
@@ -69,7 +73,11 @@ def no_counts(table: Table, options: ReadOptions) -> Doubt:
     groups = [argument("rows", "sum")] if has_repeats and _GROUP_SIZE.fullmatch(plain(best.name)) else []
     named = {f"it is {quoted(best.name)}": option("count", best.name, *groups)}
     if not visits and len(names := _fellow_visits(best, [each for each in free if each in spare])) > 1:
-        named = {f"{listed(names)} are visits": option("count", ",".join(names))} | named
+        as_visits = {f"{listed(names)} are visits": option("count", ",".join(names))}
+        as_species = {f"each is a species, and you want {quoted(best.name)}": option("count", best.name)}
+        counts = _complete_rows([table.column(name) for name in names])
+        unrelated = len(counts) >= _TELLING_SITES and not set.intersection(*(set(words(name)) for name in names))
+        named = as_species | as_visits if unrelated and not _agree(counts) else as_visits | named
     # A count of a few species or parts is now and then 0, which a measurement never is.
     is_likely = _named_like_counts(best) or 0 in best.rough_numbers()
     return Doubt(problem, named | animals if is_likely else animals | named)
@@ -84,6 +92,49 @@ def _fellow_visits(best: Column, spare: list[Column]) -> list[str]:
         return []
     sizes = {each.name: np.log1p(np.nansum(abs(each.rough_numbers())) / len(each.cells)) for each in spare}
     return [name for name, size in sizes.items() if abs(size - sizes[best.name]) < np.log(_ALIKE)]
+
+
+def species_as_visits(table: Table, columns: list[Column], stem: str) -> Doubt | None:
+    """Numbered columns of an unfamiliar `stem`, which is a word for species or whose counts are unlike visits'."""
+    if not (plays(stem, "species") or plain(stem) in _SPECIES_STEMS or _unlike_visits(_complete_rows(columns))):
+        return None
+    names = [column.name for column in columns]
+    return Doubt(
+        f"{table.source}: {listed(names)} may be species, and not visits.",
+        {
+            f"they are, and you want {quoted(names[0])}": option("count", names[0]),
+            "they are visits": option("count", ",".join(names)),
+        },
+    )
+
+
+def _complete_rows(columns: list[Column]) -> Array:
+    counts = np.column_stack([column.rough_numbers() for column in columns])
+    return np.asarray(counts[(counts >= 0).all(axis=1) & (counts <= limits.COUNT).all(axis=1)])
+
+
+def _correlations(counts: Array) -> Array:
+    """Of each pair of columns that vary, in standard errors."""
+    varying = counts[:, np.ptp(counts, axis=0) > 0].T
+    pairs = np.corrcoef(varying)[np.triu_indices(len(varying), 1)] if len(varying) > 1 else np.zeros(1)
+    return np.asarray(pairs * np.sqrt(len(counts) - 1))
+
+
+def _agree(counts: Array) -> bool:
+    """Whether the columns are high at the same sites, as visits are."""
+    pairs = _correlations(counts)
+    return bool(pairs.sum() > _BEYOND_CHANCE * np.sqrt(len(pairs)))
+
+
+def _unlike_visits(counts: Array) -> bool:
+    """Two columns shun each other's sites, or they do not agree and differ far more than weather would make them."""
+    if len(counts) < _TELLING_SITES or _agree(counts):
+        return False
+    totals = counts.sum(axis=0)
+    low, high = totals.min(), totals.max()
+    # Removal passes fall from the first on.
+    far_apart = high > _ALIKE * low + _BEYOND_CHANCE * np.sqrt(high + _ALIKE**2 * low) and totals.argmax() > 0
+    return bool(far_apart or _correlations(counts).min() < -_BEYOND_CHANCE - 1)
 
 
 def counts_on_single_animals(table: Table, options: ReadOptions) -> Doubt | None:

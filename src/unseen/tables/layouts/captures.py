@@ -18,21 +18,30 @@ from unseen.tables.guards.captures import (
 )
 from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.individuals import record_numbers_as_animals, repeated_individual
-from unseen.tables.guards.populations import dividers, mark_groups, restarted_log, several_populations
+from unseen.tables.guards.populations import (
+    dividers,
+    mark_groups,
+    periods_of_open_log,
+    restarted_log,
+    several_populations,
+)
 from unseen.tables.guards.totals import should_drop, without_sum_row
 from unseen.tables.layouts import flags
 from unseen.tables.layouts.logs import animal_codes, find_occasions, gap_note, identify_animals
-from unseen.tables.layouts.occasions import LIST_WORDS, Occasions, of_columns, unnamed
+from unseen.tables.layouts.occasions import Occasions, of_columns, unnamed
 from unseen.tables.layouts.records import one_species
 from unseen.tables.layouts.sheet import complete_counts
-from unseen.tables.names import DAY_NAMES, Role, numbered, plain, words
+from unseen.tables.names import DAY_NAMES, LIST_WORDS, Role, numbered, plain, words
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.sums import ends_in_sum
 from unseen.tables.table import Table
 
 _LOST = Role("lost", "lost dead died killed removed notreleased lossoncapture")
 # What else a log may call its occasions, if no column has a usual name for a visit.
-_OTHER_OCCASIONS = ("sample", "event", "trip", "week", "month", "time", "year", "yr", "season")
+_OTHER_OCCASIONS = (
+    *("secondary", "secondaryoccasion", "secondarysession", "secondaryperiod"),
+    *("sample", "event", "trip", "week", "month", "time", "year", "yr", "season"),
+)
 # With more dates than this over several years, each is hardly meant as an occasion of its own.
 _MOST_DATED_OCCASIONS = 30
 
@@ -212,8 +221,8 @@ def _within_session(table: Table, session: Column) -> Column:
 def _from_log(table: Table, options: ReadOptions, animal: Column, visit: Column, noun: str, is_open: bool) -> Captures:
     refuse(record_numbers_as_animals(table, animal, visit, options))
     table, animals = identify_animals(table, animal, options)
-    if not is_open and plain(visit.name) not in LIST_WORDS:
-        refuse(restarted_log(table, options, animal, visit))
+    if plain(visit.name) not in LIST_WORDS:
+        refuse((periods_of_open_log if is_open else restarted_log)(table, options, animal, visit))
     codes, occasions, described = find_occasions(table, visit, options)
     count = len(occasions.names)
     if is_open and occasions.span_years and visit.kind == DATE and count > _MOST_DATED_OCCASIONS and not options.visit:

@@ -10,8 +10,8 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import NUMBER, TEXT
 from unseen.tables.column import Column, alike
-from unseen.tables.guards.doubt import Doubt
-from unseen.tables.guards.records import no_counts
+from unseen.tables.guards.doubt import Doubt, refuse
+from unseen.tables.guards.records import no_counts, species_as_visits
 from unseen.tables.guards.totals import should_drop, without_labelled_totals, without_sum_row
 from unseen.tables.names import COUNT_STEMS, is_known, is_year, numbered, plain, same_name
 from unseen.tables.options import ReadOptions, option
@@ -112,6 +112,8 @@ def _find_counts(table: Table, options: ReadOptions) -> Layout:
         )
     layout = _series(table, stems[0])
     _refuse_stray_visit(layout, names[0])
+    if len(layout.columns) > 1 and not is_count_stem(stems[0]):
+        refuse(species_as_visits(table, layout.columns, stems[0]))
     return layout
 
 

@@ -10,9 +10,9 @@ from unseen.tables.codes import factorize, first_positions, first_repeat
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.individuals import placeholders, recycled_ids, rounded_ids, sexes, untagged_animals
-from unseen.tables.layouts.occasions import LIST_WORDS, Occasions, timed
+from unseen.tables.layouts.occasions import Occasions, timed
 from unseen.tables.layouts.visits import days_of, find_visits
-from unseen.tables.names import numbered, plain, plays
+from unseen.tables.names import LIST_WORDS, numbered, plain, plays
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
 

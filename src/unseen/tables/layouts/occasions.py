@@ -9,11 +9,8 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, day_from_month
 from unseen.tables.column import Column
 from unseen.tables.guards.populations import SEASON_DAYS
-from unseen.tables.names import YEAR, is_year, numbered, plain
+from unseen.tables.names import LIST_WORDS, YEAR, is_year, numbered, plain
 from unseen.tables.options import ReadOptions
-
-# Words for ways of finding individuals that run side by side, and not one after another.
-LIST_WORDS = ("list", "source", "register", "registry", "observer", "obs", "reviewer", "inspector", "method", "dataset")
 
 
 @dataclass(frozen=True)

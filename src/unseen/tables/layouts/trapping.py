@@ -37,7 +37,7 @@ ANIMAL = Role("animal", "animal individual individualid tag pittag eartag band r
 TRAP = Role(
     "trap", "trap detector camera station snag tube net", "site location loc deployment point", holds=Holds.LABELS
 )
-SESSION = Role("session", "session season year")
+SESSION = Role("session", "session season year primary primaryperiod primarysession primaryoccasion")
 FATE = Role("dead", "dead died removed killed")
 TIMES = Role("count", "count counts n detections photos", holds=Holds.COUNTS)
 
