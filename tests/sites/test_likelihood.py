@@ -77,7 +77,8 @@ def test_drawn_abundance_follows_its_exact_distribution(design, family, scale, v
     exact = np.cumsum(softmax(site_terms(model.model, model.parameters(point[None]), top), axis=1), axis=1)
     for batch, terms in model.model.prepared(model.variant):
         with np.errstate(all="ignore"):
-            heights, (fixed, rate, _) = batch.draw(terms.at(model.parameters(np.tile(point, (size, 1)))), rng)
+            values = terms.at(model.parameters(np.tile(point, (size, 1))), batch.precision)
+            heights, (fixed, rate, _) = batch.draw(values, rng)
             np.testing.assert_allclose(
                 heights[:, :1], batch.log_likelihood(terms.at(model.parameters(point[None]))), atol=1e-3
             )
@@ -152,7 +153,7 @@ def test_an_effect_of_the_site_agrees_with_a_fine_grid(design, family, scale, sc
     for batch, terms in model.model.prepared(model.variant):
         with np.errstate(all="ignore"):
             logs = batch.log_likelihood(terms.at(model.parameters(point[None])))
-            heights, abundance = batch.draw(terms.at(model.parameters(np.tile(point, (size, 1)))), rng)
+            heights, abundance = batch.draw(terms.at(model.parameters(np.tile(point, (size, 1))), batch.precision), rng)
         for found in (logs[:, 0], logsumexp(heights, axis=1) - np.log(size)):
             np.testing.assert_allclose(found, logsumexp(exact[batch.units], axis=1), atol=3e-3 if score < 1 else 1e-2)
         for site, drawn in zip(batch.units, abundance.drawn(rng).astype(int), strict=True):

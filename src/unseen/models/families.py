@@ -12,7 +12,7 @@ def _dispersion(scores: Array) -> Array:
 
 
 def _zero_inflation(scores: Array) -> Array:
-    return np.asarray(np.clip(ndtr(scores), 1e-100, 1 - 1e-15))
+    return np.asarray(np.clip(ndtr(scores), 1e-30, 1 - 1e-15))
 
 
 DISPERSION = Scalar(
@@ -53,8 +53,8 @@ def chance_habitable(logs: Array, empty: Array, values: Values) -> Array | float
 def with_extra_zeros(logs: Array, empty: Array, values: Values) -> Array:
     """Log likelihoods of habitable places, changed in place to those of any place."""
     if (zeros := values.get(ZERO_INFLATION.name)) is not None:
-        logs += np.log1p(-zeros)
-        logs[..., empty, :] = np.log(zeros + np.exp(logs[..., empty, :]))
+        logs += np.log1p(-zeros).astype(logs.dtype)
+        logs[..., empty, :] = np.log(zeros.astype(logs.dtype) + np.exp(logs[..., empty, :]))
     return logs
 
 

@@ -19,10 +19,10 @@ from unseen.core.exhibits import Details, Exhibit, Graph, Series, records
 from unseen.core.quantity import Quantity
 from unseen.core.wording import percent, plural, with_interval
 from unseen.formulas.formula import Formula
+from unseen.models.detection import missed_and_caught
 from unseen.models.refits import VaryingFit
 from unseen.models.variation import BETWEEN_SITES, VaryingSites, chosen_variations, draw_detection, has, mean_over_sites
 from unseen.numerics.arrays import Array
-from unseen.numerics.logspace import softplus
 from unseen.regression.fit import stream
 from unseen.regression.maximum import MaximumLikelihood
 from unseen.regression.parameters import DETECTION, Abundance, Parameter, Values, Variant
@@ -97,24 +97,32 @@ class OccupancySettings(SiteSettings):
 
 
 class OccupancyBatch(SiteBatch):
+    precision = np.float32
+
     def log_likelihood(self, values: Values) -> Array:
         return self._given_data(values)[0]
 
     def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        logs, occupied = self._given_data(values)
+        logs, log_if_occupied = self._given_data(values)
+        occupied = np.exp(np.minimum(log_if_occupied - logs, 0))
         return logs, Abundance((rng.random(logs.shape) < occupied) * 1.0, np.zeros(logs.shape), occupied)
 
     def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
-        logs, occupied = self._given_data(values)
+        logs, log_if_occupied = self._given_data(values)
+        occupied = np.exp(log_if_occupied - logs)
         by_detection = occupied * (self.counts - expit(values[DETECTION]))
         return logs, {OCCUPANCY: occupied - expit(values[OCCUPANCY]), DETECTION: by_detection}
 
     def _given_data(self, values: Values) -> tuple[Array, Array]:
-        """Each site's log likelihood, and its chance of being occupied."""
-        logits, found = values[DETECTION], self.counts.any(axis=0)
-        log_odds = values[OCCUPANCY] + (self.counts * logits - softplus(logits)).sum(axis=0)
-        either = np.where(found, log_odds, softplus(log_odds))
-        return either - softplus(values[OCCUPANCY]), np.exp(log_odds - either)
+        """Each site's log likelihood, and the part of it in which the site is occupied."""
+        logits, log_odds = values[DETECTION], values[OCCUPANCY]
+        # Each detection turns a miss's chance, 1 − p, into p, by the odds.
+        log_records = np.einsum("vs,vsd->sd", self.counts[..., 0].astype(logits.dtype), logits)
+        log_records += missed_and_caught(np.exp(logits))[0]
+        log_occupied = np.minimum(log_odds, 0) - np.log(1 + np.exp(-np.abs(log_odds)))
+        logs, empty = (log_if_occupied := log_occupied + log_records).copy(), ~self.counts.any(axis=(0, 2))
+        logs[empty] = np.log(np.exp(logs[empty]) + np.exp((log_occupied - log_odds)[empty]))
+        return logs, log_if_occupied
 
 
 class OccupancyFit(VaryingFit["Occupancy"]):
@@ -226,7 +234,7 @@ class Occupancy(SiteModel):
 
     def batches(self, variant: Variant) -> Sequence[Batch]:
         if has(variant, BETWEEN_SITES):
-            return [VaryingSites(batch, np.float32) for batch in self._textbook]
+            return [VaryingSites(batch) for batch in self._textbook]
         return self._textbook
 
     @cached_property

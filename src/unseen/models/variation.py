@@ -8,17 +8,16 @@ import numpy as np
 from scipy.special import expit
 
 from unseen.core.validation import choose
-from unseen.models.precision import rounded
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Scalar, Values, Variant, exponential
 from unseen.regression.protocol import Batch
-from unseen.regression.quadrature import Nodes, integrate
+from unseen.regression.quadrature import Nodes, integrate, log_likelihood_at_nodes, side_by_side
 
 # Both give a detection of a half a standard deviation of about 0.12, on average.
 _MEAN_VISIT_SPREAD, _MEAN_SITE_SPREAD = 0.25, 0.5
 _NODES = 6
 _WIDE = 0.6  # an effect with a larger sd has a skewed posterior, and gets twice the nodes
-_PROBE_WEIGHTS = np.array([1, 4, 1], np.float32)[:, None, None]
+_PROBES, _PROBE_WEIGHTS = np.array([[-1, 0, 1], [1, 4, 1]], np.float32)[:, :, None, None]
 _WIDEST_PROBE = 1.2  # in logits; over more, a parabola says little about the likelihood
 _GENTLE = 1.3  # three nodes then err by under 0.01 at the most telling site of a batch, and far less at the others
 _NORMAL_SCORES, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
@@ -81,7 +80,7 @@ def beta_shapes(values: Values) -> tuple[Array, Array, Array]:
     """a and b of each visit's detection, and each draw's a + b."""
     size = 1 / values[BETWEEN_VISITS.name] - 1
     odds = np.exp(values[DETECTION].clip(-200, 40))
-    misses = size / (1 + odds)
+    misses = size.astype(odds.dtype) / (1 + odds)
     return misses * odds, misses, size
 
 
@@ -122,28 +121,28 @@ class VaryingSites(Batch):
     Three Gauss–Hermite nodes serve where the effect hardly changes the likelihood. Otherwise they show where to look.
     """
 
-    def __init__(self, textbook: Batch, precision: type[np.floating]) -> None:
-        self._textbook, self._precision, self.units, self.rows = textbook, precision, textbook.units, textbook.rows
-        self.block, self.cost = textbook.block // 2, textbook.cost * _NODES
+    def __init__(self, textbook: Batch) -> None:
+        self._textbook, self.units, self.rows = textbook, textbook.units, textbook.rows
+        self.block, self.cost, self.precision = textbook.block, textbook.cost * _NODES, textbook.precision
 
     def log_likelihood(self, values: Values) -> Array:
-        logs = np.empty(self._shape(values))
+        logs = self._blank(values)
         for draws, nodes in self._nodes(values, None):
             logs[:, draws] = nodes.log_integral
         return logs
 
     def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        logs, effects = np.empty((2, *self._shape(values)))
-        for draws, nodes in self._nodes(rounded(values, self._precision), rng):
+        logs, effects = self._blank(values), self._blank(values)
+        for draws, nodes in self._nodes(values, rng):
             logs[:, draws], effects[:, draws] = nodes.log_integral, nodes.draw(rng)
         return logs, self._textbook.draw(values.shifted(DETECTION, effects), rng)[1]
 
     def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
-        logs, slopes = np.empty(self._shape(values)), dict[str, Array]()
+        logs, slopes = self._blank(values), dict[str, Array]()
         for draws, (effects, weights, log_integral) in self._nodes(values, None):
-            logs[:, draws], weights = log_integral, weights.swapaxes(0, 1)
-            found = dict(self._textbook.slopes(_at_nodes(values, draws, effects))[1])
-            scores = _side_by_side(effects / values[BETWEEN_SITES.name][draws])
+            logs[:, draws], weights, some = log_integral, weights.swapaxes(0, 1), values.of_draws(draws)
+            found = dict(self._textbook.slopes(side_by_side(some, DETECTION, effects))[1])
+            scores = (effects / some[BETWEEN_SITES.name]).swapaxes(0, 1).reshape(len(self.units), -1)
             found[BETWEEN_SITES.name] = found[DETECTION].sum(axis=0) * scores
             for name, slope in found.items():
                 at_nodes = np.where(weights > 0, slope.reshape(*slope.shape[:-2], *weights.shape), 0)
@@ -151,41 +150,37 @@ class VaryingSites(Batch):
                 whole[..., draws] = np.einsum("...snd,snd->...sd", at_nodes, weights)
         return logs, slopes
 
-    def _shape(self, values: Values) -> tuple[int, int]:
-        return len(self.units), len(values[BETWEEN_SITES.name])
+    def _blank(self, values: Values) -> Array:
+        return np.empty(values[DETECTION].shape[1:], values[DETECTION].dtype)
 
     def _nodes(self, values: Values, rng: np.random.Generator | None) -> Iterator[tuple[Array, Nodes]]:
         """Some of the draws at a time."""
 
-        def likelihood(draws: Array, effects: Array, some: Array | slice) -> Array:
-            logs = self._textbook.log_likelihood(_at_nodes(values, draws[some], effects))
-            return logs.reshape(len(self.units), len(effects), -1).swapaxes(0, 1)
+        def likelihood(draws: Array, effects: Array, some: Array) -> Array:
+            return log_likelihood_at_nodes(self._textbook, values.of_draws(draws[some]), DETECTION, effects)
 
-        spread = values[BETWEEN_SITES.name]
-        reach = np.minimum(np.sqrt(3) * spread, _WIDEST_PROBE)
-        probes = np.broadcast_to(np.outer([-1, 0, 1], reach)[:, None], (3, *self._shape(values)))
-        below, middle, above = logs = likelihood(np.arange(len(spread)), probes, slice(None))
-        slope, curvature = (above - below) / (2 * reach), (2 * middle - below - above) / np.square(reach)
-        change = (np.abs(slope) + 3 * np.abs(curvature) * spread).max(axis=0) * spread
-        gentle = (change < _GENTLE) & (reach < _WIDEST_PROBE)
+        spread = values[BETWEEN_SITES.name].astype(values[DETECTION].dtype)
+        reach = np.minimum(3**0.5 * spread, _WIDEST_PROBE)
+        probes = np.broadcast_to(_PROBES * reach, (3, len(self.units), len(spread)))
+        below, middle, above = logs = log_likelihood_at_nodes(self._textbook, values, DETECTION, probes)
+        # Both are per standard deviation of the effect.
+        slope = (above - below) * (spread / (2 * reach))
+        curvature = (2 * middle - below - above) * np.square(spread / reach)
+        gentle = ((np.abs(slope) + 3 * np.abs(curvature)).max(axis=0) < _GENTLE) & (reach < _WIDEST_PROBE)
         if (few := np.flatnonzero(gentle)).size:
-            weights = np.exp(logs[..., few] - middle[:, few], dtype=values[DETECTION].dtype) * _PROBE_WEIGHTS
-            sums = weights.sum(axis=0)
-            yield few, Nodes(probes[..., few], weights / sums, middle[:, few] + np.log(sums / _PROBE_WEIGHTS.sum()))
+            logs = logs.take(few, axis=-1)
+            weights = np.exp(logs - logs[1]) * _PROBE_WEIGHTS
+            weights /= (sums := weights.sum(axis=0))
+            yield (
+                few,
+                Nodes(
+                    np.broadcast_to(_PROBES * reach[few], logs.shape),
+                    weights,
+                    logs[1] + np.log(sums / _PROBE_WEIGHTS.sum()),
+                ),
+            )
         for count, group in ((_NODES, spread < _WIDE), (2 * _NODES, spread >= _WIDE)):
             if (many := np.flatnonzero(group & ~gentle)).size:
-                variance = 1 / (np.fmax(curvature[:, many], 0) + 1 / np.square(spread[many]))
-                guess = slope[:, many] * variance, np.sqrt(variance)
+                width = 1 / np.sqrt(np.fmax(curvature.take(many, axis=1), 0) + 1)
+                guess = slope.take(many, axis=1) * np.square(width) * spread[many], width * spread[many]
                 yield many, integrate(partial(likelihood, many), spread[many], *guess, count, rng)
-
-
-def _side_by_side(effects: Array) -> Array:
-    """From nodes × sites × draws to sites × (nodes and draws)."""
-    return effects.swapaxes(0, 1).reshape(effects.shape[1], -1)
-
-
-def _at_nodes(values: Values, draws: Array, effects: Array) -> Values:
-    """A copy of these draws for each node, so that one call serves them all."""
-    copies = {name: np.tile(each.take(draws, axis=-1), len(effects)) for name, each in values.named.items()}
-    copies[DETECTION] += _side_by_side(effects).astype(copies[DETECTION].dtype)
-    return Values(values.variant, copies)

@@ -16,6 +16,24 @@ def log(values: Any) -> Array:
         return np.asarray(np.log(values))
 
 
+def log1p(values: Array) -> Array:
+    """`np.log1p` has no quick version, so this corrects the rounding of 1 + x by hand."""
+    sums = values + 1
+    lost: Array = 1 - sums  # all in place from here, since fresh arrays cost more than the arithmetic
+    lost += values
+    lost /= sums
+    lost += np.log(sums, out=sums)
+    return lost
+
+
+def chance_of_any(hazards: Array) -> Array:
+    """1 − exp(−hazard), which keeps its digits near 0 as `np.expm1` does, in a fraction of the time."""
+    tangents = np.tanh(hazards / 2)
+    halves = tangents + 1
+    halves /= 2
+    return np.asarray(np.divide(tangents, halves, out=tangents))
+
+
 def softplus(x: Array) -> Array:
     """log(1 + exp(x)), several times faster than `np.logaddexp(0, x)`."""
     return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))

@@ -106,11 +106,11 @@ class VariantDensity(Smooth):
         elif self.model.totals_over_units:
             sums = np.zeros((3, len(draws)))
             for batch, terms, run in blocks(self.model.prepared(self.variant), len(draws), "Weighing draws"):
-                logs, abundance = batch.draw(terms.at(draws[run]), rng)
+                logs, abundance = batch.draw(terms.at(draws[run], batch.precision), rng)
                 sums[:, run] += [values.sum(axis=0) for values in (logs, abundance.fixed, abundance.rate)]
             heights, latent = sums[0], sums[1:]
         else:
-            return super().with_latent(points, rng)
+            heights, latent = self._log_data(points, draws, for_weights=True), np.empty((0, len(draws)))
         return _finite(heights + self._log_effects(draws) + self.log_prior(draws)), latent.T
 
     @np.errstate(all="ignore")
@@ -165,12 +165,13 @@ class VariantDensity(Smooth):
             guess = self.anchor.guess(points[part], spread) if self.anchor else None
             yield part, self.nesting.integrate(draws[part], guess, count, rng)
 
-    def _log_data(self, points: Array, draws: ParameterDraws) -> Array:
+    def _log_data(self, points: Array, draws: ParameterDraws, for_weights: bool = False) -> Array:
         if self.nesting:
             return np.concatenate([nodes.log_integral.sum(axis=0) for _, nodes in self._nodes(points, draws)])
         total = np.zeros(len(draws))
-        for batch, terms, run in blocks(self.model.prepared(self.variant), len(draws), "Climbing"):
-            total[run] += batch.log_likelihood(terms.at(draws[run])).sum(axis=0)
+        for batch, terms, run in blocks(self.model.prepared(self.variant), len(draws), "Weighing"):
+            values = terms.at(draws[run], batch.precision if for_weights else np.float64)
+            total[run] += batch.log_likelihood(values).sum(axis=0, dtype=float)
         return total
 
     def _log_effects(self, draws: ParameterDraws) -> Array | float:

@@ -7,9 +7,9 @@ import numpy as np
 from unseen.core.wording import quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
-from unseen.regression.parameters import ParameterDraws, Values
-from unseen.regression.protocol import Batch, FittedModel
-from unseen.regression.quadrature import Nodes, integrate
+from unseen.regression.parameters import ParameterDraws
+from unseen.regression.protocol import FittedModel
+from unseen.regression.quadrature import Nodes, integrate, log_likelihood_at_nodes
 from unseen.regression.terms import RowSums, blocks
 
 MOST_SAMPLED_LEVELS = 400  # of the other factors together; importance sampling fades in many more dimensions
@@ -52,21 +52,14 @@ class Nesting:
                 levels = self.levels[batch.units]
                 if (grouping := self._groupings.get(key := hash(levels.tobytes()))) is None:
                     grouping = self._groupings[key] = RowSums(levels)
-                logs = log_likelihood_at_nodes(batch, terms.at(some[run]), self.parameter, effects[:, levels, run])
+                precision = batch.precision if rng else np.float64
+                values, shifts = terms.at(some[run], precision), effects[..., run].astype(precision)[:, levels]
+                logs = log_likelihood_at_nodes(batch, values, self.parameter, shifts)
                 grouping.add(logs.transpose(1, 0, 2), sums[:, :, run].transpose(1, 0, 2))
             return sums
 
         centre, width = guess or (np.zeros((self.size, len(draws))), np.tile(spread, (self.size, 1)))
         return integrate(likelihood, spread, centre, width, count, rng)
-
-
-def log_likelihood_at_nodes(batch: Batch, values: Values, name: str, shifts: Array) -> Array:
-    """As `Batch.log_likelihood_shifted`. While draws are few, one call for all the nodes costs less than one each."""
-    if shifts.size > batch.block:
-        return batch.log_likelihood_shifted(values, name, shifts)
-    nodes, units, draws = shifts.shape
-    tiled = values.of_draws(np.tile(np.arange(draws), nodes)).shifted(name, np.hstack(list(shifts)))
-    return batch.log_likelihood(tiled).reshape(units, nodes, draws).transpose(1, 0, 2)
 
 
 def find_nesting(model: FittedModel) -> Nesting | None:

@@ -1,7 +1,7 @@
 """The unknowns that a fitted model declares, and the forms in which it meets their values."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -79,8 +79,8 @@ class Values:
     def shifted(self, name: str, shift: Any) -> "Values":
         return Values(self.variant, {**self.named, name: self.named[name] + shift})
 
-    def of_draws(self, draws: slice | Array) -> "Values":
-        return Values(self.variant, {name: values[..., draws] for name, values in self.named.items()})
+    def of_draws(self, draws: Array) -> "Values":
+        return Values(self.variant, {name: values.take(draws, axis=-1) for name, values in self.named.items()})
 
 
 @dataclass(frozen=True)
@@ -99,11 +99,11 @@ class ParameterDraws:
         return int(self.scores.shape[1])
 
     def __getitem__(self, draws: slice | Array) -> "ParameterDraws":
-        return replace(
-            self,
-            coefficients={name: values[:, draws] for name, values in self.coefficients.items()},
-            scores=self.scores[:, draws],
-            effects={factor: values[:, draws] for factor, values in self.effects.items()},
+        return ParameterDraws(
+            self.variant,
+            {name: values[:, draws] for name, values in self.coefficients.items()},
+            self.scores[:, draws],
+            {factor: values[:, draws] for factor, values in self.effects.items()},
         )
 
     @property

@@ -142,11 +142,15 @@ def infer(
     model: FittedModel, prior: CoefficientPrior, draws: int | None, rng: np.random.Generator
 ) -> CoefficientPosterior:
     """By default to 1,000 effective draws, and more where they cost next to nothing."""
-    posterior = _weighed(model, prior, draws, rng)
+    posterior = _weighed(_at_modes(model, prior), draws, rng)
     if (other := model.second_opinion(posterior.leading.variant)) is None:
         return posterior
+    opinion = _at_modes(other, prior)
+    level = opinion.leading.peak.point[opinion.leading.density.ridges[0]]
+    if posterior.weights @ (level > posterior.ridge_levels) < 0.5:  # then its draws could not be clearly higher
+        return posterior
     try:
-        return _reconciled(posterior, _weighed(other, prior, FEWEST_DRAWS, rng), rng)
+        return _reconciled(posterior, _weighed(opinion, FEWEST_DRAWS, rng), rng)
     except SamplingError:  # it has no clear opinion
         return posterior
 
@@ -169,12 +173,14 @@ def _reconciled(
     return replace(posterior, branches=tuple(branches), is_overruled=True)
 
 
-def _weighed(
-    model: FittedModel, prior: CoefficientPrior, draws: int | None, rng: np.random.Generator
-) -> CoefficientPosterior:
+def _at_modes(model: FittedModel, prior: CoefficientPrior) -> CoefficientPosterior:
     posterior = CoefficientPosterior(model, prior, tuple(map(Branch, find_peaks(model, prior))))
     if not np.isfinite(posterior.log_evidence):
         raise UnseenError("The model cannot be evaluated on these data. Check the offsets and the coefficient prior.")
+    return posterior
+
+
+def _weighed(posterior: CoefficientPosterior, draws: int | None, rng: np.random.Generator) -> CoefficientPosterior:
     cost = posterior.shares @ [branch.density.cost for branch in posterior.branches]
     goal = Goal(draws, draws) if draws else Goal(1000, float(np.clip(_UNNOTICED_WORK / cost, 1000, 5000)))
     # Each variant needs draws in proportion to its weight, which the draws themselves then revise.
@@ -183,7 +189,7 @@ def _weighed(
         revised = tuple(_sampled(branch, share, goal, rng) for branch, share in pairs)
         if revised == posterior.branches:
             return posterior
-        posterior = CoefficientPosterior(model, prior, revised)
+        posterior = replace(posterior, branches=revised)
 
 
 def _sampled(branch: Branch, share: float, goal: Goal, rng: np.random.Generator) -> Branch:
@@ -213,6 +219,7 @@ def _draws(peak: VariantMode, goal: Goal, share: float, rng: np.random.Generator
             goal,
             rng,
             ridges=density.ridges,
+            follow=density.model.follows_ridge,
             posterior_share=share,
             same_curvature=is_costly(density) and density.model.steady_curvature,
         )

@@ -38,6 +38,9 @@ class Batch(ABC):
     """How many units × draws to work on at once, so that they stay in the cache."""
     cost: float = 8
     """Roughly the work for one unit and draw, in logarithms."""
+    precision: type[np.floating] = np.float64
+    """What the linear predictors need for drawing. Single precision is some three times as fast. Its rounding is far
+    below the noise of sampling, though not small enough for the differences from which a mode's curvature is found."""
 
     @abstractmethod
     def log_likelihood(self, values: Values) -> Array:
@@ -132,6 +135,8 @@ class FittedModel(ABC):
     """Its covariates that were written with a % sign."""
     ridge: str = ""
     """A parameter whose average the data may hardly fix."""
+    follows_ridge = True
+    """Whether to look for mass far along that ridge or, without one, along the first scalar."""
     steady_curvature = True
     """Whether the curvature across that ridge is much the same all along it."""
     shear: Shear | None = None

@@ -11,6 +11,8 @@ import numpy as np
 
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import scaled
+from unseen.regression.parameters import Values
+from unseen.regression.protocol import Batch
 from unseen.sampling.weights import pick
 
 # Nodes × levels × some draws of the effects, and which draws those are, to the log likelihood of each level's data.
@@ -42,15 +44,20 @@ class Nodes(NamedTuple):
 def integrate(
     likelihood: LevelLikelihood, spread: Array, centre: Array, width: Array, count: int, rng: np.random.Generator | None
 ) -> Nodes:
-    """Start with `count` nodes at these guesses, levels × draws, and move them where the guesses were poor."""
-    step, draws = _SPAN / np.sqrt(count), np.arange(len(spread))
-    steps = step * (np.arange(count) - (count - 1) / 2)[:, None, None]
+    """Start with `count` nodes at these guesses, levels × draws, and move them where the guesses were poor.
+
+    The work is done in the precision of the guesses.
+    """
+    step, draws, spread = _SPAN / count**0.5, np.arange(len(spread)), spread.astype(centre.dtype)
+    steps = step * (np.arange(count, dtype=centre.dtype) - (count - 1) / 2)[:, None, None]
     for attempt in range(_MOST_ROUNDS):
-        effects = centre + width * (steps + step * rng.uniform(-0.5, 0.5, centre.shape) if rng else steps)
-        logs = likelihood(effects, draws) - np.square(effects / spread[draws]) / 2
-        weights, top = scaled(np.fmax(logs, -np.inf), 0)
-        sums = weights.sum(axis=0)
-        found = Nodes(effects, weights / sums, top + np.log(sums * width * (step / np.sqrt(2 * np.pi) / spread[draws])))
+        middle = centre + width * step * (rng.random(centre.shape, centre.dtype) - 0.5) if rng else centre
+        effects = width * steps + middle
+        logs = np.square(effects) * (-0.5 / np.square(spread[draws]))
+        logs += likelihood(effects, draws)
+        weights, top = scaled(np.fmax(logs, -np.inf, out=logs), 0)
+        weights /= (sums := weights.sum(axis=0))
+        found = Nodes(effects, weights, top + np.log(sums * width * (step / (2 * np.pi) ** 0.5 / spread[draws])))
         if attempt == 0:
             nodes = found
         else:
@@ -65,3 +72,17 @@ def integrate(
         width = np.where(drift > steps[-2], 1.5 * width, np.maximum(sd, width / 3))[:, poor]
         centre, draws = mean[:, poor], draws[poor]
     return nodes
+
+
+def log_likelihood_at_nodes(batch: Batch, values: Values, name: str, shifts: Array) -> Array:
+    """As `Batch.log_likelihood_shifted`. While draws are few, one call for all the nodes costs less than one each."""
+    if shifts.size > batch.block:
+        return batch.log_likelihood_shifted(values, name, shifts)
+    nodes, units, draws = shifts.shape
+    return batch.log_likelihood(side_by_side(values, name, shifts)).reshape(units, nodes, draws).transpose(1, 0, 2)
+
+
+def side_by_side(values: Values, name: str, shifts: Array) -> Values:
+    """A copy of the draws for each node, with its shifts added to one predictor."""
+    nodes, units, draws = shifts.shape
+    return values.of_draws(np.tile(np.arange(draws), nodes)).shifted(name, shifts.swapaxes(0, 1).reshape(units, -1))

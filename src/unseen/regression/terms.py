@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 NEVER = -200.0  # a linear predictor so low that its event is impossible, yet whose exponential is a number
 
+# Linux's allocator gives freed memory back to the system until it has once freed a block this large (see mallopt(3)).
+# Without this, a third of a fit can go on fetching the same pages again for each block's temporary arrays.
+np.empty(30_000_000, np.uint8)
+
 
 class RowSums:
     """Adds up rows by their codes."""
@@ -48,10 +52,13 @@ class Terms:
             if factor.parameter in rows
         }
 
-    def at(self, draws: ParameterDraws) -> Values:
-        """A factor whose effects have not been drawn adds nothing."""
+    def at(self, draws: ParameterDraws, precision: type[np.floating] = np.float64) -> Values:
+        """A factor whose effects have not been drawn adds nothing.
+
+        The scalars keep double precision, since one may be nearer to 0 or 1 than single precision can tell.
+        """
         named = {
-            name: (design @ draws.coefficients[name]).reshape(*self._shapes[name], len(draws))
+            name: np.matmul(design, draws.coefficients[name], dtype=precision).reshape(*self._shapes[name], len(draws))
             for name, design in self._designs.items()
         }
         for factor in self._levels.keys() & draws.effects.keys():

@@ -67,7 +67,7 @@ def totals_of_units(posterior: CoefficientPosterior, groups: Array, rng: np.rand
         groupings = {id(batch): RowSums(groups[batch.units]) for batch, _ in prepared}
         fixed, rate = np.zeros((2, groups.max() + 1, len(draws)))
         for batch, terms, run in blocks(prepared, len(draws), "Counting the unseen"):
-            _, abundance = batch.draw(terms.at(draws[run]), rng)
+            _, abundance = batch.draw(terms.at(draws[run], batch.precision), rng)
             groupings[id(batch)].add(abundance.fixed, fixed[:, run])
             groupings[id(batch)].add(abundance.rate, rate[:, run])
         sums.append([fixed, rate])

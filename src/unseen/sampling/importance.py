@@ -41,19 +41,20 @@ def sample(
     rng: np.random.Generator,
     *,
     ridges: Sequence[int] = (),
+    follow: bool = True,
     posterior_share: float = 1,
     same_curvature: bool = False,
 ) -> tuple[Draws, bool]:
     """Weighted draws, and whether they are reliable and worth at least `goal.least` independent ones.
 
-    `ridges` are the coordinates along which the density may stretch much further than its peak suggests; the profile of
-    the first is followed where that may be so, and the others may have a shoulder below the peak.
+    `ridges` are the coordinates along which the density may stretch much further than its peak suggests; with `follow`,
+    the profile of the first is followed where that may be so. The others may have a shoulder below the peak.
     `posterior_share` is this density's share of the final answer, and `same_curvature` is as in `Profile`.
     """
     dimension = mode.point.size
     overall, mixture = _first_proposal(density, mode, ridges[1:])
     pilot = ceil(max(min(1.1 * goal.wished, _PILOT), min(40 * dimension, 2 * goal.least), _SMALLEST_PILOT))
-    worth_following = ridges and dimension > 1 and not (same_curvature and posterior_share < MINOR)
+    worth_following = follow and ridges and dimension > 1 and not (same_curvature and posterior_share < MINOR)
     profile = Profile(density, mode, ridges[0], posterior_share, same_curvature) if worth_following else None
     along_ridge = None
     # Refitting throws draws away, which is not worth it if they are costly or matter little.

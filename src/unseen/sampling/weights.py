@@ -38,11 +38,12 @@ def resample(weights: Array, size: int, rng: np.random.Generator) -> Array:
 
 def pick(weights: Array, rng: np.random.Generator) -> Array:
     """One row for each column, with chances in proportion to the weights."""
-    left, rows = weights.sum(axis=0) * rng.random(weights.shape[1:]), np.zeros(weights.shape[1:], dtype=np.intp)
+    left = weights.sum(axis=0) * rng.random(weights.shape[1:], weights.dtype)
+    rows = np.zeros(left.shape, np.min_scalar_type(len(weights)))
     for row in weights[:-1]:  # quicker than a cumulative sum along the first axis
         left -= row
-        rows += left > 0
-    return rows
+        rows += (left > 0).view(np.uint8)
+    return rows.astype(np.intp)
 
 
 def pareto_smooth(log_weights: Array) -> tuple[Array, Array]:

@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln
 
+from unseen.models.detection import missed_and_caught
 from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, slope_by_zeros, with_extra_zeros
 from unseen.models.nmixture.sums.missed import Missed, Sum
-from unseen.models.precision import log1p, rounded
 from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import log1p
 from unseen.regression.parameters import DETECTION, Abundance, Values
 from unseen.regression.protocol import Batch
 from unseen.sampling.density import DIFFERENCE_STEP
 
 ABUNDANCE = "abundance"
 
-_VISITS_PER_LOG = 4  # a longer product of odds could overflow
 _MOST_FOR_SINGLE_PRECISION = 1000  # animals seen at one site; its log likelihood then keeps three decimals
 
 
@@ -47,7 +49,7 @@ class _Blank(NamedTuple):
 class SummedSites(Batch):
     """Sites that share a kind of sum. With ζ a visit's logit of detection, a site's log likelihood is
 
-        log P(every animal is missed) + log E[h] + Σ `seen`·ζ + Σ `withdrawn`·log(1 + exp ζ) + `constant`.
+        log P(every animal is missed) + log E[h] + Σ `seen`·ζ + Σ `withdrawn`·log(1 + exp ζ) + a constant.
 
     The first `missable` rows of detection enter the chance of being missed; any others are the sum's.
     """
@@ -62,13 +64,17 @@ class SummedSites(Batch):
     """Visits × sites."""
     withdrawn: Array | None = None
     """Visits × sites: animals already removed, which a visit had no chance to miss."""
-    constant: Array | float = 0.0
 
     def __post_init__(self) -> None:
         self.block, self.cost = self.sum.block, self.sum.cost + len(self.rows[DETECTION])
         few = self.seen is None or self.seen.sum(axis=0).max() <= _MOST_FOR_SINGLE_PRECISION
-        self.precision: type[np.floating] = self.sum.precision if few else np.float64
-        """What is enough for weighing draws."""
+        self.precision = self.sum.precision if few else np.float64
+
+    @cached_property
+    def _log_orders(self) -> Array:
+        """Of removals: the ways to share the animals caught among the passes."""
+        assert self.seen is not None
+        return np.asarray(gammaln(self.seen.sum(axis=0) + 1) - gammaln(self.seen + 1).sum(axis=0))[:, None]
 
     def log_likelihood(self, values: Values) -> Array:
         return self._log_likelihood(values, self._visits(values[DETECTION]))
@@ -100,11 +106,9 @@ class SummedSites(Batch):
         return self._complete(value, blank, visits, values), slopes | slope_by_zeros(habitable, values)
 
     def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        values = rounded(values, self.precision)
         visits = self._visits(values[DETECTION])
         blank = self._blank(values, visits)
         value, (fixed, rate, _) = self.sum.draw(blank.missed, visits.found, rng)
-        rate = rate.astype(float)
         if values.get(ZERO_INFLATION.name) is not None:
             habitable = np.asarray(chance_habitable(blank.log_chance, self.empty, values))[self.empty]
             rate[self.empty] *= rng.random(habitable.shape) < habitable
@@ -116,12 +120,14 @@ class SummedSites(Batch):
 
     def _visits(self, logits: Array) -> _Visits:
         missable = logits[: self.missable]
-        odds, log_seen = np.exp(missable), self.constant
+        odds = np.exp(missable)
+        log_seen: Array | float = 0.0
         if self.seen is not None and len(self.empty) < len(self.units):
-            log_seen = log_seen + np.einsum("vs,vsd->sd", self.seen.astype(logits.dtype), missable)
+            log_seen = np.einsum("vs,vsd->sd", self.seen.astype(logits.dtype), missable)
             if self.withdrawn is not None:
+                log_seen += self._log_orders.astype(logits.dtype)
                 log_seen += np.einsum("vs,vsd->sd", self.withdrawn[1:].astype(logits.dtype), np.log(1 + odds[1:]))
-        return _Visits(odds, *_missed_and_caught(odds), log_seen, logits[self.missable :])
+        return _Visits(odds, *missed_and_caught(odds), log_seen, logits[self.missable :])
 
     def _blank(self, values: Values, visits: _Visits) -> _Blank:
         dispersion, log_missed = values.get(DISPERSION.name), visits.log_missed
@@ -135,19 +141,6 @@ class SummedSites(Batch):
         return _Blank(log_crowding * (-1 / dispersion), missed, exposed / (1 + crowding))
 
     def _complete(self, value: Array, blank: _Blank, visits: _Visits, values: Values) -> Array:
-        value += blank.log_chance + visits.log_seen
+        value += blank.log_chance
+        value += visits.log_seen
         return with_extra_zeros(value, self.empty, values)
-
-
-def _missed_and_caught(odds: Array) -> tuple[Array, Array]:
-    """log Π(1 − p) and 1 − Π(1 − p), with one logarithm for several visits and no loss of digits when p is tiny."""
-    log_missed, caught = np.zeros((2, *odds.shape[1:]), odds.dtype)
-    for start in range(0, len(odds), _VISITS_PER_LOG):
-        excess = odds[start]
-        for visit in odds[start + 1 : start + _VISITS_PER_LOG]:
-            excess = excess * (visit + 1) + visit
-        product = excess + 1
-        log_missed -= np.log(product)
-        caught += excess
-        caught /= product
-    return log_missed, caught

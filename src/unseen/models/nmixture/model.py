@@ -174,7 +174,7 @@ class NMixture(SiteModel):
         if has(variant, BETWEEN_VISITS):
             return self._varying_by_visit
         if has(variant, BETWEEN_SITES):
-            return [VaryingSites(batch, batch.precision) for batch in self._textbook]
+            return list(map(VaryingSites, self._textbook))
         return self._textbook
 
     @cached_property

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import gammaln
 
 from unseen.models.families import DISPERSION
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
@@ -117,7 +116,6 @@ class Removal(SiteDesign):
                 _empty(seen),
                 _packed(made, seen, 0),
                 _packed(made, np.cumsum(seen, axis=1) - seen, 0),
-                (gammaln(caught[sites] + 1) - gammaln(seen + 1).sum(axis=1))[:, None],
             )
 
     def simulate(self, animals: Array, chances: Array, rng: np.random.Generator) -> Array:

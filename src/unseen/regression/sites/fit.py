@@ -84,7 +84,7 @@ class SurveyFit(Fit[SiteModelType]):
         summary = np.empty((5, len(model.ids)))
         for alike in track(list(zip(*(model.prepared(each.variant) for each in variants), strict=True)), "Summarising"):
             found = [
-                batch.draw(terms.at(draws[run]), rng)[1]
+                batch.draw(terms.at(draws[run], batch.precision), rng)[1]
                 for (batch, terms), draws in zip(alike, variants, strict=True)
                 for run in runs(batch, len(draws))
             ]

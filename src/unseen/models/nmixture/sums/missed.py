@@ -8,6 +8,7 @@ import numpy as np
 
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_binomial, log_poisson, log_rising_ratio
+from unseen.numerics.logspace import log1p
 from unseen.regression.parameters import Abundance
 
 # Past this, rounding swamps the gaps between quadrature nodes. No survey comes near it.
@@ -37,9 +38,11 @@ class Missed:
         if self.dispersion is None:
             return moment
         if order.max() > len(order):
-            return np.asarray(moment + log_rising_ratio(1 / self.dispersion.astype(float), order[:, None]))
+            moment += log_rising_ratio(1 / self.dispersion.astype(float), order[:, None])
+            return moment
         steps = np.log1p(np.outer(np.maximum(np.arange(-1, order.max()), 0), self.dispersion))
-        return np.asarray(moment + np.cumsum(steps, axis=0)[order.astype(int)])
+        moment += np.cumsum(steps, axis=0).astype(moment.dtype)[order.astype(int)]
+        return moment
 
     def ratios(self) -> tuple[Array, Array]:
         """Flat arrays such that P(N + 1)/P(N) = (first + second·N)/(N + 1)."""
@@ -48,7 +51,7 @@ class Missed:
 
     def log_none(self) -> Array:
         """log P(N = 0)."""
-        return -self.mean if self.dispersion is None else -np.log1p(self.dispersion * self.mean) / self.dispersion
+        return -self.mean if self.dispersion is None else -log1p(self.dispersion * self.mean) / self.dispersion
 
     def log_pmf(self, count: Array) -> Array:
         """log P(N = count), smooth in real counts."""
@@ -57,6 +60,10 @@ class Missed:
         stop = 1 / self.clumping(self.mean)
         ways = log_binomial(count, 1 / self.dispersion, self.dispersion * self.mean * stop, stop)
         return np.asarray(ways - np.log1p(self.dispersion * count))
+
+    def in_double(self) -> "Missed":
+        dispersion = None if self.dispersion is None else self.dispersion.astype(float)
+        return Missed(self.log_mean.astype(float), dispersion, self.log_chance)
 
     def at(self, flat: Array) -> "Missed":
         """Some of the elements, by their flat index."""

@@ -11,10 +11,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, SumSlopes
-from unseen.models.precision import log1p
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_falling
-from unseen.numerics.logspace import scaled
+from unseen.numerics.logspace import log1p, scaled
 from unseen.regression.parameters import Abundance
 from unseen.sampling.weights import pick
 

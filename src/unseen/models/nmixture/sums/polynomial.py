@@ -4,6 +4,8 @@ For h(N) = Π C(N, yⱼ), write h as Σ cₖ·N(N−1)···(N−k+1), where k r
 Then E[h] is a polynomial in the mean, whose term k is the chance that the visits saw k different animals.
 """
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import gammaln
 
@@ -14,6 +16,7 @@ from unseen.regression.parameters import Abundance
 HIGHEST_DEGREE = 64
 # Starting near the bottom of the floating-point range leaves room for 64 powers of a large mean.
 _SHRINK = 1e-250
+_LARGEST_SINGLE = 1e37
 
 
 def degrees(counts: Array) -> Array:
@@ -24,86 +27,101 @@ def degrees(counts: Array) -> Array:
 class Polynomial:
     """The sum for sites in order of falling degree, so that each power concerns a leading run of them."""
 
-    block = 16_000
+    block = 32_000
     cost = 4
     precision = np.float32
 
     def __init__(self, counts: Array) -> None:
-        degree = degrees(counts)
-        self._most = counts.max(axis=1)
-        self._unit = np.maximum(self._most, 1)[:, None]
-        self._coefficients = _SHRINK * _expand(counts, self._unit).T[:, :, None]
-        self._reach = [int((degree >= power).sum()) for power in range(int(degree[0]) + 1)]
+        degree, self._most = degrees(counts), counts.max(axis=1)
+        self._reach = [int((degree >= power).sum()) for power in range(1, int(degree[0]) + 1)]
         self._uncertain = int((degree > 0).sum())  # at the other sites, at most one visit saw anything
-        scale = degree * np.log(self._unit[:, 0]) - gammaln(counts + 1).sum(axis=1)
-        self._log_scale = (scale - np.where(degree > 0, np.log(_SHRINK), 0))[:, None]
+        unit = np.maximum(self._most, 1)
+        self._log_scale = (degree * np.log(unit) - gammaln(counts + 1).sum(axis=1))[:, None]
+        self._unit = unit[: self._uncertain, None]
+        self._coefficients = _expand(counts[: self._uncertain], self._unit, len(self._reach))
 
     def value(self, missed: Missed, found: Array) -> Array:
-        return self._log_value(missed, self._horner(missed, self._factors(missed), self._coefficients))
+        coefficients, factors = self._terms(missed)
+        return self._log_value(missed, _horner(coefficients, factors))
 
     def slopes(self, missed: Missed, found: Array) -> SumSlopes:
-        factors, powers = self._factors(missed), np.arange(len(self._coefficients))[:, None, None]
-        total = self._horner(missed, factors, self._coefficients)
+        coefficients, factors = self._terms(missed)
+        total, powers = _horner(coefficients, factors), np.arange(len(coefficients))[:, None, None]
         seen = self._most[:, None] + np.zeros(missed.mean.shape)
-        seen[: self._uncertain] += self._horner(missed, factors, powers * self._coefficients) / total
+        seen[: self._uncertain] += _horner(powers * coefficients, factors) / total
         return SumSlopes(self._log_value(missed, total), seen)
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        factors = self._factors(missed)
-        left = self._horner(missed, factors, self._coefficients)
+        coefficients, factors = self._terms(missed)
+        left, precision = _horner(coefficients, factors), missed.mean.dtype
         value = self._log_value(missed, left)
         # Undo Horner's rule on a random share of the sum: it turns negative at the term that was drawn.
-        left *= rng.random(left.shape)
+        left *= rng.random(left.shape, precision)
         extra = np.zeros(value.shape, np.uint8)
-        for coefficients, factor in zip(self._coefficients, factors, strict=False):
+        for coefficient, factor in zip(coefficients, factors, strict=False):
             active = left[: len(factor)]
-            active -= coefficients[: len(factor)]
+            active -= coefficient[: len(factor)]
             if not (going := active > 0).any():
                 break
             extra[: len(factor)] += going.view(np.uint8)
             active /= factor
-        seen = extra + self._most[:, None]
+        seen = extra.astype(precision)
+        seen += self._most[:, None].astype(precision)
         if missed.dispersion is None:
             return value, Abundance(seen, missed.mean)
-        rate = missed.mean * missed.dispersion * rng.standard_gamma(seen + 1 / missed.dispersion)
+        rate = missed.mean * missed.dispersion * rng.standard_gamma(seen + 1 / missed.dispersion, dtype=precision)
         return value, Abundance(seen, rate)
 
     def _log_value(self, missed: Missed, total: Array) -> Array:
-        value: Array = missed.log_factorial_moment(self._most) + self._log_scale
-        value[: self._uncertain] += np.log(total)
+        value = missed.log_factorial_moment(self._most)
+        value += self._log_scale.astype(value.dtype)
+        value[: self._uncertain] += np.log(total) if total.dtype == np.float32 else np.log(total) - np.log(_SHRINK)
         return value
 
-    def _horner(self, missed: Missed, factors: list[Array], coefficients: Array) -> Array:
-        total = np.zeros((self._uncertain, missed.mean.shape[1]))
-        for power, factor in reversed(list(enumerate(factors, 1))):
-            active = total[: len(factor)]
-            active += coefficients[power, : len(factor)]
-            active *= factor
-        total += coefficients[0, : self._uncertain]
-        return total
+    def _terms(self, missed: Missed) -> tuple[Array, list[Array]]:
+        """The coefficients and, for each power from 1, the ratio of its factorial moment to the one before.
 
-    def _factors(self, missed: Missed) -> list[Array]:
-        """For each power from 1, at the sites that have it: the ratio of its factorial moment to the one before."""
-        mean = missed.mean[: self._uncertain] * (1 / self._unit[: self._uncertain])
+        They are in single precision only if the mean is, and the sum cannot overflow.
+        """
+        mean = missed.mean[: self._uncertain] / self._unit.astype(missed.mean.dtype)
+        steepest = mean.max(initial=0) * np.max(missed.clumping(self._most.max() + len(self._reach)))
+        if mean.dtype == np.float32 and max(steepest, 1) < self._steepest_for_single:
+            coefficients = self._coefficients.astype(np.float32)
+        else:
+            coefficients, mean = _SHRINK * self._coefficients, mean.astype(float, copy=False)
         if missed.dispersion is None:
-            return [mean[:rows] for rows in self._reach[1:]]
-        factors, step = [mean * missed.clumping(self._most[: self._uncertain, None])], mean * missed.dispersion
-        for rows in self._reach[2:]:
+            return coefficients, [mean[:rows] for rows in self._reach] or [mean]
+        most = self._most[: self._uncertain, None].astype(mean.dtype)
+        factors, step = [mean * missed.clumping(most)], mean * missed.dispersion
+        for rows in self._reach[1:]:
             factors.append(factors[-1][:rows] + step[:rows])
-        return factors if self._uncertain else []
+        return coefficients, factors
+
+    @cached_property
+    def _steepest_for_single(self) -> float:
+        return float((_LARGEST_SINGLE / self._coefficients.sum(axis=0).max(initial=1)) ** (1 / len(self._coefficients)))
 
 
-def _expand(counts: Array, unit: Array) -> Array:
-    """Sites × powers: cₖ from k = max y up, for a mean measured in `unit`s, with the last one scaled to 1."""
+def _horner(coefficients: Array, factors: list[Array]) -> Array:
+    total = np.zeros_like(factors[0])
+    for coefficient, factor in zip(coefficients[:0:-1], reversed(factors), strict=False):
+        active = total[: len(factor)]
+        active += coefficient[: len(factor)]
+        active *= factor
+    total += coefficients[0]
+    return total
+
+
+def _expand(counts: Array, unit: Array, degree: int) -> Array:
+    """Powers × sites × 1: cₖ from k = max y up, for a mean measured in `unit`s, with the last one scaled to 1."""
     ordered = np.sort(counts, axis=1)
-    size = int(degrees(counts).max()) + 1
-    seen = ordered[:, -1:] + np.arange(size)
+    seen = ordered[:, -1:] + np.arange(degree + 1)
     coefficients = np.zeros(seen.shape)
     coefficients[:, 0] = 1
     for visit in ordered[:, :-1].T:
-        for earlier in range(int(visit.max())):
+        for earlier in range(int(visit.max(initial=0))):
             # The visit's next animal is either one of those already seen, or a new one.
             after = coefficients * (seen - earlier) / unit
             after[:, 1:] += coefficients[:, :-1]
             np.copyto(coefficients, after, where=visit[:, None] > earlier)
-    return coefficients
+    return np.ascontiguousarray(coefficients.T)[:, :, None]

@@ -5,7 +5,6 @@ terms cancel. So terms are added until the rest cannot matter, and a tail too lo
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,7 @@ from unseen.sampling.weights import pick
 
 _ROUND = 8
 HEAD = 96
-_GROWING_ROUNDS = (0, 3, 7, 15, 31, HEAD)
-_TOLERANCE = 1e-8
+_LARGEST_SINGLE_MEAN = 40
 _NODES, _WEIGHTS = (values[:, None] for values in np.polynomial.legendre.leggauss(32))
 
 
@@ -40,7 +38,7 @@ class PresenceSeries:
 
     block = 2**13
     cost = 40
-    precision = np.float64
+    precision: type[np.floating] = np.float64
 
     def __init__(self, filler: Array) -> None:
         self._certain = filler[:, :, None] * (-2 * NEVER)  # a visit that cannot fail changes nothing
@@ -52,19 +50,16 @@ class PresenceSeries:
         return slopes_of(missed, self._odds(found))
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        value, drawn = draw_from(_rounds(missed, self._odds(found)), missed.mean.shape, rng)
-        return value, Abundance(drawn, np.zeros(drawn.shape))
+        value, drawn = draw_from(list(_rounds(missed, self._odds(found))), missed.mean.shape, rng)
+        return value, Abundance(drawn, np.zeros_like(drawn))
 
     def _odds(self, found: Array) -> Array:
-        return np.asarray(np.exp(np.minimum(found + self._certain, 40)).reshape(len(found), -1))
+        return np.asarray(np.exp(np.minimum(found + self._certain.astype(found.dtype), 40)).reshape(len(found), -1))
 
 
 def value_of(missed: Missed, odds: Array) -> Array:
     """log E[h], from presences × elements of the odds of detection."""
-    total = np.zeros(missed.mean.size)
-    for flat, _, terms, _ in _rounds(missed, odds):
-        total[flat] += terms.sum(axis=0)
-    return np.asarray(np.log(total).reshape(missed.mean.shape))
+    return np.asarray(np.log(summed(_rounds(missed, odds))).reshape(missed.mean.shape))
 
 
 def slopes_of(missed: Missed, odds: Array) -> SumSlopes:
@@ -79,22 +74,6 @@ def slopes_of(missed: Missed, odds: Array) -> SumSlopes:
         ((moment / total).reshape(shape) - missed.mean) / missed.clumping(missed.mean),
         (pulls / total * odds / (1 + odds)).reshape(-1, *shape),
     )
-
-
-def draw_up_to(missed: Missed, odds: Array, targets: Array, rng: np.random.Generator) -> Array:
-    """The N at which the running sum passes each target. Most elements need only the first few terms."""
-    drawn, walk = np.ones(len(targets)), _Walk.start(missed, odds)
-    for start, stop in pairwise(_GROWING_ROUNDS):
-        passed = np.zeros(len(targets), np.uint8)
-        for term in walk.advance(start, stop)[1]:
-            targets -= term
-            passed += (targets > 0).view(np.uint8)
-        drawn[walk.flat] += passed
-        if not (going := np.flatnonzero(targets > 0)).size:
-            return drawn
-        walk, targets = walk.keep(going), targets[going]
-    drawn[walk.flat] = draw_from([_tail(missed, odds, walk.flat)], drawn.shape, rng)[1][walk.flat]
-    return drawn
 
 
 class _Walk(NamedTuple):
@@ -112,18 +91,23 @@ class _Walk(NamedTuple):
 
     @classmethod
     def start(cls, missed: Missed, odds: Array) -> "_Walk":
-        miss, mass = 1 / (1 + odds), np.exp(missed.log_none()).ravel()
-        return cls(np.arange(mass.size), *missed.ratios(), mass, miss, odds * miss, np.zeros(odds.shape))
+        mass = np.exp(missed.log_none()).ravel()
+        miss = 1 / np.add(odds, 1, dtype=mass.dtype)
+        return cls(np.arange(mass.size), *missed.ratios(), mass, miss, odds * miss, np.zeros_like(miss))
 
     def advance(self, start: int, stop: int) -> tuple[Array, Array]:
         """Go on from N = `start` to `stop`, and give the values of N that were passed with their terms."""
-        counts, mass, found = np.arange(start + 1.0, stop + 1)[:, None], self.mass, self.found
-        terms = (self.limit * (counts - 1) + self.rise) * (1 / counts)
+        counts, mass, found = np.arange(start + 1, stop + 1, dtype=self.mass.dtype)[:, None], self.mass, self.found
+        terms = self.limit * (counts - 1)
+        terms += self.rise
+        terms /= counts
         for term in terms:
             mass *= term
             found *= self.miss
             found += self.hit
-            np.multiply(mass, found.prod(axis=0), out=term)
+            np.multiply(mass, found[0], out=term)
+            for visit in found[1:]:
+                term *= visit
         return counts, terms
 
     def keep(self, elements: Array) -> "_Walk":
@@ -131,14 +115,15 @@ class _Walk(NamedTuple):
 
 
 def _rounds(missed: Missed, odds: Array) -> Iterator[Round]:
-    walk, total = _Walk.start(missed, odds), np.zeros(missed.mean.size)
+    walk = _Walk.start(in_range(missed), odds)
+    total = np.zeros_like(walk.mass)
     for start in range(0, HEAD, _ROUND):
         counts, terms = walk.advance(start, start + _ROUND)
         yield Round(walk.flat, counts, terms, None)
         total += terms.sum(axis=0)
         # Later probabilities fall at least as fast as this ratio, and h is at most 1.
         ratio = np.maximum((walk.rise + walk.limit * counts[-1]) / (counts[-1] + 1), walk.limit)
-        going = np.flatnonzero(walk.mass * ratio > _TOLERANCE * total * (1 - ratio) - (ratio >= 1))
+        going = np.flatnonzero(walk.mass * ratio > tolerance(total) * total * (1 - ratio) - (ratio >= 1))
         if not going.size:
             return
         if going.size < total.size:
@@ -153,23 +138,58 @@ def _tail(missed: Missed, odds: Array, flat: Array) -> Round:
     return Round(flat, counts, terms, spans)
 
 
-def draw_from(rounds: Iterable[Round], shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Array, Array]:
-    """The log of each element's sum, and N drawn by the size of its term."""
-    total, drawn = np.zeros(np.prod(shape)), np.ones(np.prod(shape))
+def summed(rounds: Iterable[Round]) -> Array:
+    """Each element's sum. All of them are in the first round."""
+    rest = iter(rounds)
+    total: Array = next(rest).terms.sum(axis=0)
+    for flat, _, terms, _ in rest:
+        total[flat] += terms.sum(axis=0)
+    return total
+
+
+def draw_from(rounds: list[Round], shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Array, Array]:
+    """The log of each element's sum, and the N at which the running sum passes a random share of it."""
+    total = summed(rounds)
+    left, drawn = total * rng.random(total.size, total.dtype), np.full_like(total, rounds[0].counts[0, 0])
     for flat, counts, terms, spans in rounds:
-        # Each round takes over the draw with its share of the sum so far.
-        added = terms.sum(axis=0)
-        total[flat] += added
-        taken = np.flatnonzero(rng.random(flat.size) * total[flat] < added)
-        chosen = pick(terms[:, taken], rng), taken
-        jitter = 0 if spans is None else spans[chosen] * rng.uniform(-0.5, 0.5, taken.size)
-        drawn[flat[taken]] = np.rint(np.broadcast_to(counts, terms.shape)[chosen] + jitter)
+        if counts is rounds[0].counts:
+            drawn += _passed(left, terms)
+            continue
+        going = np.flatnonzero(left[flat] > 0)
+        flat, terms = flat[going], terms.take(going, axis=1)
+        if spans is None:
+            drawn[flat] += _passed(beyond := left[flat], terms)
+            left[flat] = beyond
+        else:
+            chosen = pick(terms, rng), going
+            drawn[flat] = np.rint(counts[chosen] + spans[chosen] * rng.uniform(-0.5, 0.5, going.size))
     return np.log(total).reshape(shape), drawn.reshape(shape)
+
+
+def _passed(left: Array, terms: Array) -> Array:
+    """Take the terms from what is left, and count those that leave something."""
+    passed = np.zeros(len(left), np.uint8)
+    for term in terms:
+        left -= term
+        passed += (left > 0).view(np.uint8)
+    return passed
+
+
+def in_range(missed: Missed) -> Missed:
+    """In double precision if P(0) could underflow in single."""
+    if missed.mean.dtype == np.float64 or missed.mean.max() < _LARGEST_SINGLE_MEAN:
+        return missed
+    return missed.in_double()
+
+
+def tolerance(terms: Array) -> float:
+    """The share of a sum that its remainder may be."""
+    return 1e-8 if terms.dtype == np.float64 else 1e-5
 
 
 def tail_nodes(missed: Missed, flat: Array, presences: int) -> Round:
     """P(N) past the head, for an integral over log N with Euler and Maclaurin's end correction."""
-    missed = missed.at(flat)
+    missed = missed.at(flat).in_double()
     # In √N the distribution is near normal, and h can tilt it by at most one power of N for each presence.
     scale = missed.clumping(missed.mean)
     low = np.maximum(np.maximum(np.sqrt(missed.mean) - 3.1 * np.sqrt(scale), 0) ** 2, HEAD + 0.5)

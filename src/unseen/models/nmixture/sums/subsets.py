@@ -1,7 +1,7 @@
 """Presence at only a few visits: h(N) = Π (1 − qⱼᴺ) multiplied out, into a term for each subset of those visits.
 
 A term is the chance that its visits would all have found nothing, with alternating signs. Its cost does not grow with
-the number of animals. Where the terms cancel too nearly, the series is used after all.
+the number of animals. Where the terms cancel too nearly, as they do in single precision, the series is used after all.
 """
 
 from collections.abc import Iterator
@@ -9,10 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from unseen.models.nmixture.sums.missed import Missed, SumSlopes
-from unseen.models.nmixture.sums.series import PresenceSeries, draw_up_to, slopes_of, value_of
-from unseen.models.precision import log1p
+from unseen.models.nmixture.sums.series import PresenceSeries, slopes_of, value_of
 from unseen.numerics.arrays import Array
-from unseen.regression.parameters import Abundance
+from unseen.numerics.logspace import log1p
 
 MOST_PRESENCES = 5  # the terms double with each one, and past this the series is quicker
 _SMALLEST = 1e-7  # a sum above this has kept eight digits
@@ -22,13 +21,22 @@ class Subsets(PresenceSeries):
     """The sum for sites in order of falling presences, so that each visit concerns a leading run of them."""
 
     cost = 12
+    precision = np.float32  # the series of so few presences cannot underflow
 
     def __init__(self, filler: Array) -> None:
         super().__init__(filler)
         self._reach = (~filler).sum(axis=1).tolist()
 
     def value(self, missed: Missed, found: Array) -> Array:
-        return self._value(missed, self._odds(found))
+        if found.dtype == np.float32:
+            return super().value(missed, found)
+        total, odds = np.ones(missed.mean.shape), self._odds(found)
+        for _, _, term in self._terms(missed, odds):
+            total[: len(term)] += term
+        value: Array = np.log(total)
+        if (lost := np.flatnonzero(total < _SMALLEST)).size:
+            value.flat[lost] = value_of(missed.at(lost), odds[:, lost])
+        return value
 
     def slopes(self, missed: Missed, found: Array) -> SumSlopes:
         odds = self._odds(found)
@@ -45,20 +53,6 @@ class Subsets(PresenceSeries):
             for whole, part in zip(slopes, slopes_of(missed.at(lost), odds[:, lost]), strict=True):
                 np.reshape(whole, (-1, total.size))[:, lost] = part
         return slopes
-
-    def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        value = self._value(missed, odds := self._odds(found))
-        drawn = draw_up_to(missed, odds, np.exp(value).ravel() * rng.random(value.size), rng).reshape(value.shape)
-        return value, Abundance(drawn, np.zeros(value.shape))
-
-    def _value(self, missed: Missed, odds: Array) -> Array:
-        total = np.ones(missed.mean.shape)
-        for _, _, term in self._terms(missed, odds):
-            total[: len(term)] += term
-        value: Array = np.log(total)
-        if (lost := np.flatnonzero(total < _SMALLEST)).size:
-            value.flat[lost] = value_of(missed.at(lost), odds[:, lost])
-        return value
 
     def _terms(self, missed: Missed, odds: Array) -> Iterator[tuple[int, Array, Array]]:
         """Each subset, with a bit for each visit, one animal's chance of being caught on those, and its signed term.

@@ -4,61 +4,27 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from scipy.special import digamma, gammaln
+from scipy.special import gammaln
 
 from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, slope_by_zeros, with_extra_zeros
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.visits.quadrature import Quadrature
+from unseen.models.nmixture.visits.rising import Rising, SharedRising
 from unseen.models.nmixture.visits.series import LONGEST, VisitSeries
 from unseen.models.nmixture.visits.terms import SiteCounts, Summands
 from unseen.models.variation import BETWEEN_VISITS, beta_shapes
 from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import log1p
 from unseen.regression.parameters import DETECTION, Abundance, Values
 from unseen.regression.protocol import Batch
 
 _LEAST_DISPERSION = 1e-7  # as good as none, and leaves the gamma function enough digits
-_LONGEST_PRODUCT = 24  # costs what two gamma functions do, and cannot overflow
-
-
-class _Rising:
-    """log Γ(x + steps)/Γ(x), for whole numbers of steps that do not change from draw to draw."""
-
-    def __init__(self, steps: Array) -> None:
-        self._shape, flat = steps.shape, steps.ravel()
-        order = np.argsort(-flat, kind="stable")
-        self._long, self._short = order[flat[order] > _LONGEST_PRODUCT], order[flat[order] <= _LONGEST_PRODUCT]
-        self._steps, short = flat[self._long, None], flat[self._short]
-        self._reach = [int((short > step).sum()) for step in range(int(short.max(initial=0)))]
-        self._short = self._short[short > 0]
-
-    def __call__(self, start: Array) -> Array:
-        logs, factors = self._of_long_rows(gammaln, start)
-        products = factors.copy()
-        for step, rows in enumerate(self._reach[1:], 1):
-            products[:rows] *= factors[:rows] + step
-        logs[self._short] = np.log(products)
-        return logs.reshape(*self._shape, -1)
-
-    def slope(self, start: Array) -> Array:
-        slopes, factors = self._of_long_rows(digamma, start)
-        sums = 1 / factors
-        for step, rows in enumerate(self._reach[1:], 1):
-            sums[:rows] += 1 / (factors[:rows] + step)
-        slopes[self._short] = sums
-        return slopes.reshape(*self._shape, -1)
-
-    def _of_long_rows(self, function: np.ufunc, start: Array) -> tuple[Array, Array]:
-        """Rows × draws with the function's rise filled in at the long rows, and the starts of the short ones."""
-        start = np.broadcast_to(start, (*self._shape, start.shape[-1])).reshape(-1, start.shape[-1])
-        rises = np.zeros(start.shape)
-        rises[self._long] = function(start[self._long] + self._steps) - function(start[self._long])
-        return rises, start[self._short]
 
 
 class BetaBinomialSites(Batch):
     """The sites of a textbook batch. Each one's likelihood is its first term times the sum of all over the first."""
 
-    block = 3000
+    block = 8000
 
     def __init__(self, textbook: SummedSites) -> None:
         assert textbook.seen is not None
@@ -70,9 +36,9 @@ class BetaBinomialSites(Batch):
         self._counts = SiteCounts(fewest, exposed, exposed - seen)
         ways = gammaln(exposed + 1) - gammaln(seen + 1) - gammaln(exposed - seen + 1)
         self._constant = (ways.sum(axis=0) - gammaln(fewest + 1))[:, None]
-        self._by_fewest, self._by_exposed, self._by_unseen = map(_Rising, self._counts)
-        self._by_seen = _Rising(seen)
-        self.cost = 4 * textbook.cost
+        self._by_fewest, self._by_exposed = SharedRising(fewest), SharedRising(exposed)
+        self._by_seen, self._by_unseen = Rising(seen), Rising(exposed - seen)
+        self.cost, self.precision = 4 * textbook.cost, textbook.precision
 
     def log_likelihood(self, values: Values) -> Array:
         return self._solve(values)[0]
@@ -81,7 +47,7 @@ class BetaBinomialSites(Batch):
         if name != ABUNDANCE:
             return super().log_likelihood_shifted(values, name, shifts)
         log_first, log_rises, summands = self._first_term(values, values[ABUNDANCE] + shifts)
-        rises = np.exp(log_rises).reshape(len(shifts), -1)
+        rises = np.exp(log_rises).reshape(len(shifts), -1).astype(float, copy=False)
         series = VisitSeries(summands._replace(rise=rises.max(axis=0)), self._ratios, shared=True)
         logs = np.log(series.totals_at(rises / rises.max(axis=0)))
         if (rest := series.unfinished).size:
@@ -133,7 +99,7 @@ class BetaBinomialSites(Batch):
     ) -> tuple[Array, Array | float, VisitSeries, Quadrature | None]:
         """The log likelihood, the chance that each site is habitable, and the sums behind them."""
         logs, log_rise, summands = self._first_term(values, values[ABUNDANCE])
-        log_total, series, quadrature = self._sum(summands._replace(rise=np.exp(log_rise).ravel()), rng)
+        log_total, series, quadrature = self._sum(summands._replace(rise=np.exp(log_rise).ravel().astype(float)), rng)
         logs += log_total.reshape(logs.shape)
         habitable = chance_habitable(logs, self._empty, values)
         return with_extra_zeros(logs, self._empty, values), habitable, series, quadrature
@@ -164,8 +130,8 @@ class BetaBinomialSites(Batch):
         if dispersion is None:
             log_rise, log_none = log_mean, -np.exp(log_mean)
         else:
-            crowding = np.log1p(dispersion * np.exp(log_mean))
-            log_rise, log_none = log_mean - crowding, crowding * (-1 / dispersion)
+            crowding = log1p(dispersion.astype(log_mean.dtype) * np.exp(log_mean))
+            log_rise, log_none = log_mean - crowding, crowding / -dispersion.astype(log_mean.dtype)
             logs += self._by_fewest(1 / dispersion) + fewest * np.log(dispersion)
         summands = Summands(
             np.repeat(np.arange(sites), len(size)),
@@ -175,7 +141,7 @@ class BetaBinomialSites(Batch):
             (size + counts.exposed[..., None]).reshape(-1, logs.size),
             counts,
         )
-        return logs + fewest * log_rise + log_none, log_rise, summands
+        return logs + (fewest.astype(log_mean.dtype) * log_rise + log_none), log_rise, summands
 
 
 def _dispersion(values: Values) -> Array | None:

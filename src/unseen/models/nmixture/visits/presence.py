@@ -12,14 +12,14 @@ from scipy.special import digamma, gammaln
 from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, slope_by_zeros, with_extra_zeros
 from unseen.models.nmixture.likelihood import ABUNDANCE, SummedSites
 from unseen.models.nmixture.sums.missed import Missed
-from unseen.models.nmixture.sums.series import HEAD, Round, draw_from, tail_nodes
+from unseen.models.nmixture.sums.series import HEAD, Round, draw_from, in_range, summed, tail_nodes, tolerance
 from unseen.models.variation import BETWEEN_VISITS, beta_shapes
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Values
 from unseen.regression.protocol import Batch
 
 _ROUND = 8
-_TOLERANCE = 1e-6
+_MOST_VISITS_FOR_SINGLE = 12  # the chance of a longer record could underflow
 
 
 class _Step(NamedTuple):
@@ -32,22 +32,21 @@ class _Step(NamedTuple):
 class VaryingPresence(Batch):
     """The sites of a textbook batch."""
 
-    block = 2000
+    block = 6000
 
     def __init__(self, textbook: SummedSites) -> None:
         self.units, self.rows, self._empty = textbook.units, textbook.rows, textbook.empty
         self._found = self.rows[DETECTION] >= 0
         self._found[: textbook.missable] = False
-        self.cost = 20 * (len(self._found) + 1)
+        self.cost = 10 * (len(self._found) + 1)
+        self.precision = np.float32 if len(self._found) <= _MOST_VISITS_FOR_SINGLE else np.float64
 
     def log_likelihood(self, values: Values) -> Array:
-        total = np.zeros(values[ABUNDANCE].size)
-        for (flat, _, terms, _), _ in self._steps(values):
-            total[flat] += terms.sum(axis=0)
+        total = summed(step.round for step in self._steps(values))
         return with_extra_zeros(np.log(total).reshape(values[ABUNDANCE].shape), self._empty, values)
 
     def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        logs, animals = draw_from((step.round for step in self._steps(values)), values[ABUNDANCE].shape, rng)
+        logs, animals = draw_from([step.round for step in self._steps(values)], values[ABUNDANCE].shape, rng)
         if values.get(ZERO_INFLATION.name) is not None:
             animals *= rng.random(logs.shape) < chance_habitable(logs, self._empty, values)
         return with_extra_zeros(logs, self._empty, values), Abundance(animals, np.zeros(logs.shape))
@@ -78,39 +77,48 @@ class VaryingPresence(Batch):
         """Whether each visit found the species, its b, and a + b. The last axis runs over sites and draws."""
         _, misses, size = beta_shapes(values)
         sizes = np.tile(size, len(self.units))
-        return np.repeat(self._found, len(size), axis=1), misses.reshape(len(misses), sizes.size), sizes
+        return (
+            np.repeat(self._found.astype(misses.dtype), len(size), axis=1),
+            misses.reshape(len(misses), sizes.size),
+            sizes,
+        )
 
     def _steps(self, values: Values) -> Iterator[_Step]:
-        animals, (found, misses, size) = _abundance(values), self._elements(values)
+        animals, (found, *shapes) = in_range(_abundance(values)), self._elements(values)
+        misses, size = (each.astype(animals.mean.dtype, copy=False) for each in shapes)
         flat: Array = np.arange(size.size)
         rise, limit = animals.ratios()
-        mass, missing, total = np.exp(animals.log_none()).ravel(), np.ones(misses.shape), np.zeros(size.size)
+        mass, missing, total = np.exp(animals.log_none()).ravel(), np.ones_like(misses), np.zeros_like(size)
         for start in range(0, HEAD + 1, _ROUND):
             counts = np.arange(start, min(start + _ROUND, HEAD + 1))[:, None]
-            masses, misses_all = np.empty((len(counts), flat.size)), np.empty((len(misses), len(counts), flat.size))
+            misses_all = np.empty((len(misses), len(counts), flat.size), size.dtype)
+            terms = np.empty(misses_all.shape[1:], size.dtype)
             for row, count in enumerate(counts[:, 0].tolist()):
-                masses[row], misses_all[:, row] = mass, missing
+                terms[row], misses_all[:, row] = mass, missing
                 mass *= (rise + limit * count) * (1 / (count + 1))
                 missing *= (misses + count) * (1 / (size + count))
-            terms = masses * np.abs(found[:, None] - misses_all).prod(axis=0)
+            for visit, chances in zip(found, misses_all, strict=True):
+                terms *= visit - chances
+            np.abs(terms, out=terms)
             yield _Step(Round(flat, counts, terms, None), misses_all)
             total += terms.sum(axis=0)
             # Later probabilities fall at least as fast as this ratio, and the absences only grow less likely.
             ratio = np.maximum((rise + limit * (count + 1)) / (count + 2), limit)
             bound = mass * np.maximum(found, missing).prod(axis=0)
-            going = np.flatnonzero(bound > _TOLERANCE * total * (1 - ratio) - (ratio >= 1))
+            going = np.flatnonzero(bound > tolerance(total) * total * (1 - ratio) - (ratio >= 1))
             if not going.size:
                 return
             flat, rise, limit, mass, total, found, misses, size, missing = (
                 each.take(going, axis=-1) for each in (flat, rise, limit, mass, total, found, misses, size, missing)
             )
         flat, counts, terms, spans = tail_nodes(animals, flat, len(misses))
-        missing = np.exp(_log_rise(misses[:, None], counts) - _log_rise(size, counts))
+        missing = np.exp(_log_rise(misses[:, None].astype(float), counts) - _log_rise(size.astype(float), counts))
         yield _Step(Round(flat, counts, terms * np.abs(found[:, None] - missing).prod(axis=0), spans), missing)
 
 
 def _abundance(values: Values) -> Missed:
-    return Missed(values[ABUNDANCE], values.get(DISPERSION.name), np.zeros(values[ABUNDANCE].shape))
+    log_mean, dispersion = values[ABUNDANCE], values.get(DISPERSION.name)
+    return Missed(log_mean, None if dispersion is None else dispersion.astype(log_mean.dtype), np.zeros_like(log_mean))
 
 
 def _log_rise(start: Array, counts: Array) -> Array:
