@@ -66,8 +66,8 @@ def sample(
         effective = max(goal.least, goal.wished * min(1, 2.5 * efficiency))
         method = "adaptive importance sampling" if attempt else "importance sampling"
         wide_share = 0.25 if attempt else min(0.05 * len(ridges), 0.25)  # one that needed refitting may hide more
-        proposal = mixture.with_wide_parts(ridges, wide_share) if ridges else mixture
-        proposal = proposal.beside([along_ridge], 0.5 if attempt else 0.85) if along_ridge else proposal
+        proposal = mixture.with_wide_parts(ridges, wide_share)
+        proposal = proposal.beside(along_ridge, 0.5 if attempt else 0.85) if along_ridge else proposal
         draws = _gather(
             partial(_weigh, density, proposal, method, rng), ceil(pilot * 1.4**attempt), effective, efficiency
         )
@@ -82,7 +82,7 @@ def sample_once(
 ) -> tuple[Draws, bool]:
     """Draws from the first proposal alone, and whether they were good enough, for a caller with another way."""
     _, mixture = _first_proposal(density, mode, ridges)
-    proposal = mixture.with_wide_parts(ridges, 0.1) if ridges else mixture
+    proposal = mixture.with_wide_parts(ridges, 0.1)
     effective = max(goal.least, goal.wished * _CONVINCING)
     draws = _gather(partial(_weigh, density, proposal, "importance sampling", rng), _PILOT, effective, _CONVINCING)
     return draws, draws.efficiency >= _CONVINCING and draws.is_reliable(effective)
@@ -94,7 +94,7 @@ def _first_proposal(density: Density, mode: Mode, shoulders: Sequence[int]) -> t
     mixture = MixtureProposal((overall,), np.ones(1))
     for shoulder in map(overall.shoulder, shoulders):
         if density.log_density(shoulder.centre[None])[0] > mode.log_density - _SHOULDER_DEPTH:
-            mixture = mixture.beside([shoulder], 0.35)
+            mixture = mixture.beside(shoulder, 0.35)
     return overall, mixture
 
 

@@ -1,8 +1,9 @@
 """Distributions that are easy to draw from, shaped to resemble a posterior."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from math import lgamma
 from typing import Protocol
 
@@ -27,11 +28,17 @@ class Proposal(Protocol):
 
 @dataclass(frozen=True)
 class StudentT:
-    """A multivariate Student-t distribution."""
+    """A multivariate Student-t distribution.
+
+    A `wide_share` of its draws reach much further along one of the `wide_axes`, with the other coordinates following,
+    so that a long low ridge shows in the weights.
+    """
 
     centre: Array
     spread: Array
     freedom: float
+    wide_axes: Sequence[int] = ()
+    wide_share: float = 0
 
     @cached_property
     def root(self) -> Array:
@@ -43,31 +50,34 @@ class StudentT:
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         # A Latin hypercube fills each axis evenly, which takes most of the noise out of means and medians.
-        strata = rng.permuted(np.tile(np.arange(size), (self.centre.size, 1)), axis=1).T
-        normal = ndtri((strata + rng.uniform(1e-9, 1 - 1e-9, strata.shape)) / size)
-        stretch = np.sqrt(self.freedom / rng.chisquare(self.freedom, (size, 1)))
-        points: Array = self.centre + (stretch * normal) @ self.root.T
-        return points
+        strata = np.array([rng.permutation(size) for _ in self.centre])
+        offsets = self.root @ ndtri((strata + rng.uniform(1e-9, 1 - 1e-9, strata.shape)) / size)
+        if self.wide_axes:
+            ends = _ends(np.full(len(self.wide_axes), self.wide_share / len(self.wide_axes)), size, rng)
+            for axis, (start, stop) in zip(self.wide_axes, pairwise(ends), strict=True):
+                offsets[:, start:stop] += np.outer(self._along(axis), rng.normal(0, _WIDE_REACH, stop - start))
+        offsets *= np.sqrt(self.freedom / rng.chisquare(self.freedom, size))
+        return np.asarray((offsets + self.centre[:, None]).T)
 
     def log_density(self, points: Array) -> Array:
-        white = (points - self.centre) @ self._whitener.T
-        power = (self.freedom + self.centre.size) / 2
-        peak = (
-            lgamma(power)
-            - lgamma(self.freedom / 2)
-            - np.log(np.sqrt(np.pi * self.freedom) * self.root.diagonal()).sum()
-        )
-        heights: Array = peak - power * np.log1p(np.vecdot(white, white) / self.freedom)
-        return heights
+        offsets, power = points.T - self.centre[:, None], (self.freedom + self.centre.size) / 2
+        distances = np.square(self._whitener @ offsets).sum(axis=0) + self.freedom
+        heights = -power * np.log(distances / self.freedom)
+        if axes := list(self.wide_axes):
+            widening = 1 + _WIDE_REACH**2
+            nearer = np.square(offsets[axes]) * ((1 - 1 / widening) / self.spread.diagonal()[axes, None])
+            wide = -power * np.log(1 - nearer / distances) + np.log(self.wide_share / len(axes) / widening**0.5)
+            heights += log_sum([np.full(len(points), np.log1p(-self.wide_share)), *wide], axis=0)
+        volume = np.log(np.sqrt(np.pi * self.freedom) * self.root.diagonal()).sum()
+        return np.asarray(heights + (lgamma(power) - lgamma(self.freedom / 2) - volume))
 
-    def stretched(self, axis: int) -> "StudentT":
-        """Reaching much further along one axis, with the other coordinates following it."""
-        direction = self.spread[axis] / np.sqrt(self.spread[axis, axis])
-        return StudentT(self.centre, self.spread + _WIDE_REACH**2 * np.outer(direction, direction), self.freedom)
+    def _along(self, axis: int) -> Array:
+        """One standard deviation of this coordinate, and how the others follow it."""
+        return np.asarray(self.spread[axis] / np.sqrt(self.spread[axis, axis]))
 
     def shoulder(self, axis: int) -> "StudentT":
         """Lower along one axis, where that coordinate has ceased to matter and only its prior holds it back."""
-        direction = self.spread[axis] / np.sqrt(self.spread[axis, axis])
+        direction = self._along(axis)
         centre, spread = self.centre - _SHOULDER * direction, self.spread - np.outer(direction, direction)
         centre[axis], spread[axis, axis] = self.centre[axis] - _SHOULDER, _SHOULDER_WIDTH**2
         return StudentT(centre, spread, self.freedom)
@@ -81,18 +91,17 @@ class MixtureProposal:
     shares: Array
 
     def with_wide_parts(self, axes: Sequence[int], share: float) -> "MixtureProposal":
-        """Send a share of the draws far along the given axes, so that a long low ridge shows in the weights."""
-        bells = [part for part in self.parts if isinstance(part, StudentT)]
-        return self.beside([bell.stretched(axis) for bell in bells for axis in axes], share)
+        """Send a share of each Student-t's draws far along the given axes."""
+        parts = (replace(p, wide_axes=axes, wide_share=share) if isinstance(p, StudentT) else p for p in self.parts)
+        return MixtureProposal(tuple(parts), self.shares)
 
-    def beside(self, others: Sequence[Proposal], share: float) -> "MixtureProposal":
-        """Give a share of the draws to other proposals, in equal parts."""
-        shares = np.append((1 - share) * self.shares, [share / len(others)] * len(others))
-        return MixtureProposal((*self.parts, *others), shares)
+    def beside(self, other: Proposal, share: float) -> "MixtureProposal":
+        """Give a share of the draws to another proposal."""
+        return MixtureProposal((*self.parts, other), np.append((1 - share) * self.shares, share))
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
-        sizes = np.diff(np.floor(size * np.append(0, np.cumsum(self.shares)) + rng.random())).astype(int)
-        return np.vstack([part.draw(count, rng) for part, count in zip(self.parts, sizes, strict=True) if count])
+        sizes = np.diff(_ends(self.shares, size, rng))
+        return np.hstack([part.draw(count, rng).T for part, count in zip(self.parts, sizes, strict=True) if count]).T
 
     def log_parts(self, points: Array) -> Array:
         terms: Array = np.log(self.shares)[:, None] + np.array([part.log_density(points) for part in self.parts])
@@ -100,6 +109,11 @@ class MixtureProposal:
 
     def log_density(self, points: Array) -> Array:
         return np.asarray(log_sum(self.log_parts(points), axis=0))
+
+
+def _ends(shares: Array, size: int, rng: np.random.Generator) -> Array:
+    """Of runs of draws, each as near as may be to its share of them."""
+    return np.asarray(size * np.append(0, np.cumsum(shares)) + rng.random()).astype(int)
 
 
 def refit(previous: StudentT, draws: Draws) -> tuple[StudentT, MixtureProposal]:

@@ -7,6 +7,7 @@ finds both, and gives a proposal that runs along it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from unseen.numerics.arrays import Array
 from unseen.sampling.density import Density
 from unseen.sampling.draws import MINOR
 from unseen.sampling.mode import Mode, Peaks, climb
-from unseen.sampling.proposals import MixtureProposal, StudentT
+from unseen.sampling.proposals import StudentT
 from unseen.sampling.weights import normalise, resample
 
 _WIDE = 0.4  # a peak this wide has room to curve
@@ -24,6 +25,7 @@ _MATTERS = 9  # the depth below the peak, in log density, down to which a far po
 _DEEPEST = 14  # and the depth down to which a ridge, once it matters, is followed
 _NEAR = 8  # widths from the mode; knots further out cost more, and are climbed only beside a high one
 _LONGEST_STEP = 0.45  # between knots near the mode; a ridge is all but straight over this much of a unit prior
+_STRIDE = 4  # knots climbed at once on each side of a high one, where a call costs more than its points
 _CELLS = 8  # between two knots
 
 
@@ -98,11 +100,14 @@ class Profile:
     def _walk(self, peaks: Peaks) -> Peaks:
         """Go on from each high knot to its neighbours, which follows a bend too. Keep the knots that were reached."""
         walked, floor = np.zeros(len(peaks.points), dtype=bool), self.mode.log_density - _DEEPEST
+        reach = 1 if self.same_curvature else _STRIDE
+        steps = np.outer(np.arange(1, reach + 1), [-1, 1]).reshape(-1, 1)
         while True:
             high = np.flatnonzero(peaks.heights > floor)
-            sources, knots = np.tile(high, 2), np.append(high - 1, high + 1).clip(0, len(walked) - 1)
+            knots, nearest = np.unique((high + steps).clip(0, len(walked) - 1), return_index=True)
+            sources = high[nearest % len(high)]
             new = ~walked[knots] & (peaks.heights[knots] <= floor)
-            if not new.any():
+            if not (new & (np.abs(knots - sources) == 1)).any():
                 return Peaks(*(part[np.isfinite(peaks.heights)] for part in peaks))
             sources, knots = sources[new], knots[new]
             starts, walked[knots] = peaks.points[sources], True
@@ -134,16 +139,15 @@ class RidgeProposal:
     def __init__(self, peaks: Peaks, axis: int, ridges: Sequence[int]) -> None:
         self._axis, self._knots = axis, peaks.points[:, axis]
         self._centres = np.delete(peaks.points, axis, axis=1)
-        size = self._centres.shape[1]
-        sections = [
-            MixtureProposal((StudentT(np.zeros(size), 1.1 * each, 4 + 2 * size),), np.ones(1))
-            for each in peaks.covariances
-        ]
-        others = [other - (other > axis) for other in ridges if other != axis]
-        self._sections = [each.with_wide_parts(others, 0.1) for each in sections] if others else sections
+        size, wide = self._centres.shape[1], [other - (other > axis) for other in ridges if other != axis]
+        # With the other ridges first, a score for one of them moves the remaining coordinates along with it.
+        order = np.array([*wide, *(other for other in range(size) if other not in wide)])
+        self._roots = np.linalg.cholesky(peaks.covariances[:, order[:, None], order])[:, np.argsort(order)]
+        self._scores = StudentT(np.zeros(size), 1.1 * np.eye(size), 4 + 2 * size, range(len(wide)), 0.1)
+        self._log_volumes = np.linalg.slogdet(self._roots)[1]
         places = np.arange(_CELLS * (len(self._knots) - 1) + 1) / _CELLS
         self._edges = np.interp(places, np.arange(len(self._knots)), self._knots)
-        log_masses = peaks.heights + np.linalg.slogdet(peaks.covariances)[1] / 2
+        log_masses = peaks.heights + self._log_volumes
         # Flattened a little, so that the tails get more than their share of draws.
         heights = 0.75 * np.interp((self._edges[1:] + self._edges[:-1]) / 2, self._knots, log_masses)
         self._masses = normalise(heights + np.log(np.diff(self._edges)))
@@ -151,26 +155,31 @@ class RidgeProposal:
     def draw(self, size: int, rng: np.random.Generator) -> Array:
         cells = resample(self._masses, size, rng)
         along = rng.uniform(self._edges[cells], self._edges[cells + 1])
-        knots, counts = np.unique(self._nearest(cells), return_counts=True)
-        across = np.vstack(
-            [rng.permutation(self._sections[k].draw(n, rng)) for k, n in zip(knots, counts, strict=True)]
-        )
-        return np.asarray(np.insert(across + self._centre(along), self._axis, along, axis=1))
+        scores = self._scores.draw(size, rng).T.take(rng.permutation(size), axis=1)
+        across = _by_knot(self._roots, self._nearest(cells), scores) + self._centre(along)
+        return np.vstack([across[: self._axis], along, across[self._axis :]]).T
 
     def log_density(self, points: Array) -> Array:
-        along = points[:, self._axis]
-        across = np.delete(points, self._axis, axis=1) - self._centre(along)
-        cells = np.searchsorted(self._edges, along, side="right") - 1
-        inside = (cells >= 0) & (cells < len(self._masses))
-        heights, knots = np.full(len(points), -np.inf), self._nearest(cells)
-        heights[inside] = np.log(np.maximum(self._masses / np.diff(self._edges), 1e-300))[cells[inside]]
-        for knot in np.unique(knots[inside]):
-            here = inside & (knots == knot)
-            heights[here] += self._sections[knot].log_density(across[here])
+        cells = np.searchsorted(self._edges, points[:, self._axis], side="right") - 1
+        inside = np.flatnonzero((cells >= 0) & (cells < len(self._masses)))
+        inside = inside[np.argsort(cells[inside], kind="stable")]
+        cells, coordinates, heights = cells[inside], points.T.take(inside, axis=1), np.full(len(points), -np.inf)
+        across = np.delete(coordinates, self._axis, axis=0) - self._centre(coordinates[self._axis])
+        scores = _by_knot(np.linalg.inv(self._roots), knots := self._nearest(cells), across)
+        heights[inside] = np.log(np.maximum(self._masses / np.diff(self._edges), 1e-300))[cells]
+        heights[inside] += self._scores.log_density(scores.T) - self._log_volumes[knots]
         return heights
 
     def _nearest(self, cells: Array) -> Array:
         return np.asarray((cells + _CELLS // 2) // _CELLS)
 
     def _centre(self, along: Array) -> Array:
-        return np.column_stack([np.interp(along, self._knots, column) for column in self._centres.T])
+        return np.array([np.interp(along, self._knots, column) for column in self._centres.T])
+
+
+def _by_knot(matrices: Array, knots: Array, columns: Array) -> Array:
+    """Each column times its knot's matrix. The columns are in the order of their knots."""
+    ends = np.searchsorted(knots, np.arange(len(matrices) + 1)).tolist()
+    return np.hstack(
+        [matrix @ columns[:, start:stop] for matrix, (start, stop) in zip(matrices, pairwise(ends), strict=True)]
+    )

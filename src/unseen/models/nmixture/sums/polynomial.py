@@ -17,6 +17,7 @@ HIGHEST_DEGREE = 64
 # Starting near the bottom of the floating-point range leaves room for 64 powers of a large mean.
 _SHRINK = 1e-250
 _LARGEST_SINGLE = 1e37
+_FEW = 600  # sites × draws
 
 
 def degrees(counts: Array) -> Array:
@@ -41,18 +42,18 @@ class Polynomial:
         self._coefficients = _expand(counts[: self._uncertain], self._unit, len(self._reach))
 
     def value(self, missed: Missed, found: Array) -> Array:
-        coefficients, factors = self._terms(missed)
-        return self._log_value(missed, _horner(coefficients, factors))
+        if missed.mean.size < _FEW:
+            return self._log_value(missed, self._each_term(missed).sum(axis=0))
+        return self._log_value(missed, _horner(*self._steps(missed)))
 
     def slopes(self, missed: Missed, found: Array) -> SumSlopes:
-        coefficients, factors = self._terms(missed)
-        total, powers = _horner(coefficients, factors), np.arange(len(coefficients))[:, None, None]
-        seen = self._most[:, None] + np.zeros(missed.mean.shape)
-        seen[: self._uncertain] += _horner(powers * coefficients, factors) / total
+        terms, seen = self._each_term(missed), self._most[:, None] + np.zeros(missed.mean.shape)
+        total = terms.sum(axis=0)
+        seen[: self._uncertain] += np.einsum("k,ksd->sd", np.arange(len(terms), dtype=float), terms) / total
         return SumSlopes(self._log_value(missed, total), seen)
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
-        coefficients, factors = self._terms(missed)
+        coefficients, factors = self._steps(missed)
         left, precision = _horner(coefficients, factors), missed.mean.dtype
         value = self._log_value(missed, left)
         # Undo Horner's rule on a random share of the sum: it turns negative at the term that was drawn.
@@ -78,7 +79,14 @@ class Polynomial:
         value[: self._uncertain] += np.log(total) if total.dtype == np.float32 else np.log(total) - np.log(_SHRINK)
         return value
 
-    def _terms(self, missed: Missed) -> tuple[Array, list[Array]]:
+    def _each_term(self, missed: Missed) -> Array:
+        """Powers × sites × draws. With few draws this is quicker than Horner's rule, whose steps are many and small."""
+        seen = self._most[: self._uncertain, None] + np.arange(-1, len(self._reach))[:, None, None]
+        ratios = missed.mean[: self._uncertain] * ((self._coefficients > 0) / self._unit) * missed.clumping(seen)
+        ratios[0] = _SHRINK
+        return np.asarray(np.cumprod(ratios, axis=0) * self._coefficients)
+
+    def _steps(self, missed: Missed) -> tuple[Array, list[Array]]:
         """The coefficients and, for each power from 1, the ratio of its factorial moment to the one before.
 
         They are in single precision only if the mean is, and the sum cannot overflow.
