@@ -1,7 +1,7 @@
 """The likelihood of a batch of sites, with the number of animals summed out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -101,11 +101,8 @@ class SummedSites(Batch):
         slopes = {ABUNDANCE: habitable * (seen - clumping * blank.exposed), DETECTION: by_detection}
         if (dispersion := values.get(DISPERSION.name)) is not None:
             step = DIFFERENCE_STEP * dispersion
-            ahead, behind = (
-                self.sum.value(replace(blank.missed, dispersion=dispersion + by), visits.found) for by in (step, -step)
-            )
-            by_crowding = (blank.log_chance + blank.exposed) / dispersion + seen * blank.exposed
-            slopes[DISPERSION.name] = (ahead - behind) / (2 * step) - by_crowding
+            ahead, behind = (self._log_likelihood(values.shifted(DISPERSION.name, by), visits) for by in (step, -step))
+            slopes[DISPERSION.name] = (ahead - behind) / (2 * step)
         return self._complete(value, blank, visits, values), slopes | slope_by_zeros(habitable, values)
 
     def draw(self, values: Values, rng: np.random.Generator) -> tuple[Array, Abundance]:
