@@ -311,3 +311,33 @@ def test_an_open_document_sheet(read):
 def test_odd_paths(path, words):
     with pytest.raises(InputError, match=words):
         read_table(path)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "8,3,1,a",
+        "007,3,1,a",
+        "+7,3,1,a",
+        '"07",3,1,a',
+        "7.0,3,1,a",
+        "7,3,NA,a",
+        "7,3,1.000,a",
+        "7,3,1",
+        ",,,",
+        "7,3,1,a\n",
+    ],
+)
+def test_a_large_file_keeps_each_cell_as_it_is_written(read, last):
+    rows = [f"{row // 2},{row % 2 + 1},{row % 5},a" for row in range(60_000)]
+    table = read("\n".join(["site,visit,count,note", *rows, last, "9,3,2,b\n"]).encode())
+    expected = [*last.replace('"', "").strip().split(","), ""][:4] if last != ",,," else rows[-1].split(",")
+    assert [column.cell(-2) for column in table.columns] == expected
+    assert table.column("count").place(1) == "data.csv, row 3, column 'count'"
+    assert table.rows[-1] == 60_003 + last.count("\n")
+
+
+@pytest.mark.parametrize(("last", "problem"), [("7,3,1,a,2", "row 60002 has more cells"), ("Total,3,1,a", "total")])
+def test_a_slip_at_the_end_of_a_large_file_is_refused(read, last, problem):
+    with pytest.raises(InputError, match=problem):
+        read("\n".join(["site,visit,count,note", *(f"s{row},1,2,a" for row in range(60_000)), last]).encode())

@@ -34,6 +34,7 @@ MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromk
 # These too, in a column that is known to record presence. Elsewhere they are as likely to be a trait.
 PRESENCES = MARKS | {"p": 1, "a": 0, "detected": 1, "not detected": 0, "positive": 1, "negative": 0}
 _SAMPLE = 1024
+_LEAST_DATE = 10_000  # written as a number
 # More different words than this in a column of numbers are not all codes for a missing value.
 _MOST_MISSING_WORDS = 4
 # A column of ticks is still one with some slips in it, which are then reported.
@@ -71,6 +72,16 @@ class Column(TextColumn):
             self._refuse_unless_missing(failed & ~self.missing(options), "is a formula that failed", options)
 
     @cached_property
+    def _typed(self) -> Array | None:
+        """Cells that came as numbers, as a data frame's do, need no reading, unless they may be dates."""
+        if self.cells.dtype.kind not in "iuf":
+            return None
+        numbers = self.cells.astype(float)
+        numbers.flags.writeable = False
+        largest = np.fmax.reduce(abs(numbers), initial=0)
+        return numbers if largest < (_LEAST_DATE if "date" in self.name.lower() else np.inf) else None
+
+    @cached_property
     def _readings(self) -> Array:
         """The kind and both readings of each distinct cell."""
         distinct = self._coded[1]
@@ -80,7 +91,7 @@ class Column(TextColumn):
         else:
             readings = np.array([read_cell(value) for value in distinct], dtype=float).reshape(-1, 3).T
         if "date" in self.name.lower():
-            large = (readings[0] == NUMBER) & (readings[1] == readings[2]) & (readings[1] > 9999)
+            large = (readings[0] == NUMBER) & (readings[1] == readings[2]) & (readings[1] >= _LEAST_DATE)
             for position in np.flatnonzero(large):
                 if np.isfinite(day := date_from_number(readings[1, position])):
                     readings[:, position] = DATE, day, day
@@ -91,6 +102,8 @@ class Column(TextColumn):
         """The kind of most cells, and the conventions that some cell can only be read by."""
         if self.shared_clues is not None:
             return self.shared_clues
+        if self._typed is not None:
+            return frozenset([] if np.isnan(self._typed).all() else [_KINDS[NUMBER]])
         codes, distinct = self._coded
         kinds, first, second = self._readings
         tally = np.bincount(kinds.astype(int), np.bincount(codes, minlength=len(kinds)), minlength=5)
@@ -105,17 +118,20 @@ class Column(TextColumn):
             found.add("thousands")
         return frozenset(found)
 
-    @property
+    @cached_property
     def kind(self) -> int:
         return next((kind for kind, name in _KINDS.items() if name in self.clues), TEXT)
 
     @property
     def kinds(self) -> Array:
         """The kind of each cell."""
-        kinds: Array = self._readings[0][self._coded[0]]
-        return kinds
+        if self._typed is not None:
+            return np.where(np.isnan(self._typed), MISSING, NUMBER)
+        return np.asarray(self._readings[0][self._coded[0]])
 
     def missing(self, options: ReadOptions) -> Array:
+        if self._typed is not None and not options.missing:
+            return np.asarray(np.isnan(self._typed))
         distinct = self._coded[1]
         kinds, first, second = self._readings
         absent = kinds == MISSING
@@ -128,6 +144,8 @@ class Column(TextColumn):
 
     def rough_numbers(self) -> Array:
         """Whatever reads as a number, else NaN: for recognising a layout, never for an answer."""
+        if self._typed is not None:
+            return self._typed
         kinds, first, second = self._readings
         numbers: Array = np.where(kinds == NUMBER, np.fmax(first, second), np.nan)[self._coded[0]]
         return numbers
@@ -143,7 +161,7 @@ class Column(TextColumn):
         if holds in (Holds.ANYTHING, Holds.CATEGORIES):
             return True
         # Ids are many and slow to read, and a sample shows whether they are measurements.
-        sample = self.take(np.arange(min(len(self.cells), _SAMPLE))) if holds is Holds.LABELS else self
+        sample = self.take(np.arange(_SAMPLE)) if holds is Holds.LABELS and len(self.cells) > _SAMPLE else self
         filled = sample.kinds != MISSING
         numbers = sample.rough_numbers()[filled]
         if holds is Holds.LABELS:
@@ -178,6 +196,8 @@ class Column(TextColumn):
 
     def numbers(self, options: ReadOptions, kind: int = NUMBER, otherwise: str = "", whole: bool = False) -> Array:
         """The cells as numbers of one kind, NaN where missing. Among `whole` numbers, 1.000 may be a thousand."""
+        if self._typed is not None and kind == NUMBER:
+            return np.where(self.missing(options), np.nan, self._typed)
         kinds, first, second = self._readings
         present = ~self.missing(options)
         self._refuse_unless_missing(
@@ -228,22 +248,27 @@ class Column(TextColumn):
 
     def percentages(self) -> Array:
         """Which cells are written with a % sign."""
-        written = self._coded[1].tolist() if self._coded[1].dtype == object else []
+        written = self._coded[1].tolist() if self.cells.dtype == object else []
         return self._spread(np.array([isinstance(cell, str) and "%" in cell for cell in written], dtype=bool))
+
+    def _refuse_missing_codes(self, options: ReadOptions) -> None:
+        numbers = self.rough_numbers()
+        if (low := numbers < -50).any():
+            coded, short = np.isin(numbers, _MISSING_CODES), np.isin(numbers, _SHORT_CODES)
+            coded |= short & ~(low & ~coded & ~short).any()
+            self._refuse_unless_missing(
+                coded & ~self.missing(options), "looks like a code for a missing value", options
+            )
 
     def covariate(self, options: ReadOptions, as_text: bool = False) -> Array:
         """Numbers with NaN for missing or, if most cells are not numbers, dates or times, text with None."""
-        kinds, first, second = self._readings
-        numbers = np.where(kinds == NUMBER, np.fmax(first, second), np.nan)
-        coded = np.isin(numbers, _MISSING_CODES)
-        if not ((numbers < -50) & ~coded & ~np.isin(numbers, _SHORT_CODES)).any():
-            coded |= np.isin(numbers, _SHORT_CODES)
-        placeholders = self._spread(coded) & ~self.missing(options)
-        self._refuse_unless_missing(placeholders, "looks like a code for a missing value", options)
+        self._refuse_missing_codes(options)
         if as_text or self.declared_text or self.kind == TEXT:
             self._refuse_failed_formulas(options)
             merged, labels = self.categories
             return np.where(self.missing(options), np.array(None), labels[merged])
+        if self._typed is not None and self.kind == NUMBER:
+            return self.numbers(options)
         values = self.numbers(options, self.kind, f" If the column holds categories, give {option('text', self.name)}.")
         if (percent := self.percentages()).any():
             self.refuse(~percent & (abs(values) > 0), "has no % sign, but other cells do. Write them all alike.")

@@ -121,21 +121,7 @@ _MEASURE = re.compile(
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _KNOWN = frozenset().union(*(tier for role in ROLES.values() for tier in role.usual))
 # Further words that mark a row as the header, before any layout has been asked.
-_OTHER_NAMES = frozenset(
-    [
-        "detection",
-        "recaptured",
-        "recaptures",
-        "released",
-        "serial",
-        "serials",
-        "odd",
-        "pairs",
-        "history",
-        "ch",
-        "distance",
-    ]
-)
+_OTHER_NAMES = Role("other", "detection recaptured recaptures released serial serials odd pairs history ch distance")
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _NUMBER = re.compile(
     rf"(\d{{1,9}})(?:st|nd|rd|th)?|(?<![a-z])({'|'.join(_ORDINALS)})(?![a-z])", re.IGNORECASE | re.ASCII
@@ -154,6 +140,7 @@ _PLAIN_EFFORT = re.compile(
 _FILLER = re.compile(r"^(?:numberof|number|num|noof|no|n)|(?:id|name|code|number|num|no|nr)$")
 
 
+@lru_cache(maxsize=10_000)
 def fold(text: str) -> str:
     """Text without the differences that a reader does not see or mean: case, stray spaces, a final full stop."""
     if not text.isascii():
@@ -206,9 +193,19 @@ def as_role(role: Role | str) -> Role:
     return ROLES[role] if isinstance(role, str) else role
 
 
+@lru_cache(maxsize=10_000)
 def plays(name: str, *roles: Role | str) -> bool:
     """Whether this is a usual name for any of the roles."""
     return any(as_role(role).tier(name) is not None for role in roles)
+
+
+@lru_cache(maxsize=1000)
+def named_for(role: Role, names: tuple[str, ...]) -> tuple[tuple[int, ...], ...]:
+    """The positions of the role's usual names among these, a group for each tier that has any."""
+    tiers = [role.tier(name) for name in names]
+    return tuple(
+        tuple(at for at, own in enumerate(tiers) if own == tier) for tier in range(len(role.usual)) if tier in tiers
+    )
 
 
 def is_year(number: float) -> bool:
@@ -221,15 +218,18 @@ def whole_year(year: int) -> int:
     return year if year > 99 else year + (1900 if year > 50 else 2000)
 
 
+@lru_cache(maxsize=10_000)
 def is_effort(name: str) -> bool:
     """Whether this can hardly be anything but an effort. `suggests_effort` is broader."""
     return bool(_PLAIN_EFFORT.fullmatch(plain(name)))
 
 
+@lru_cache(maxsize=10_000)
 def suggests_effort(name: str) -> bool:
     return bool(_EFFORT.search(name) or _EFFORT.search(" ".join(words(name))))
 
 
+@lru_cache(maxsize=10_000)
 def numbered(name: str) -> tuple[str, int] | None:
     """The stem and number of a column that is one of a series.
 
@@ -248,10 +248,13 @@ def numbered(name: str) -> tuple[str, int] | None:
 def is_column_name(cell: str) -> bool:
     """Whether a cell is a usual name for a column, or the first of a series of those."""
     stem, number = numbered(cell) or (cell, 1)
-    return (is_known(stem) or plain(stem) in _OTHER_NAMES) and number == 1 and not cell.endswith(":")
+    return (is_known(stem) or plain(stem) in _OTHER_NAMES.usual[0]) and number == 1 and not cell.endswith(":")
 
 
 def same_name(wanted: str, names: Iterable[str]) -> list[str]:
     """The names that match exactly or, failing that, apart from case and stray spaces."""
     names = list(names)
-    return [name for name in names if name == wanted] or [name for name in names if fold(name) == fold(wanted)]
+    if wanted in names:
+        return [wanted] * names.count(wanted)
+    folded = fold(wanted)
+    return [name for name in names if fold(name) == folded]

@@ -146,11 +146,13 @@ class ReadOptions:
 
     def named(self, role: Role | str) -> str | None:
         """The column that the user gave for a role: None if they did not say, and "" if they said there is none."""
-        return self.named_columns().get(_name_of(role))
+        role = _name_of(role)
+        name = self.columns.get(role, getattr(self, role) if role in _MAIN_ROLES else None)
+        return None if name is None else str(name)
 
     def named_columns(self) -> dict[str, str]:
         """The columns that the user gave, by role."""
-        given = {role: getattr(self, role) for role in _MAIN_ROLES} | dict(self.columns)
+        given = {"site": self.site, "visit": self.visit, "count": self.count, **self.columns}
         return {role: str(name) for role, name in given.items() if name is not None}
 
     def allow(self, *used: Role | str) -> None:

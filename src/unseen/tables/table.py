@@ -23,6 +23,7 @@ from unseen.tables.names import (
     is_id,
     is_known,
     is_measure,
+    named_for,
     numbered,
     plain,
     plays,
@@ -76,7 +77,7 @@ class Table:
     def rows(self) -> Array:
         return self.columns[0].rows
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
@@ -109,18 +110,21 @@ class Table:
         role = as_role(role)
         if (name := options.named(role)) is not None:
             return [self.column(name)] if name else []
-        taken = {fold(name) for name in options.named_columns().values()}
+        if not (positions := named_for(role, self.names)):
+            return []
+        taken = set(map(fold, options.named_columns().values()))
         # Beside x, y is a coordinate.
-        taken |= {"y"} if same_name("x", self.names) else set()
-        free = [column for column in self.columns if fold(column.name) not in taken]
+        taken |= {"y"} if "x" in map(fold, self.names) else set()
+        tiers = [[self.columns[at] for at in tier if fold(self.names[at]) not in taken] for tier in positions]
         if role.name == "species" and options.species:
             # Of a code, a common and a scientific name, the one in which the species was asked for.
-            named = (each for each in free if role.tier(each.name) is not None)
-            free = [each for each in named if same_name(options.species, each.categories[1])][:1] or free
-        tiers = ([each for each in free if role.tier(each.name) == tier] for tier in range(len(role.usual)))
-        # Under the role's own name, unsuitable values are slips to report, and no reason to pass the column over.
-        suited = ([each for each in tier if plain(each.name) == role.name or each.suits(role.holds)] for tier in tiers)
-        return next(filter(None, suited), [])
+            having = [each for tier in tiers for each in tier if same_name(options.species, each.categories[1])]
+            tiers = [having[:1]] if having else tiers
+        for tier in tiers:
+            # Under the role's own name, unsuitable values are slips to report, and no reason to pass the column over.
+            if suited := [each for each in tier if plain(each.name) == role.name or each.suits(role.holds)]:
+                return suited
+        return []
 
     def find(self, role: Role | str, options: ReadOptions) -> Column | None:
         """The one column that plays a role, if there is any."""
@@ -163,7 +167,7 @@ class Table:
     def spare(self, role: Role | str, options: ReadOptions) -> list[Column]:
         """The columns whose values suit a role and whose names claim no other, the likeliest first."""
         role = as_role(role)
-        taken = {fold(name) for name in options.named_columns().values()}
+        taken = set(map(fold, options.named_columns().values()))
         free = [each for each in self.columns if fold(each.name) not in taken and not is_known(each.name)]
         suited = [each for each in free if each.name not in self.keys and each.suits(role.holds)]
         if role.holds is Holds.CATEGORIES:
@@ -194,6 +198,8 @@ class Table:
         """Whether the last of these columns adds up the others throughout the file."""
         if self.sums is not None:
             return columns[-1].name in self.sums
+        if len(columns) < 3:
+            return False
         named_as_visit = self.has_header and numbered(columns[-1].name)
         values = np.array([column.rough_numbers() for column in columns])
         return self.form != "array" and ends_in_sum(values, _LEAST_TELLING_ROWS if named_as_visit else 1)
@@ -263,7 +269,7 @@ class Table:
         return option("by", ",".join([*self.keys, *(column.name for column in columns)]))
 
     def _occasions(self) -> tuple[Column, ...]:
-        likely = [each for each in self.columns if each.kind == DATE or len(each.categories[1]) <= _MOST_OCCASIONS]
+        likely = [each for each in self.columns if each.kind == DATE or each.has_at_most(_MOST_OCCASIONS)]
         return tuple(each.take(first_positions(each.categories[0])) for each in likely)
 
 

@@ -92,11 +92,15 @@ class TextColumn:
     @cached_property
     def _lowered(self) -> list[str]:
         """The labels in lower case, or none if all are whole numbers, which spares a million ids the search."""
+        if self.cells.dtype.kind in "iu":
+            return []
         labels = self.categories[1].tolist()
         return [] if all(labels) and "".join(labels).isdigit() else list(map(str.lower, labels))
 
     def among(self, words: frozenset[str]) -> Array:
         """Which cells are one of these lower-case words, none of which is a number."""
+        if self.cells.dtype.kind == "f":
+            return np.asarray(np.isnan(self.cells) & ("" in words))
         if words.isdisjoint(self._lowered):
             return np.zeros(len(self.cells), dtype=bool)
         found: Array = np.array([label in words for label in self._lowered])[self.categories[0]]
@@ -111,7 +115,12 @@ class TextColumn:
         found: Array = np.fromiter(map(pattern.match, labels), bool, len(labels))[codes]
         return found
 
-    @property
+    def has_at_most(self, levels: int) -> bool:
+        """Whether the cells have few different values. Numbers need not be spelt to tell."""
+        return len((self.categories if self.cells.dtype == object else self._coded)[1]) <= levels
+
+    @cached_property
     def level_count(self) -> int:
         """How many different values the filled cells have."""
-        return sum(map(bool, self.categories[1]))
+        labels = self.categories[1]
+        return len(labels) if self.cells.dtype.kind in "iu" else int(np.count_nonzero(labels))

@@ -1,6 +1,6 @@
 """Data frames and arrays."""
 
-from dataclasses import replace
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -33,9 +33,9 @@ def read_frame(frame: Any) -> Table:
     else:
         raise InputError(f"Cannot read a {type(frame).__name__}. Give a path, a pandas or polars frame, or an array.")
     types = zip(frame.columns, frame.dtypes, strict=True)
-    declared = {_pandas_name(name) for name, kind in types if str(kind).lower().startswith(("categor", "enum"))}
-    columns = _columns("the data frame", named)
-    return Table("the data frame", tuple(replace(each, declared_text=each.name in declared) for each in columns))
+    others = [(name, str(kind).lower()) for name, kind in types if not isinstance(kind, np.dtype)]
+    declared = [_pandas_name(name) for name, kind in others if kind.startswith(("categor", "enum"))]
+    return Table("the data frame", _columns("the data frame", named, declared))
 
 
 def _pandas_name(name: object) -> str:
@@ -44,12 +44,12 @@ def _pandas_name(name: object) -> str:
 
 
 def _pandas_cells(series: Any) -> Array:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
+        return _scalars(np.array(series.values))
     if str(series.dtype).lower() in ("float32", "float[pyarrow]"):
         return _scalars(series.to_numpy(dtype=np.float32, na_value=np.nan))
-    numeric = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf"
-    cells = np.array(series, dtype=None if numeric else object)
-    if not numeric:
-        cells[np.asarray(series.isna())] = None
+    cells = np.array(series, dtype=object)
+    cells[np.asarray(series.isna())] = None
     return _scalars(cells)
 
 
@@ -90,10 +90,10 @@ def read_array(source: Any) -> Table:
     return Table("the array", _columns("the array", named), "array")
 
 
-def _columns(source: str, named: list[tuple[str, Array]]) -> tuple[Column, ...]:
+def _columns(source: str, named: list[tuple[str, Array]], categorical: Collection[str] = ()) -> tuple[Column, ...]:
     if not named or not len(named[0][1]):
         raise InputError(f"There are no data in {source}.")
     rows = np.arange(1, len(named[0][1]) + 1)
     limits.check_size(source, len(named), limits.COLUMNS, "columns")
     limits.check_size(source, len(named) * len(rows), limits.CELLS, "cells")
-    return tuple(Column(name, cells, rows, source) for name, cells in named)
+    return tuple(Column(name, cells, rows, source, declared_text=name in categorical) for name, cells in named)

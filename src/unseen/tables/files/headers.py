@@ -53,8 +53,8 @@ def with_repeats_numbered(table: Table) -> Table:
         if column.name == stem or (earlier and column.name == f"{stem}.{len(earlier)}"):
             earlier.append(column)
     repeated = {stem: columns for stem, columns in series.items() if len(columns) > 1 and _are_visits(stem, columns)}
-    is_long = any(plays(name, "visit") and name not in repeated and "date" not in name.lower() for name in table.names)
-    if is_long or not any(columns[0].kind == NUMBER for columns in repeated.values()):
+    visits = (name for name in table.names if plays(name, "visit") and "date" not in name.lower())
+    if not any(columns[0].kind == NUMBER for columns in repeated.values()) or set(visits) - set(repeated):
         return table
     names = {each: f"{stem}.{at}" for stem, columns in repeated.items() for at, each in enumerate(columns, 1)}
     columns = tuple(

@@ -78,8 +78,9 @@ def removal_passes(table: Table, name: str, counts: Array, options: ReadOptions)
 
 def _paired_totals(counts: Array) -> tuple[Array, Array]:
     """The totals of each visit and of the next, over the sites that had both."""
-    both = ~np.isnan(counts[:, :-1] + counts[:, 1:])
-    return np.where(both, counts[:, :-1], 0).sum(axis=0), np.where(both, counts[:, 1:], 0).sum(axis=0)
+    visits = np.ascontiguousarray(counts.T)
+    both = ~np.isnan(visits[:-1] + visits[1:])
+    return visits[:-1].sum(axis=1, where=both), visits[1:].sum(axis=1, where=both)
 
 
 def _fall_steeply(before: Array, after: Array) -> bool:

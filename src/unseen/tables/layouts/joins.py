@@ -33,7 +33,7 @@ def _comparable(*columns: Column) -> list[Array]:
     """Labels without case or stray spaces or, where two files write their dates differently, the days."""
     coded = [column.identifiers(column.name) for column in columns]
     labels = [np.array([fold(label) for label in labels], dtype=object)[codes] for codes, labels in coded]
-    if all((column.kinds == DATE).all() for column in columns) and not set(labels[0]) & set(labels[1]):
+    if set(labels[0]).isdisjoint(labels[1]) and all((column.kinds == DATE).all() for column in columns):
         days = [column.rough_days() for column in columns]
         readings = [[each for each in both if np.isfinite(each).all()] for both in days]
         pairs = [(first, second) for first in readings[0] for second in readings[1]]
