@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_ndtr
+from scipy.special import expit, log_ndtr, ndtri_exp
 
 from unseen.numerics.arrays import Array
 
@@ -60,6 +60,11 @@ class Variant:
 def exponential(scores: Array) -> Array:
     """From standard normal scores to an exponential distribution with mean 1."""
     return np.asarray(-log_ndtr(-scores))
+
+
+def half_normal(scores: Array) -> Array:
+    """From standard normal scores to the sizes of such scores."""
+    return np.asarray(-ndtri_exp(log_ndtr(-scores) - np.log(2)))
 
 
 @dataclass(frozen=True)

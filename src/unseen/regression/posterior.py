@@ -211,7 +211,7 @@ def _draws(peak: VariantMode, goal: Goal, share: float, rng: np.random.Generator
     """In the density's own coordinates. Where importance sampling is not enough, Hamiltonian moves take over."""
     density = peak.density
     if density.model.is_curved:
-        draws, stands = sample_once(peak.seen, peak.mode, goal, rng, density.ridges)
+        draws, stands = sample_once(peak.seen, peak.mode, goal, rng, density.ridges, share)
     else:
         draws, stands = sample(
             peak.seen,

@@ -165,7 +165,7 @@ class GroupTotals(Mapping[str, Distribution]):
         )
 
     def _lacks(self, name: object) -> str:
-        return f"{quoted(self.column)} has no group {quoted(str(name))}. The groups are {listed(self)}."
+        return f"There is no {self.column} {quoted(str(name))}. Choose from {listed(self)}."
 
 
 def describe_total(total: Distribution, level: float) -> dict[str, float]:

@@ -18,6 +18,7 @@ from unseen.sampling.ridges import Profile, RidgeProposal
 _EFFICIENCIES = (0.6, 0.45, 0.35, 0.25, 0.15, 0.1, 0.05)
 _FEW_DIMENSIONS = 20  # in more, small flaws in the proposal add up, and refitting mends fewer of them
 _CONVINCING = 0.3  # in a curved posterior, draws that are worth a smaller share have been seen to miss a whole tail
+_SLIGHT = 0.01  # of the final answer
 _PILOT = 1100  # just enough for 1,000 effective draws from a posterior that is all but normal
 _SMALLEST_PILOT = 100  # fewer draws have no tail to judge
 _SHOULDER_DEPTH = 4  # a shoulder lower than this, in log density, holds under 2% of the mass
@@ -78,14 +79,17 @@ def sample(
 
 
 def sample_once(
-    density: Density, mode: Mode, goal: Goal, rng: np.random.Generator, ridges: Sequence[int]
+    density: Density, mode: Mode, goal: Goal, rng: np.random.Generator, ridges: Sequence[int], posterior_share: float
 ) -> tuple[Draws, bool]:
     """Draws from the first proposal alone, and whether they were good enough, for a caller with another way."""
     _, mixture = _first_proposal(density, mode, ridges)
     proposal = mixture.with_wide_parts(ridges, 0.1)
     effective = max(goal.least, goal.wished * _CONVINCING)
-    draws = _gather(partial(_weigh, density, proposal, "importance sampling", rng), _PILOT, effective, _CONVINCING)
-    return draws, draws.efficiency >= _CONVINCING and draws.is_reliable(effective)
+    pilot = min(ceil(effective / _CONVINCING), _PILOT)
+    # A tail that is missed in a slight part of the answer cannot move that answer.
+    efficiency = _EFFICIENCIES[-1] if posterior_share < _SLIGHT else _CONVINCING
+    draws = _gather(partial(_weigh, density, proposal, "importance sampling", rng), pilot, effective, efficiency)
+    return draws, draws.efficiency >= efficiency and draws.is_reliable(effective, posterior_share)
 
 
 def _first_proposal(density: Density, mode: Mode, shoulders: Sequence[int]) -> tuple[StudentT, MixtureProposal]:

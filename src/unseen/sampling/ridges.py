@@ -25,7 +25,8 @@ _MATTERS = 9  # the depth below the peak, in log density, down to which a far po
 _DEEPEST = 14  # and the depth down to which a ridge, once it matters, is followed
 _NEAR = 8  # widths from the mode; knots further out cost more, and are climbed only beside a high one
 _LONGEST_STEP = 0.45  # between knots near the mode; a ridge is all but straight over this much of a unit prior
-_STRIDE = 4  # knots climbed at once on each side of a high one, where a call costs more than its points
+# In few dimensions a call costs more than its points, so several knots are climbed on each side of a high one.
+_FEW_DIMENSIONS, _STRIDE = 3, 4
 _CELLS = 8  # between two knots
 
 
@@ -100,7 +101,7 @@ class Profile:
     def _walk(self, peaks: Peaks) -> Peaks:
         """Go on from each high knot to its neighbours, which follows a bend too. Keep the knots that were reached."""
         walked, floor = np.zeros(len(peaks.points), dtype=bool), self.mode.log_density - _DEEPEST
-        reach = 1 if self.same_curvature else _STRIDE
+        reach = 1 if self.same_curvature or self.mode.point.size > _FEW_DIMENSIONS else _STRIDE
         steps = np.outer(np.arange(1, reach + 1), [-1, 1]).reshape(-1, 1)
         while True:
             high = np.flatnonzero(peaks.heights > floor)

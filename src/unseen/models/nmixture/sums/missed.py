@@ -1,7 +1,5 @@
 """The distribution that every sum is taken over, and the form that each sum has."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -15,18 +13,13 @@ from unseen.regression.parameters import Abundance
 LARGEST_MEAN = 1e15
 
 
-@dataclass(frozen=True)
 class Missed:
     """The number of animals at a site, had every visit missed them all. Arrays are sites × draws, or flat."""
 
-    log_mean: Array
-    dispersion: Array | None
-    log_chance: Array
-    """log Q, for one animal."""
-
-    @cached_property
-    def mean(self) -> Array:
-        return np.asarray(np.exp(self.log_mean))
+    def __init__(self, log_mean: Array, dispersion: Array | None, log_chance: Array) -> None:
+        """`log_chance` is log Q, for one animal."""
+        self.log_mean, self.dispersion, self.log_chance = log_mean, dispersion, log_chance
+        self.mean: Array = np.exp(log_mean)
 
     def clumping(self, count: Any) -> Any:
         """1 + dispersion·count: how much likelier `count` animals make one more."""
