@@ -33,3 +33,10 @@ def first_repeat(keys: Array) -> tuple[int, int] | None:
 def members(codes: Array) -> list[Array]:
     """The positions that have each code."""
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def speaking_rows(values: Array, gaps: Array, groups: Array) -> tuple[Array, Array]:
+    """For each group, its first row with a value, if it has one; and the rows whose value is another."""
+    rows, filled = first_positions(groups), np.flatnonzero(~gaps)[::-1]
+    rows[groups[filled]] = filled
+    return rows, ~gaps & (values != values[rows[groups]])

@@ -22,7 +22,7 @@ from unseen.tables.cells import (
     read_cell,
     spell,
 )
-from unseen.tables.names import Holds, fold, is_effort, numbered
+from unseen.tables.names import Holds, fold, is_effort, same_name, stem_of
 from unseen.tables.options import ReadOptions, option, repeated_option
 from unseen.tables.text_column import TextColumn
 
@@ -33,6 +33,7 @@ MARKS = dict.fromkeys(["yes", "y", "true", "t", "x", "present"], 1) | dict.fromk
 )
 # These too, in a column that is known to record presence. Elsewhere they are as likely to be a trait.
 PRESENCES = MARKS | {"p": 1, "a": 0, "detected": 1, "not detected": 0, "positive": 1, "negative": 0}
+NO_COUNT = "is not a number. Fill it in, with 0 if there were none."
 _SAMPLE = 1024
 _LEAST_DATE = 10_000  # written as a number
 # More different words than this in a column of numbers are not all codes for a missing value.
@@ -152,7 +153,7 @@ class Column(TextColumn):
 
     def rough_amounts(self) -> Array:
         """The same, with times such as 1:30 as hours if the column is plainly an effort."""
-        if self.kind == TIME and is_effort((numbered(self.name) or [self.name])[0]):
+        if self.kind == TIME and is_effort(stem_of(self.name)):
             return np.asarray(np.where(self._readings[0] == TIME, self._readings[1], np.nan)[self._coded[0]])
         return self.rough_numbers()
 
@@ -246,6 +247,12 @@ class Column(TextColumn):
         self.refuse(values > limits.COUNT, f"is too large: the limit is {limits.COUNT:,}.")
         return values
 
+    def complete_counts(self, options: ReadOptions, problem: str = NO_COUNT) -> Array:
+        """The counts, as integers, of a column in which none may be missing."""
+        values = self.counts(options)
+        self.refuse(np.isnan(values), problem)
+        return values.astype(np.int64)
+
     def percentages(self) -> Array:
         """Which cells are written with a % sign."""
         written = self._coded[1].tolist() if self.cells.dtype == object else []
@@ -263,7 +270,7 @@ class Column(TextColumn):
     def covariate(self, options: ReadOptions, as_text: bool = False) -> Array:
         """Numbers with NaN for missing or, if most cells are not numbers, dates or times, text with None."""
         self._refuse_missing_codes(options)
-        if as_text or self.declared_text or self.kind == TEXT:
+        if as_text or self.declared_text or self.kind == TEXT or same_name(self.name, options.text):
             self._refuse_failed_formulas(options)
             merged, labels = self.categories
             return np.where(self.missing(options), np.array(None), labels[merged])

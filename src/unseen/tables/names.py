@@ -245,6 +245,11 @@ def numbered(name: str) -> tuple[str, int] | None:
     return "_".join(filter(None, [before, after])), number
 
 
+def stem_of(name: str) -> str:
+    """A column's name without its number in a series, if it has one."""
+    return parts[0] if (parts := numbered(name)) else name
+
+
 def is_column_name(cell: str) -> bool:
     """Whether a cell is a usual name for a column, or the first of a series of those."""
     stem, number = numbered(cell) or (cell, 1)

@@ -1,6 +1,6 @@
 """Named columns that remember where in the file each row stood."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Literal
@@ -30,12 +30,13 @@ from unseen.tables.names import (
     same_name,
 )
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.sums import ends_in_sum
 
 # A column with more different values than this, unless they are dates, does not name occasions.
 _MOST_OCCASIONS = 400
 # A third pass may be the sum of the first two in a row or two, by chance.
 _LEAST_TELLING_ROWS = 3
+# Small numbers add up by chance, as in 1, 1, 2.
+_LEAST_TELLING_SUM = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,12 @@ class Table:
     def take(self, index: Array) -> "Table":
         return replace(self, columns=tuple(column.take(index) for column in self.columns))
 
+    def adding(self, *columns: Column, without: Collection[Column | None] = ()) -> "Table":
+        return replace(self, columns=(*(column for column in self.columns if column not in without), *columns))
+
+    def swapping(self, old: Column, new: Column) -> "Table":
+        return replace(self, columns=tuple(new if column is old else column for column in self.columns))
+
     def noting(self, note: str) -> "Table":
         return replace(self, notes=(*self.notes, Note(NoteKind.READING, note)))
 
@@ -104,6 +111,14 @@ class Table:
         """The columns whose names are joined by commas, unless one has that very name."""
         parts = [names] if same_name(names, self.names) else [part.strip() for part in names.split(",")]
         return [self.column(part) for part in parts]
+
+    def called(self, *names: str) -> list[Column]:
+        """The columns that have one of these plain names, in the order of the file."""
+        return [column for column in self.columns if plain(column.name) in names]
+
+    def first_called(self, *names: str) -> Column | None:
+        """The column with the earliest of these plain names."""
+        return next((column for name in names for column in self.called(name)), None)
 
     def candidates(self, role: Role | str, options: ReadOptions) -> list[Column]:
         """The columns that could play a role: the user's choice, or those whose name and values both suit it."""
@@ -255,6 +270,9 @@ class Table:
     def codes(self, keys: list[Column]) -> Array:
         return reduce(combine, keys, np.zeros(len(self), dtype=int))
 
+    def has_one_row_for_each(self, keys: list[Column]) -> bool:
+        return bool(self.codes(keys).max() + 1 == len(self))
+
     def telling_apart(self, codes: Array, among: Iterable[Column]) -> list[Column]:
         """Those of the columns, in turn, that divide the rows further than `codes` and the earlier ones do."""
         found = []
@@ -279,7 +297,22 @@ def combine(codes: Array, column: Column) -> Array:
     return factorize(codes * len(labels) + more)[0]
 
 
+def varies_within(codes: Array, column: Column) -> bool:
+    """Whether some rows with one code have different values in a column."""
+    return bool(combine(codes, column).max() > codes.max())
+
+
 def joined_labels(columns: list[Column], rows: Array) -> tuple[str, ...]:
     """A name for each of these rows, such as "R01 / trout"."""
     pieces = [labels[codes[rows]].tolist() for codes, labels in (column.categories for column in columns)]
     return tuple(pieces[0] if len(pieces) == 1 else map(" / ".join, zip(*pieces, strict=True)))
+
+
+def ends_in_sum(values: Array, least_columns: int = 1) -> bool:
+    """Whether the last row of a matrix is the sum of the others, and hardly by chance."""
+    body, last = np.nan_to_num(values[:-1]), values[-1]
+    return bool(
+        np.nansum(last) >= _LEAST_TELLING_SUM
+        and (np.count_nonzero(body, axis=0) >= 2).sum() >= least_columns
+        and (body.sum(axis=0) == np.nan_to_num(last)).all()
+    )

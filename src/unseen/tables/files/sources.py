@@ -18,7 +18,6 @@ from unseen.tables.files.frames import read_array, read_frame
 from unseen.tables.files.headers import with_repeats_numbered
 from unseen.tables.files.mark import read_mark
 from unseen.tables.files.package import package_files
-from unseen.tables.files.workbook import SIGNATURES, read_workbook
 from unseen.tables.files.years import with_whole_dates, with_year
 from unseen.tables.names import same_name
 from unseen.tables.options import ReadOptions
@@ -26,6 +25,7 @@ from unseen.tables.table import Table
 
 OwnFormat = Callable[[str, str], Table | None]
 
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how their bytes start
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MARK_OPENING = re.compile(r"\s*(?:/\*|[01.]{2,}(?:[ \t]+[-\d.]+)+[ \t]*;\s)")
 
@@ -113,8 +113,6 @@ def _read_path(path: str, options: ReadOptions, sheet_option: str, own_format: O
 
 @working("Reading")
 def _read_file(path: str, options: ReadOptions, sheet_option: str, own_format: OwnFormat | None) -> Table:
-    from charset_normalizer import from_bytes
-
     source = "standard input" if path == "-" else path
     if Path(path).name.startswith("~$"):
         raise InputError(f"{source} is the lock that Excel keeps on an open workbook. Use {Path(path).name[2:]}.")
@@ -133,8 +131,12 @@ def _read_file(path: str, options: ReadOptions, sheet_option: str, own_format: O
             f"Cannot read {source}: {getattr(error, 'strerror', error)}. Check the file's name and folder."
         ) from None
     limits.check_size(source, len(data), limits.BYTES, "bytes")
-    if data.startswith(SIGNATURES):
+    if data.startswith(_WORKBOOKS):
+        from unseen.tables.files.workbook import read_workbook
+
         return read_workbook(source, data, options, sheet_option)
+    from charset_normalizer import from_bytes
+
     # With no sample to speak of, the first valid encoding wins. A table has too few words to judge by their look.
     decoded = from_bytes(data, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=_ENCODINGS).best()
     if decoded is None or "\0" in (text := str(decoded)):

@@ -6,6 +6,7 @@ import zlib
 from contextlib import suppress
 
 import numpy as np
+import python_calamine as calamine
 
 from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
@@ -18,36 +19,27 @@ from unseen.tables.names import plays, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DAMAGED = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError)
 
 
 def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: str) -> Table:
-    from python_calamine import (
-        CalamineError,
-        CalamineWorkbook,
-        CellError,
-        MergedCellsNotLoaded,
-        MergedCellsNotSupported,
-        SheetTypeEnum,
-        SheetVisibleEnum,
-    )
-
+    is_zip = data.startswith(b"PK")
     try:
-        if data.startswith(SIGNATURES[0]):
+        if is_zip:
             check_unpacked_size(source, data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         if options.sheet is None:
-            wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+            wanted = (calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible)
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
         elif not (names := same_name(options.sheet, book.sheet_names)):
             raise InputError(f"{source} has no sheet {quoted(options.sheet)}, only {listed(book.sheet_names)}.")
         try:
             sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
-        except MergedCellsNotSupported:
+        except calamine.MergedCellsNotSupported:
             sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         sheets = [sheet for sheet in sheets if sheet.height]
-        stale = len(sheets) == 1 and data.startswith(SIGNATURES[0]) and has_uncalculated_formulas(data, sheets[0].name)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError) as error:
+        stale = len(sheets) == 1 and is_zip and has_uncalculated_formulas(data, sheets[0].name)
+    except _DAMAGED as error:
         raise InputError(
             f"{source} cannot be opened as a workbook ({error}). Save it again as .xlsx, with no password, or as CSV."
         ) from None
@@ -65,20 +57,15 @@ def read_workbook(source: str, data: bytes, options: ReadOptions, sheet_option: 
     limits.check_size(source, width, limits.COLUMNS, "columns", STRAY)
     limits.check_size(source, height * width, limits.CELLS, "cells", STRAY)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    # A failed formula reads as its message, such as #REF!, and so cannot pass for a missed visit.
-    grid = [
-        np.array(
-            [
-                cell.strip() if isinstance(cell, str) else cell.value if isinstance(cell, CellError) else cell
-                for cell in cells
-            ],
-            dtype=object,
-        )
-        for cells in zip(*rows, strict=True)
-    ]
-    with suppress(MergedCellsNotSupported, MergedCellsNotLoaded):
+    grid = [np.array(list(map(_value, cells)), dtype=object) for cells in zip(*rows, strict=True)]
+    with suppress(calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
         _fill_merged(grid, sheet.merged_cell_ranges)
     return table_from_grid(source if len(book.sheet_names) == 1 else f"{source} [{sheet.name}]", grid, options)
+
+
+def _value(cell: object) -> object:
+    """A failed formula reads as its message, such as #REF!, and so cannot pass for a missed visit."""
+    return cell.strip() if isinstance(cell, str) else cell.value if isinstance(cell, calamine.CellError) else cell
 
 
 def _fill_merged(grid: list[Array], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:

@@ -1,13 +1,12 @@
 """Columns of years and of dates, made from those that the file has."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, day_from_month
-from unseen.tables.names import is_year, plain, same_name
+from unseen.tables.names import is_year, same_name
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
 
@@ -26,13 +25,12 @@ def with_year(table: Table, options: ReadOptions) -> Table:
     years = season_years(days)
     if (years != 1970 + np.floor(days).astype("datetime64[D]").astype("datetime64[Y]").astype(int)).any():
         table = table.noting("Each season runs over New Year, and is named by the year in which it starts.")
-    return replace(table, columns=(*table.columns, dates.holding(years, "year")))
+    return table.adding(dates.holding(years, "year"))
 
 
 def with_whole_dates(table: Table, options: ReadOptions) -> Table:
     """A `day` beside a `month` is no occasion on its own: 1 June and 1 July differ, and both follow 30 May."""
-    parts = {plain(column.name): column for column in table.columns}
-    day, month, year = parts.get("day"), parts.get("month"), parts.get("year") or parts.get("yr")
+    day, month, year = table.first_called("day"), table.first_called("month"), table.first_called("year", "yr")
     if not (day and month) or options.visit is not None or table.candidates("visit", options) != [day]:
         return table
     if month.level_count == 1 or not np.isin(days := day.rough_numbers(), range(1, 32)).all():
@@ -44,7 +42,7 @@ def with_whole_dates(table: Table, options: ReadOptions) -> Table:
     dates = [f"{each:.0f} {names[code]}{ending}" for each, code, ending in zip(days, codes, endings, strict=True)]
     if np.isnan([day_from_month(name) for name in names]).any():
         return table
-    return replace(table, columns=(*table.columns, day.holding(np.array(dates, dtype=object), "calendar date")))
+    return table.adding(day.holding(np.array(dates, dtype=object), "calendar date"))
 
 
 def season_years(days: Array) -> Array:

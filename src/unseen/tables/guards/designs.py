@@ -9,7 +9,7 @@ from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.records import could_be_counts
 from unseen.tables.names import is_known, numbered
 from unseen.tables.options import ReadOptions, option, repeated_option
-from unseen.tables.table import Table, combine
+from unseen.tables.table import Table, varies_within
 
 # With fewer 1s than this, the lack of a 2 says nothing, and makes little difference.
 _TELLING_ONES = 5
@@ -32,7 +32,7 @@ def only_presences(table: Table, columns: list[Column], counts: Array, options: 
     for other in table.columns if options.count else ():
         alike = bool(numbered(other.name)) == bool(numbered(columns[0].name)) and not is_known(other.name)
         # In a long table, another species' counts differ between the visits to a site, and a site's own traits do not.
-        alike &= not is_long or combine(sites, other).max() > sites.max()
+        alike &= not is_long or varies_within(sites, other)
         if alike and could_be_counts(other) and (other.rough_numbers() > 1).any() and 0 in other.rough_numbers():
             return None
     return Doubt(

@@ -152,7 +152,7 @@ def counts_of_sightings(table: Table, tally: Column | None, size: Role, options:
     if options.named(size) is not None or options.count:
         return None
     spare = [each for each in table.spare(size, options) if any(word in plain(each.name) for word in _GROUP_WORDS)]
-    spare += [each for each in table.columns if plain(each.name) in ("individuals", "animals")]
+    spare += table.called("individuals", "animals")
     for column in [tally] if tally else spare:
         if column.suits(Holds.COUNTS) and (column.rough_numbers() > 1).any():
             other = {"they were seen one by one": option("count", column.name)} if tally else {"not": option(size, "")}

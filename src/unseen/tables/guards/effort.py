@@ -8,28 +8,19 @@ from unseen.tables.guards.doubt import Doubt
 from unseen.tables.options import option
 
 
-def unequal_passes(source: str, efforts: dict[str, Array]) -> Doubt | None:
-    """Passes of unequal length bias the answer. `efforts` are the columns that are named like one."""
-    for name in _varying(efforts):
-        return Doubt(
-            f"{source}: {quoted(name)} differs between passes.",
-            {"it is their effort": option("effort", name), "the effort was equal": option("effort", "")},
-        )
+def unequal_effort(source: str, efforts: dict[str, Array], passes: bool) -> Doubt | None:
+    """Passes, and counts with one rate of detection, need equal effort. `efforts` are the columns named like one."""
+    for name, values in efforts.items():
+        if len(np.unique(values[~np.isnan(values)])) < 2:
+            continue
+        problem, equal = f"{source}: {quoted(name)} differs between", option("effort", "")
+        if passes:
+            return Doubt(
+                f"{problem} passes.", {"it is their effort": option("effort", name), "the effort was equal": equal}
+            )
+        problem = f"{problem} visits. A column 'detection' can give each its own rate."
+        return Doubt(problem, {"that made no difference to detection": equal})
     return None
-
-
-def unequal_visits(source: str, efforts: dict[str, Array]) -> Doubt | None:
-    """Repeated counts with one rate of detection need equal effort."""
-    for name in _varying(efforts):
-        return Doubt(
-            f"{source}: {quoted(name)} differs between visits. A column 'detection' can give each its own rate.",
-            {"that made no difference to detection": option("effort", "")},
-        )
-    return None
-
-
-def _varying(efforts: dict[str, Array]) -> list[str]:
-    return [name for name, values in efforts.items() if len(np.unique(values[~np.isnan(values)])) > 1]
 
 
 def idle_visits(effort: Array, counts: Array) -> tuple[Array, Array]:

@@ -89,15 +89,14 @@ def rounded_ids(animal: Column) -> Doubt | None:
 
 def sexes(table: Table) -> Array:
     """1 for each row of a female, 2 for a male, and 0 where the table does not say."""
-    for column in table.columns:
-        if plain(column.name) in ("sex", "gender"):
-            female, male = (column.among(frozenset(words)) for words in (["f", "female"], ["m", "male"]))
-            if column.kind == NUMBER:
-                # Which is which does not matter. Beside 1 and 2, a 0 is unknown.
-                numbers = column.rough_numbers()
-                female, male = numbers == (2 if 2 in numbers else 0), numbers == 1
-            return np.asarray(female + 2 * male)
-    return np.zeros(len(table), dtype=int)
+    if not (column := table.first_called("sex", "gender")):
+        return np.zeros(len(table), dtype=int)
+    female, male = (column.among(frozenset(words)) for words in (["f", "female"], ["m", "male"]))
+    if column.kind == NUMBER:
+        # Which is which does not matter. Beside 1 and 2, a 0 is unknown.
+        numbers = column.rough_numbers()
+        female, male = numbers == (2 if 2 in numbers else 0), numbers == 1
+    return np.asarray(female + 2 * male)
 
 
 def recycled_ids(table: Table, animal: Column, options: ReadOptions) -> Doubt | None:

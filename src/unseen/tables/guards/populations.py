@@ -9,7 +9,7 @@ from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.names import NOTHING, REGIONS, TRAITS, is_known, is_primary, plain, plays, words
 from unseen.tables.options import ReadOptions, argument, option
-from unseen.tables.table import Table, combine
+from unseen.tables.table import Table, combine, varies_within
 
 # In a table about one population, these number the rows rather than name sites.
 _ROW_NAMES = ("id", "name", "sample")
@@ -68,7 +68,7 @@ def primary_periods(table: Table, options: ReadOptions, animal: Column, visit: C
         if is_primary(column.name):
             return True
         named = column in years or plain(column.name) == "session"
-        again = combine(occasions, column).max() > occasions.max()
+        again = varies_within(occasions, column)
         return bool(again and (named or _runs_through_occasions(column, animal, visit)))
 
     return [column for column in table.columns if column not in (animal, visit) and is_period(column)]
@@ -79,7 +79,7 @@ def _runs_through_occasions(column: Column, animal: Column, visit: Column) -> bo
     if visit.kind != NUMBER or plays(column.name, "site", "species") or plain(column.name) in _NOT_PERIODS:
         return False
     codes, animals = column.categories[0], animal.categories[0]
-    if combine(animals, column).max() == animals.max() or column.level_count < len(column.categories[1]):
+    if not varies_within(animals, column) or column.level_count < len(column.categories[1]):
         return False
     if not _PERIOD_WORDS.isdisjoint(words(column.name)):
         # A week that turns over during a survey shares one occasion at most with the next.
@@ -101,7 +101,7 @@ def row_for_each_population(table: Table, what: str, used: list[Column]) -> Doub
     others = [column for column in table.columns if column.name not in {each.name for each in used}]
     keys = table.telling_apart(table.codes([]), likely_labels(others))
     problem = f"{table.source} has {len(table):,} {what}, one in each row."
-    if table.codes(keys).max() + 1 < len(table):
+    if not table.has_one_row_for_each(keys):
         return Doubt(
             f"{problem} No column tells them all apart.",
             {"they are parts of one sample": option("rows", "sum")}
@@ -136,13 +136,14 @@ def distant_visits(visit: Column, days_apart: Array, options: ReadOptions, *more
     """A visit so long after another that the animals will have changed."""
     if options.named("year") == "" or options.year_from or not (late := days_apart >= SEASON_DAYS).any():
         return None
-    return Doubt(
-        visit.finding(int(late.argmax()), f"is {SEASON_DAYS} days or more from another visit."),
-        {
-            "each year has its own animals": option("year_from", visit.name, *more),
-            "the same ones were there throughout": option("year", ""),
-        },
-    )
+    problem = visit.finding(int(late.argmax()), f"is {SEASON_DAYS} days or more from another visit.")
+    return over_years(problem, option("year_from", visit.name, *more))
+
+
+def over_years(problem: str, remedy: str) -> Doubt:
+    """Whether a population stayed the same, or else the `remedy` parts its years."""
+    same = option("year", "")
+    return Doubt(problem, {"each year has its own animals": remedy, "the same ones were there throughout": same})
 
 
 def mark_groups(table: Table, options: ReadOptions) -> Doubt | None:
@@ -163,7 +164,7 @@ def dividers(table: Table, options: ReadOptions, role: str) -> list[Column]:
         strata = _STRATA - TRAITS if options.rows else _STRATA
         alike = {"site": strata, "year": {"season"}}.get(role, set())
         columns = [column for column in columns if plain(column.name) not in _ROW_NAMES]
-        columns += [each for each in table.columns if plain(each.name) in alike and not plays(each.name, role)]
+        columns += [each for each in table.called(*alike) if not plays(each.name, role)]
         columns += [each for each in table.columns if role == "year" and is_primary(each.name)]
     unnamed = NOTHING | {""} if role == "species" else {""}
     return [each for each in columns if sum(label.lower() not in unnamed for label in each.categories[1]) > 1]

@@ -11,7 +11,7 @@ from unseen.tables.cells import BLANKS, NUMBER, TEXT
 from unseen.tables.column import PRESENCES, Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.populations import likely_labels
-from unseen.tables.names import ROLES, TRAITS, Holds, is_id, is_measure, numbered, plain, plays, words
+from unseen.tables.names import ROLES, TRAITS, Holds, is_id, is_measure, plain, plays, stem_of, words
 from unseen.tables.options import ReadOptions, argument, option, repeated_option
 from unseen.tables.table import Table, combine
 
@@ -31,7 +31,7 @@ _SPECIES_STEMS = ("spec", "taxa", "otu", "asv", "kind", "morph", "morphospecies"
 
 def could_be_counts(column: Column) -> bool:
     """Whether nothing in a column's name or values says that it is not a count."""
-    name = plain((numbered(column.name) or [column.name])[0])
+    name = plain(stem_of(column.name))
     if name in ("x", "y") or name in _PARTS or (is_measure(column.name) and not _GROUP_SIZE.fullmatch(name)):
         return False
     return column.kind == NUMBER and column.suits(Holds.COUNTS) and not column.numbers_rows
@@ -59,7 +59,7 @@ def no_counts(table: Table, options: ReadOptions) -> Doubt:
     """No column is named like a count: it has another name, or each row is one animal."""
     keys = [column for role in ("site", "year", "species", "visit") for column in table.candidates(role, options)]
     visits = table.candidates("visit", options)
-    has_repeats = bool(keys) and table.codes(keys).max() + 1 < len(table)
+    has_repeats = bool(keys) and not table.has_one_row_for_each(keys)
     has_repeats |= any((column.rough_days() % 1 > 0).any() for column in visits)
     animals = {"each row is one animal": option("rows", "count")} if has_repeats else {}
     free = [each for each in table.columns if each not in keys and each.name not in table.keys]
@@ -187,7 +187,7 @@ def repeated_visit(table: Table, keys: list[Column], counts: list[Column], other
         # Where nothing else names the visits, each observer's count is one.
         is_part &= not (plain(telling.name).startswith("obs") and not any(plays(key.name, "visit") for key in keys))
         return Doubt(problem, summed | others if is_part else others | summed)
-    if len(again) == 1 and table.codes(list(table.columns)).max() + 1 < len(table):
+    if len(again) == 1 and not table.has_one_row_for_each(list(table.columns)):
         twice = {"one row was entered twice": repeated_option("skip_rows", [table.rows[again[0]]])}
         return Doubt(problem, twice | summed | others)
     apart = len(counts) > 1 or len(others) > 1 or not visits.any()
@@ -208,7 +208,7 @@ def row_numbers_as_sites(table: Table, site: Column, visit: Column, counts: list
         return None
     others = [each for each in likely_labels(list(table.columns)) if each not in [visit, *counts]]
     for column in others:
-        if 1 < column.level_count <= len(table) * 2 / 3 and table.codes([column, visit]).max() + 1 == len(table):
+        if 1 < column.level_count <= len(table) * 2 / 3 and table.has_one_row_for_each([column, visit]):
             return Doubt(
                 f"{table.source}: no {quoted(site.name)} has more than one visit.",
                 {

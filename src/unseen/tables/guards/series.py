@@ -9,6 +9,7 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, TEXT
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
+from unseen.tables.guards.populations import over_years
 from unseen.tables.names import is_measure, is_year, plays, suggests_effort, words
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
@@ -90,13 +91,6 @@ def unnamed_years(table: Table, among: list[Column], options: ReadOptions, split
         # Any measurement may lie near 2000, but one population's years come in order.
         in_order = not split or (np.diff(numbers) >= 0).all() or (np.diff(numbers) <= 0).all()
         if column.level_count > 1 and in_order and not suggests_effort(column.name) and all(map(is_year, numbers)):
-            return Doubt(
-                f"{table.source}: {quoted(column.name)} seems to hold years, between which a population changes.",
-                {
-                    "each year has its own animals": table.by_option([column])
-                    if split
-                    else option("year", column.name),
-                    "the same ones were there throughout": option("year", ""),
-                },
-            )
+            problem = f"{table.source}: {quoted(column.name)} seems to hold years, between which a population changes."
+            return over_years(problem, table.by_option([column]) if split else option("year", column.name))
     return None

@@ -11,8 +11,7 @@ from unseen.tables.cells import DATE, MISSING, read_cell
 from unseen.tables.column import Column
 from unseen.tables.names import numbered
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.sums import ends_in_sum
-from unseen.tables.table import Table
+from unseen.tables.table import Table, ends_in_sum
 
 _WORDS = (
     "total,totals,grand total,subtotal,sub-total,sub total,sum,summe,gesamt,overall,mean,average,avg,median,"

@@ -32,6 +32,7 @@ TALLY = Role("count", "count counts n number y", holds=Holds.COUNTS)
 BAND_ROLES = (DISTANCE, BEGIN, END, BAND, ANGLE, TALLY)
 
 _MOST_BANDS = 200
+_NO_COUNT = "is the count of a band, which is needed. Write 0 for none."
 _RANGE = re.compile(r"[^\d>]*?(\d+(?:\.\d+)?)\s*(?:[-–_]|to)\s*(\d+(?:\.\d+)?)\s*[a-z]*\)?", re.IGNORECASE)
 
 
@@ -95,7 +96,7 @@ def find_distances(table: Table, options: ReadOptions, breaks: Array | None, poi
         assert band
         (near, far), columns = _from_labels(band, options, breaks), [band]
     if tally:
-        tally.refuse(np.isnan(counts) & ~np.isnan(near), "is the count of a band, which is needed. Write 0 for none.")
+        tally.refuse(np.isnan(counts) & ~np.isnan(near), _NO_COUNT)
     entries = Sightings(np.arange(len(table)), near, far, counts, np.ones(len(table)))
     return Distances(entries, _edges(near, far, columns[0], breaks, bool((counts == 0).any())), columns)
 
@@ -174,9 +175,7 @@ def _from_columns(table: Table, options: ReadOptions, breaks: Array | None) -> D
         )
     else:
         near, far = breaks[:-1], breaks[1:]
-    counts = np.array([column.counts(options) for column in columns])
-    for column, own in zip(columns, counts, strict=True):
-        column.refuse(np.isnan(own), "is the count of a band, which is needed. Write 0 for none.")
+    counts = np.array([column.complete_counts(options, _NO_COUNT) for column in columns], dtype=float)
     bands, rows = np.indices(counts.shape).reshape(2, -1)
     entries = Sightings(rows, near[bands], far[bands], counts.ravel(), np.ones(counts.size))
     return Distances(entries, _edges(near, far, columns[0], breaks, complete=True), columns)

@@ -14,27 +14,17 @@ from unseen.tables.codes import factorize, first_positions, members
 from unseen.tables.column import Column
 from unseen.tables.files.sources import read_second_table
 from unseen.tables.guards.doubt import Doubt
+from unseen.tables.layouts.camera_roles import TIME
 from unseen.tables.layouts.clocks import DAY, Moments, occasion_length, read_moments
-from unseen.tables.layouts.deployments import (
-    END,
-    START,
-    Deployments,
-    Schedule,
-    read_deployments,
-    schedules,
-    station_columns,
-)
+from unseen.tables.layouts.deployments import Deployments, Schedule, read_deployments, schedules, station_columns
 from unseen.tables.layouts.joins import matching_rows
 from unseen.tables.layouts.records import species_named
 from unseen.tables.names import Holds, Role, plain, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine, joined_labels
 
-TIME = Role("time", "eventstart datetimeoriginal", "timestamp datetime", "date")
 INDIVIDUAL = Role("individual", "individualid individual animalid animal")
 _GROUP_SIZE = Role("count", "count nindividuals groupsize", holds=Holds.COUNTS)
-# For `ReadOptions.allow`.
-CAMERA_OPTIONS = (TIME, START, END, "site", "species", "deployments", "occasion")
 
 
 @dataclass(frozen=True)
@@ -64,12 +54,6 @@ class Cameras:
     days: Array
     rows: Array
     deployments: Table
-
-
-def has_cameras(table: Table, options: ReadOptions) -> bool:
-    """Whether these are camera records, by the options or by the columns of the two formats."""
-    given = options.deployments is not None or table.deployments is not None or options.occasion is not None
-    return given or (not (options.rows or options.visit) and any(TIME.tier(name) == 0 for name in table.names))
 
 
 def read_cameras(table: Table, options: ReadOptions, shared_start: bool = False) -> Cameras:
@@ -103,9 +87,8 @@ def read_cameras(table: Table, options: ReadOptions, shared_start: bool = False)
     ours.refuse(found < 0, f"is not in {placed.source}. Add it there, or correct it.")
     table, placed, links = _with_sound_clocks(table, placed, row_of[found])
     events, links = _events(table, links, options)
-    clock = next((column for column in events.columns if plain(column.name) == "time"), None)
     time = events.require(TIME, options)
-    moments = read_moments(time, options, clock)
+    moments = read_moments(time, options, events.first_called("time"))
     time.refuse(np.isnan(moments.clock), "does not say when this was. Fill it in.")
     deployments = read_deployments(placed, options, moments)
     parts = station_columns(placed, options, placed.column(theirs.name))
@@ -149,16 +132,12 @@ def _deployment_table(table: Table, options: ReadOptions) -> Table:
 def _link(table: Table, placed: Table, options: ReadOptions) -> tuple[Column, Column]:
     """The column of each table that says which deployment or station a row is about."""
     for name in ("deploymentid", "deployment"):
-        both = [[each for each in some.columns if plain(each.name) == name] for some in (table, placed)]
-        if all(both):
-            return both[0][0], both[1][0]
+        if (ours := table.first_called(name)) and (theirs := placed.first_called(name)):
+            return ours, theirs
     usual = ["station", *(column.name for column in table.candidates("site", replace(options, site=None)))]
-    shared = [
-        name
-        for name in [options.site or "", "trap", "detector", *usual, "camera", *table.names]
-        if same_name(name, placed.names)
-    ]
-    shared = [name for name in shared if same_name(name, table.names) and table.column(name).kind != DATE]
+    names = [options.site or "", "trap", "detector", *usual, "camera", *table.names]
+    shared = [name for name in names if same_name(name, placed.names) and same_name(name, table.names)]
+    shared = [name for name in shared if table.column(name).kind != DATE]
     if not shared:
         raise InputError(
             f"{table.source} and {placed.source} share no column, such as 'deploymentID' or 'Station'. "
@@ -167,13 +146,9 @@ def _link(table: Table, placed: Table, options: ReadOptions) -> tuple[Column, Co
     return table.column(shared[0]), placed.column(shared[0])
 
 
-def _named(table: Table, name: str) -> Column | None:
-    return next((column for column in table.columns if plain(column.name) == name), None)
-
-
 def _with_sound_clocks(table: Table, placed: Table, links: Array) -> tuple[Table, Table, Array]:
     """Without the deployments whose times Camtrap DP marks as wrong, whose events would fall in the wrong occasions."""
-    issues = _named(placed, "timestampissues")
+    issues = placed.first_called("timestampissues")
     if issues is None or not (wrong := issues.ticked).any():
         return table, placed, links
     if wrong[links].all():
@@ -185,7 +160,7 @@ def _with_sound_clocks(table: Table, placed: Table, links: Array) -> tuple[Table
 def _events(table: Table, links: Array, options: ReadOptions) -> tuple[Table, Array]:
     """The rows that are events of the species, and the deployment of each."""
     kept = np.ones(len(table), dtype=bool)
-    if kind := _named(table, "observationtype"):
+    if kind := table.first_called("observationtype"):
         kept = kind.among(BLANKS | {"animal"})
         if unread := int(kind.among(frozenset(["unclassified"])).sum()):
             table = table.noting(f"Not yet classified, and so read as showing nothing: {plural(unread, 'record')}.")
@@ -195,7 +170,7 @@ def _events(table: Table, links: Array, options: ReadOptions) -> tuple[Table, Ar
             kept &= species.among(frozenset([species_named(species, options.species).lower()]))
     elif options.species is not None:
         raise table.lacks("species", options)
-    if (level := _named(table, "observationlevel")) and (media := level.among(frozenset(["media"]))).any():
+    if (level := table.first_called("observationlevel")) and (media := level.among(frozenset(["media"]))).any():
         kept &= ~_repeats_an_event(table, links, media, kept, species, options)
     if not kept.any():
         raise InputError(f"{table.source} has no record of an animal.")
@@ -208,25 +183,21 @@ def species_column(table: Table, options: ReadOptions) -> Column | None:
     is_code = found and plain(found.name) == "taxon" and options.species is None and options.named("species") is None
     translated = [each for each in table.columns if plain(each.name).startswith("vernacularname")]
     having = [each for each in translated if same_name(options.species or "", filter(None, each.categories[1]))]
-    return (
-        next(iter(having), None)
-        or (_named(table, "scientificname") if is_code else None)
-        or found
-        or next(iter(translated), None)
-    )
+    scientific = table.called("scientificname") if is_code else []
+    return next(filter(None, [*having, *scientific, found, *translated]), None)
 
 
 def _repeats_an_event(
     table: Table, links: Array, media: Array, wanted: Array, species: Column | None, options: ReadOptions
 ) -> Array:
     """Which media rows belong to an event that has its own rows, or that another media row stands for."""
-    event, time = _named(table, "eventid"), table.require(TIME, options)
+    event, time = table.first_called("eventid"), table.require(TIME, options)
     has_id = ~event.among(BLANKS) if event else np.zeros(len(table), dtype=bool)
     events = combine(links, event or time)
     covered = has_id & np.isin(events, events[~media & has_id])
     if (media & ~has_id).any() and not media.all():
         starts = read_moments(time, options).seconds(in_utc=True)
-        ends = np.fmax(starts, read_moments(_named(table, "eventend") or time, options).seconds(in_utc=True))
+        ends = np.fmax(starts, read_moments(table.first_called("eventend") or time, options).seconds(in_utc=True))
         for rows in members(factorize(links)[0]):
             own = rows[~media[rows]]
             begun = np.searchsorted(np.sort(starts[own]), starts[rows], side="right")
@@ -266,3 +237,14 @@ def _matrices(plans: list[Schedule], deployments: Deployments) -> tuple[Array, A
         effort[station, plan.numbers], rows[station, plan.numbers] = plan.shares, plan.rows
         days[station, plan.numbers] = (plan.starts + deployments.ahead[plan.rows]) / DAY
     return effort, days, rows
+
+
+def several_species(table: Table, species: Column, weights: Array | None = None) -> Doubt:
+    """The commonest is offered first."""
+    codes, names = species.categories
+    commonest = names[np.bincount(codes, weights).argmax()]
+    readings = {
+        f"you want {quoted(commonest)}": option("species", commonest),
+        "you want each": table.by_option([species]),
+    }
+    return Doubt(f"{table.source} has {species.level_count:,} species in {quoted(species.name)}.", readings)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unseen.core.wording import quoted
+from unseen.core.wording import listed, quoted
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
 from unseen.tables.cells import DATE
@@ -27,16 +27,16 @@ from unseen.tables.guards.populations import (
 )
 from unseen.tables.guards.totals import should_drop, without_sum_row
 from unseen.tables.layouts import flags
-from unseen.tables.layouts.logs import animal_codes, find_occasions, gap_note, identify_animals
+from unseen.tables.layouts.logs import animal_codes, find_occasions, identify_animals
 from unseen.tables.layouts.occasions import Occasions, of_columns, unnamed
 from unseen.tables.layouts.records import one_species
-from unseen.tables.layouts.sheet import complete_counts
+from unseen.tables.layouts.strings import HISTORY, as_matrix, as_strings, is_strings, read_strings
 from unseen.tables.names import DAY_NAMES, LIST_WORDS, Role, numbered, plain, words
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.sums import ends_in_sum
-from unseen.tables.table import Table
+from unseen.tables.table import Table, ends_in_sum
 
 _LOST = Role("lost", "lost dead died killed removed notreleased lossoncapture")
+_LISTS = frozenset(LIST_WORDS[:4])
 # What else a log may call its occasions, if no column has a usual name for a visit.
 _OTHER_OCCASIONS = (
     *("secondary", "secondaryoccasion", "secondarysession", "secondaryperiod"),
@@ -64,21 +64,21 @@ def find_captures(table: Table, options: ReadOptions, noun: str, is_open: bool) 
     table = one_species(table, options)
     refuse(several_populations(table, options, "species") or mark_groups(table, options))
     animal = table.find("animal", options)
-    has_histories = options.count or table.find(flags.HISTORY, options)
+    has_histories = options.count or table.find(HISTORY, options)
     if animal and not has_histories and (visit := _log_occasions(table, options, animal, noun, is_open)):
         return _from_log(table, options, animal, visit, noun, is_open)
     return _from_rows(table, options, noun)
 
 
 def _from_rows(table: Table, options: ReadOptions, noun: str) -> Captures:
-    frequencies = find_frequencies(table, options)
+    frequencies = _find_frequencies(table, options)
     if frequencies and not table.columns[0].cell(-1):
         table = without_sum_row(table, frequencies, options)
-        frequencies = find_frequencies(table, options)
+        frequencies = _find_frequencies(table, options)
     animal = table.find("animal", options)
     others = [*frequencies, *filter(None, [animal, table.find(_LOST, options) if options.named(_LOST) else None])]
-    bare_strings = not table.has_header and flags.is_strings(table.columns[0]) and len(table.columns) <= 2
-    if strings := (table.columns[0] if bare_strings else table.find(flags.HISTORY, options)):
+    bare_strings = not table.has_header and is_strings(table.columns[0]) and len(table.columns) <= 2
+    if strings := (table.columns[0] if bare_strings else table.find(HISTORY, options)):
         columns, histories = [strings], _closed_strings(strings)
         frequencies = list(table.columns[1:]) if bare_strings else frequencies
         occasions, used = unnamed(len(histories[0])), {"histories": strings.name}
@@ -86,7 +86,7 @@ def _from_rows(table: Table, options: ReadOptions, noun: str) -> Captures:
         columns, occasions = of_columns(flags.occasion_columns(table, options, others), options)
         occasions = occasions if table.has_header else unnamed(len(columns))
         seen = flags.read_flags(columns, options)
-        histories, used = flags.as_strings(seen), {f"{noun}s": ", ".join(occasions.names)}
+        histories, used = as_strings(seen), {f"{noun}s": ", ".join(occasions.names)}
         if len(frequencies) == 1 and _adds_up(frequencies[0], seen, bool(animal), options):
             frequencies = []
     if not others:
@@ -97,9 +97,8 @@ def _from_rows(table: Table, options: ReadOptions, noun: str) -> Captures:
         used["frequencies"] = ", ".join(column.name for column in frequencies)
     numbers = _signed_numbers(histories, frequencies, options)
     if not strings and not options.count and not all(numbered(column.name) for column in columns):
-        refuse(
-            list_among_traits(table, columns, seen, numbers) or trait_among_lists(table, columns, seen, abs(numbers))
-        )
+        refuse(list_among_traits(table, columns, seen, numbers))
+        refuse(trait_among_lists(table, columns, seen, abs(numbers)))
     if occasions.ordered or options.named(_LOST):
         numbers = np.where(_not_released(table, options), -abs(numbers), numbers)
     captures = Captures(table, table, histories, numbers, occasions, used)
@@ -110,17 +109,16 @@ def _from_rows(table: Table, options: ReadOptions, noun: str) -> Captures:
     return captures
 
 
-def find_frequencies(table: Table, options: ReadOptions) -> list[Column]:
+def _find_frequencies(table: Table, options: ReadOptions) -> list[Column]:
     """The column that says how many had each history, or several that are to be added up."""
     if name := options.named("frequency"):
         return table.several(name)
-    return (
-        list(filter(None, [table.find("frequency", options)])) if table.has_header and options.rows != "count" else []
-    )
+    column = table.find("frequency", options) if table.has_header and options.rows != "count" else None
+    return [column] if column else []
 
 
 def _closed_strings(column: Column) -> list[str]:
-    histories = flags.read_strings(column)
+    histories = read_strings(column)
     column.refuse(
         np.array(["." in history for history in histories]),
         "has a '.' for an occasion with no survey, which these models cannot allow for. "
@@ -139,7 +137,7 @@ def _signed_numbers(histories: list[str], frequencies: list[Column], options: Re
         # A table of all combinations leaves the frequency of "never seen" blank: it is what we are to estimate.
         known = ~(never & np.isnan(rough))
         sizes = replace(column, cells=np.where(lost, -rough, column.cells.astype(object))).take(known)
-        numbers[known] += np.where(lost[known], -1, 1) * np.array(complete_counts(sizes, options), dtype=np.int64)
+        numbers[known] += np.where(lost[known], -1, 1) * sizes.complete_counts(options)
     return numbers
 
 
@@ -159,11 +157,11 @@ def _not_released(table: Table, options: ReadOptions) -> Array:
 def _merged(captures: Captures, animals: Array) -> Captures:
     """One history for each animal, from all its rows."""
     seen = np.zeros((animals.max() + 1, len(captures.occasions.names)), dtype=bool)
-    np.logical_or.at(seen, animals, flags.as_matrix(captures.histories) == b"1")
+    np.logical_or.at(seen, animals, as_matrix(captures.histories) == b"1")
     numbers = np.ones(len(seen), dtype=np.int64)
     numbers[animals[captures.numbers < 0]] = -1
     individuals = captures.table.take(first_positions(animals))
-    return replace(captures, individuals=individuals, histories=flags.as_strings(seen), numbers=numbers)
+    return replace(captures, individuals=individuals, histories=as_strings(seen), numbers=numbers)
 
 
 def _adds_up(frequency: Column, seen: Array, has_ids: bool, options: ReadOptions) -> bool:
@@ -185,15 +183,13 @@ def _log_occasions(table: Table, options: ReadOptions, animal: Column, noun: str
     """The occasion column of a log. A date beside 0/1 columns is only when the animal was first caught."""
     if options.named("visit") is not None:
         return table.find("visit", options)
-    lists = [column for column in table.columns if plain(column.name) in LIST_WORDS[:4]]
+    lists = table.called(*_LISTS)
     if noun == "list":
-        lists += [
-            each for each in table.columns if set(words(each.name)[-1:]) & set(LIST_WORDS[:4]) and not each.is_flags
-        ]
-    sessions = [each for each in table.columns if plain(each.name) == "session" and each.level_count > 1]
+        lists += [each for each in table.columns if set(words(each.name)[-1:]) & _LISTS and not each.is_flags]
+    sessions = [each for each in table.called("session") if each.level_count > 1]
     periods = dividers(table, options, "year") + sessions if is_open else []
-    others = [each for name in _OTHER_OCCASIONS for each in table.columns if plain(each.name) == name]
-    visit = periods[0] if periods else table.find("visit", options) or next(iter(lists + others), None)
+    other = lists[0] if lists else table.first_called(*_OTHER_OCCASIONS)
+    visit = periods[0] if periods else table.find("visit", options) or other
     if visit and not is_open and plain(visit.name) == "session":
         visit = _within_session(table, visit)
     ticks = flags.flag_columns(table, [animal, *filter(None, [visit])])
@@ -211,7 +207,7 @@ def _log_occasions(table: Table, options: ReadOptions, animal: Column, noun: str
 
 def _within_session(table: Table, session: Column) -> Column:
     """Sessions are the occasions, unless there is only one, or the days start again in each."""
-    for day in (each for each in table.columns if plain(each.name) in DAY_NAMES):
+    for day in table.called(*DAY_NAMES):
         again = day.kind != DATE and table.codes([day, session]).max() + 1 > day.level_count
         if day.level_count > 1 and (again or session.level_count == 1):
             return day
@@ -231,7 +227,10 @@ def _from_log(table: Table, options: ReadOptions, animal: Column, visit: Column,
             {"each year is one occasion": option("year_from", visit.name), "each date is": option("visit", visit.name)},
         )
     if not is_open and occasions.times and visit.kind != DATE and (np.diff(occasions.times) > 1).any():
-        table = table.noting(gap_note(occasions))
+        table = table.noting(
+            f"The log has only occasions {listed(occasions.names)}. Any on which nothing was caught need 0/1 columns "
+            "to count."
+        )
     shape = int(animals.max() + 1), count
     limits.check_size(table.source, shape[0] * count, limits.CELLS, "animals × occasions", "Use longer occasions.")
     # A log may also list the occasions on which an animal was not caught.
@@ -249,4 +248,4 @@ def _from_log(table: Table, options: ReadOptions, animal: Column, visit: Column,
         animal.refuse(lost & (codes < last[animals]), "was not released, but is caught again later. Correct one row.")
         numbers[animals[lost]] = -1
     used = {"animals": animal.name, f"{noun}s": described}
-    return Captures(table, table.take(rows[first]), flags.as_strings(seen[found]), numbers[found], occasions, used)
+    return Captures(table, table.take(rows[first]), as_strings(seen[found]), numbers[found], occasions, used)

@@ -13,13 +13,12 @@ from unseen.tables.cells import BLANKS, DATE
 from unseen.tables.codes import members
 from unseen.tables.column import Column, alike
 from unseen.tables.guards.doubt import Doubt
+from unseen.tables.layouts.camera_roles import END, START
 from unseen.tables.layouts.clocks import DAY, HOUR, Moments, read_moments
-from unseen.tables.names import Role, plain
+from unseen.tables.names import plain
 from unseen.tables.options import ReadOptions, argument, option
 from unseen.tables.table import Table
 
-START = Role("start", "deploymentstart setupdate setup", "start startdate datestart setdate dateset")
-END = Role("end", "deploymentend retrievaldate retrieval", "end enddate dateend pulldate")
 _PROBLEM = re.compile(r"problem(\d+)(from|to)")
 
 Span = tuple[int, int]

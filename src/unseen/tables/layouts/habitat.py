@@ -115,6 +115,6 @@ def _habitable(table: Table, options: ReadOptions, used: Collection[str]) -> Arr
 def complete_covariate(table: Table, name: str, options: ReadOptions) -> Array:
     """A covariate that every row must have."""
     column = table.column(name)
-    values = column.covariate(options, bool(same_name(name, options.text)))
+    values = column.covariate(options)
     column.refuse(is_missing(values), "leaves out a value that the formula needs. Fill it in.")
     return values

@@ -8,7 +8,8 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE
 from unseen.tables.codes import factorize, first_repeat
 from unseen.tables.column import Column
-from unseen.tables.names import fold
+from unseen.tables.names import fold, same_name
+from unseen.tables.table import Table
 
 
 def matching_rows(ours: list[Column], theirs: list[Column]) -> Array:
@@ -39,3 +40,11 @@ def _comparable(*columns: Column) -> list[Array]:
         pairs = [(first, second) for first in readings[0] for second in readings[1]]
         return list(max(pairs, key=lambda pair: np.isin(pair[1], pair[0]).sum(), default=labels))
     return labels
+
+
+def of_same_group(other: Table, group: Table) -> Table:
+    """The rows of a second table that go with a group, by those of the splitting columns that it has too."""
+    for name in group.keys:
+        if same_name(name, other.names) and len(other):
+            other = other.take(matching_rows([other.column(name)], [group.column(name).take(np.arange(1))]) == 0)
+    return other

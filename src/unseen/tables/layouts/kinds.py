@@ -8,11 +8,11 @@ from unseen.core.wording import listed, plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import BLANKS, NUMBER
-from unseen.tables.column import Column
+from unseen.tables.column import NO_COUNT, Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.totals import should_drop, without_labelled_totals, without_sum_row
-from unseen.tables.layouts.sheet import Sheet, complete_counts, make_sheet
-from unseen.tables.names import NOTHING, Holds, Role, numbered, plain, plays
+from unseen.tables.layouts.sheet import Sheet, make_sheet
+from unseen.tables.names import NOTHING, Holds, Role, plain, plays, stem_of
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine
 
@@ -79,7 +79,7 @@ def read_kinds(table: Table, options: ReadOptions | None = None, *, presence: bo
         return _long(table, options, kind.name, count.name if count else None, presence)
     if not count:
         raise table.lacks(_KIND, options)
-    return _sheet(table, np.array(complete_counts(count, options)), {"counts": count.name})
+    return _sheet(table, count.complete_counts(options), {"counts": count.name})
 
 
 def _find(table: Table, role: Role, options: ReadOptions) -> Column | None:
@@ -143,7 +143,7 @@ def _frequency_table(table: Table, options: ReadOptions, count: Column, frequenc
     table = without_labelled_totals(table, count, options)
     count, frequency = table.column(count.name), table.column(frequency.name)
     count.refuse(count.matches(_POOLED), "stands for several counts. Give each count its own row.")
-    counts, kinds = (np.array(complete_counts(column, options)) for column in (count, frequency))
+    counts, kinds = (column.complete_counts(options) for column in (count, frequency))
     count.refuse((counts == 0) & (kinds > 0), "gives the kinds never seen, which are to be estimated. Delete the row.")
     if count.level_count < len(table):
         others = table.telling_apart(count.categories[0], [each for each in table.columns if each is not frequency])
@@ -163,7 +163,7 @@ def _long(table: Table, options: ReadOptions, kind_name: str, count_name: str | 
     if count_name:
         used["counts"], column = count_name, table.column(count_name)
         counts = column.counts(options, marks=True)
-        column.refuse(np.isnan(counts) & ~unnamed, "is not a number. Fill it in, with 0 if there were none.")
+        column.refuse(np.isnan(counts) & ~unnamed, NO_COUNT)
     if (unnamed & (counts > 0)).any():
         labels = listed(dict.fromkeys(kind.cell(row) for row in np.flatnonzero(unnamed)[:50]))
         table = table.noting(
@@ -224,7 +224,7 @@ def _rows_are_kinds(table: Table, options: ReadOptions, columns: list[Column]) -
     kind, sample = options.named(_KIND), options.named(_SAMPLE)
     if kind is not None or sample is not None:
         return bool(kind) or sample == ""
-    stems = {(numbered(each.name) or [each.name])[0] for each in columns}
+    stems = {stem_of(each.name) for each in columns}
     if len(stems) == 1 and plays(stem := stems.pop(), _KIND, _SAMPLE, "visit"):
         return not plays(stem, _KIND)
     labels = [each for each in table.columns if each not in columns and each.name not in table.keys]
@@ -242,7 +242,7 @@ def _bare(table: Table, options: ReadOptions, presence: bool) -> Sheet:
     if first.kind != NUMBER and len(others) < 2:
         return _long(table, options, first.name, others[0].name if others else None, presence)
     if not others or len(table) == 1:
-        return _sheet(table, np.concatenate([complete_counts(each, options) for each in table.columns]), {})
+        return _sheet(table, np.concatenate([each.complete_counts(options) for each in table.columns]), {})
     if len(others) == 1 and options.named(_SAMPLE) is None:
         raise InputError(
             f"{table.source} has two columns of numbers and no header. Add a first row that names them: "

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from unseen.core.wording import listed, plural, quoted
+from unseen.core.wording import plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, TEXT, spell
-from unseen.tables.codes import factorize, first_positions, first_repeat
+from unseen.tables.codes import factorize, first_repeat, speaking_rows
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.individuals import placeholders, recycled_ids, rounded_ids, sexes, untagged_animals
@@ -43,10 +43,7 @@ def identify_animals(table: Table, animal: Column, options: ReadOptions) -> tupl
     if options.ids == "split":
         sex = sexes(tagged)
         # A capture that was not sexed goes with the sex that its id first had.
-        first = np.zeros(codes.max() + 1, dtype=int)
-        if (sexed := np.flatnonzero(sex)).size:
-            earliest = sexed[first_positions(factorize(codes[sexed])[0])]
-            first[codes[earliest]] = sex[earliest]
+        first = sex[speaking_rows(sex, sex == 0, codes)[0]]
         codes = factorize(3 * codes + np.where(sex > 0, sex, first[codes]))[0]
     animals = np.full(len(table), -1)
     animals[known] = codes
@@ -68,11 +65,3 @@ def find_occasions(table: Table, visit: Column, options: ReadOptions) -> tuple[A
     if plain(visit.name) in LIST_WORDS or (mere_words and not plays(visit.name, "visit", "year")):
         return codes, Occasions(tuple(visits.labels), ordered=False), visit.name
     return codes, timed(visits.labels, visits.times, visits.dated), visit.name
-
-
-def gap_note(occasions: Occasions) -> str:
-    """What to say of a log whose numbered occasions skip some."""
-    return (
-        f"The log has only occasions {listed(occasions.names)}. Any on which nothing was caught need 0/1 columns to "
-        "count."
-    )

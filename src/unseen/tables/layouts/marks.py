@@ -13,7 +13,7 @@ from unseen.tables.column import MARKS, Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.layouts.logs import identify_animals
 from unseen.tables.layouts.visits import by_day, find_visits
-from unseen.tables.names import Holds, Role, fold, plain, words
+from unseen.tables.names import Holds, Role, fold, words
 from unseen.tables.options import ReadOptions, argument, option
 from unseen.tables.table import Table
 
@@ -123,7 +123,7 @@ def _lacking(table: Table, options: ReadOptions, caught: Column | None, recaptur
 
 def find_samples(table: Table, options: ReadOptions) -> Column | None:
     """The column that says which sample a row belongs to."""
-    others = [column for column in table.columns if plain(column.name) in ("sample", "t", "i", "event")]
+    others = table.called("sample", "t", "i", "event")
     return table.find("visit", options) or (others[0] if others and options.named("visit") is None else None)
 
 
@@ -132,7 +132,7 @@ def with_sums(table: Table, options: ReadOptions) -> Table:
     for role in ROLES:
         if (name := options.named(role)) and len(parts := table.several(name)) > 1:
             total = parts[0].holding(np.nansum([part.counts(options) for part in parts], axis=0), name)
-            table = replace(table, columns=(*(each for each in table.columns if each not in parts), total))
+            table = table.adding(total, without=parts)
     return table
 
 

@@ -10,7 +10,7 @@ from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.populations import row_for_each_population
 from unseen.tables.layouts.counts import is_one_list
 from unseen.tables.layouts.records import gather
-from unseen.tables.layouts.sheet import Sheet, complete_counts, find_repeats, integers, make_sheet
+from unseen.tables.layouts.sheet import Sheet, find_repeats, integers, make_sheet
 from unseen.tables.names import Holds, Role
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
@@ -87,5 +87,5 @@ def read_socks(table: Table, options: ReadOptions | None = None) -> Sheet:
         table = gather(table, [], {column.name: column.counts(options) for column in socks}, options)
     found = {"odd": table.require(_ODD, options), "pairs": table.find(_PAIRS, options)}
     refuse(row_for_each_population(table, "washes", list(filter(None, found.values()))))
-    arguments = {role: complete_counts(column, options)[0] for role, column in found.items() if column}
+    arguments = {role: int(column.complete_counts(options)[0]) for role, column in found.items() if column}
     return make_sheet(table, arguments, "1 wash", {role: column.name for role, column in found.items() if column})

@@ -8,7 +8,7 @@ import numpy as np
 from unseen.core.wording import plural, quoted
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import NUMBER, TEXT
-from unseen.tables.column import Column
+from unseen.tables.column import NO_COUNT, Column
 from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.populations import likely_labels, long_season, several_series
 from unseen.tables.guards.records import could_be_counts
@@ -17,7 +17,7 @@ from unseen.tables.guards.totals import without_sum_row
 from unseen.tables.layouts import marks
 from unseen.tables.layouts.records import gather, one_species
 from unseen.tables.layouts.samples import one_row_a_visit
-from unseen.tables.layouts.sheet import Sheet, complete_counts, make_sheet
+from unseen.tables.layouts.sheet import Sheet, make_sheet
 from unseen.tables.layouts.visits import find_visits
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
@@ -58,17 +58,17 @@ def read_recaptures(table: Table, options: ReadOptions | None = None) -> Sheet:
     table = _in_order(table, options)
     columns = marks.find_columns(table, options)
 
-    caught = np.array(complete_counts(columns["caught"], options))
+    caught = columns["caught"].complete_counts(options)
     recaptured = columns["recaptured"].counts(options)
     recaptured[0] = np.nan_to_num(recaptured[0])
-    columns["recaptured"].refuse(np.isnan(recaptured), "is not a number. Fill it in, with 0 if there were none.")
+    columns["recaptured"].refuse(np.isnan(recaptured), NO_COUNT)
     if marks.counts_unmarked(columns["caught"]):
         caught = caught + recaptured.astype(int)
         table = table.noting(f"Each catch is {columns['caught'].name!r} plus {columns['recaptured'].name!r}.")
     columns["recaptured"].refuse(recaptured > caught, f"is more than the catch in {columns['caught'].name!r}.")
     if len(table) == 1 and "marked" in columns:
         # One row of marked, caught and recaptured is a study of two samples.
-        marked = complete_counts(columns["marked"], options)[0]
+        marked = int(columns["marked"].complete_counts(options)[0])
         both = {"caught": [marked, int(caught[0])], "recaptured": [0, int(recaptured[0])]}
         return make_sheet(table, both, "2 samples", {role: column.name for role, column in columns.items()})
 

@@ -8,15 +8,15 @@ from unseen.core.wording import listed, plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import BLANKS, NUMBER, TIME
-from unseen.tables.codes import first_positions
+from unseen.tables.codes import first_positions, speaking_rows
 from unseen.tables.column import Column
 from unseen.tables.files.sources import read_second_table
 from unseen.tables.guards.doubt import Doubt, refuse
 from unseen.tables.guards.records import counts_on_single_animals
-from unseen.tables.layouts.joins import matching_rows
-from unseen.tables.names import NOTHING, fold, is_effort, numbered, same_name
+from unseen.tables.layouts.joins import matching_rows, of_same_group
+from unseen.tables.names import NOTHING, fold, is_effort, same_name, stem_of
 from unseen.tables.options import ReadOptions, option
-from unseen.tables.table import Table, combine
+from unseen.tables.table import Table, varies_within
 
 # The options that every layout of raw records reads.
 RECORD_OPTIONS = ("rows", "effort_per", "visit_table")
@@ -48,7 +48,7 @@ def with_ones(table: Table, keys: list[Column], options: ReadOptions) -> Table:
     """A table of a row for each animal, with a column `count`: 1, or 0 on a row that only says that none was seen."""
     refuse(counts_on_single_animals(table, options))
     visits = table.codes(keys)
-    details = [each for each in table.columns if each not in keys and combine(visits, each).max() > visits.max()]
+    details = [each for each in table.columns if each not in keys and varies_within(visits, each)]
     # A row alone in its visit, with nothing about an animal, stands for the visit itself.
     blank = np.all([column.among(BLANKS) for column in details], axis=0) & (np.bincount(visits)[visits] == 1)
     empty = blank if details else np.zeros(len(table), dtype=bool)
@@ -58,8 +58,7 @@ def with_ones(table: Table, keys: list[Column], options: ReadOptions) -> Table:
         rows = f"{plural(int(empty.sum()), 'row')} with no animal, the first being row {table.rows[empty.argmax()]}"
         table = table.noting(f"Read as visits on which nothing was seen: {rows}.")
     spent = table.candidates("count", replace(options, count=None))
-    kept = [column for column in table.columns if column not in spent]
-    return replace(table, columns=(*kept, table.columns[0].holding((~empty).astype(int), "count")))
+    return table.adding(table.columns[0].holding((~empty).astype(int), "count"), without=spent)
 
 
 def gather(table: Table, keys: list[Column], counts: dict[str, Array], options: ReadOptions) -> Table:
@@ -90,16 +89,13 @@ def _added(visits: Array, values: Array) -> Array:
 
 def _rows_that_speak(column: Column, visits: Array) -> Array | None:
     """For each visit, a row whose cell holds for all of it, or None if the filled cells of some visit differ."""
-    filled = np.flatnonzero(~column.among(BLANKS))
-    rows = first_positions(visits)
-    rows[visits[filled[::-1]]] = filled[::-1]
-    codes = column.categories[0]
-    return rows if (codes[filled] == codes[rows[visits[filled]]]).all() else None
+    rows, differs = speaking_rows(column.categories[0], column.among(BLANKS), visits)
+    return None if differs.any() else rows
 
 
 def _is_effort_of_rows(column: Column, visits: Array, options: ReadOptions) -> bool:
     """Pots each have their own effort, but the size classes of one catch repeat that of the visit."""
-    stem = (numbered(column.name) or [column.name])[0]
+    stem = stem_of(column.name)
     named = options.named("effort")
     if column.kind not in (NUMBER, TIME) or not (same_name(named, [column.name, stem]) if named else is_effort(stem)):
         return False
@@ -120,11 +116,7 @@ def _is_effort_of_rows(column: Column, visits: Array, options: ReadOptions) -> b
 
 def with_empty_visits(table: Table, keys: list[Column], counts: list[Column], options: ReadOptions) -> Table:
     """A row for each one in the second table of visits, with counts of 0 where the records have none."""
-    visits = read_second_table(options.visit_table, options)
-    shared = [table.column(name) for name in table.keys if same_name(name, visits.names)]
-    if shared:
-        ours = [column.take(np.arange(1)) for column in shared]
-        visits = visits.take(matching_rows([visits.column(column.name) for column in shared], ours) == 0)
+    visits = of_same_group(read_second_table(options.visit_table, options), table)
     keys = [key for key in keys if key.level_count > 1 or same_name(key.name, visits.names)]
     if not keys or not len(visits):
         raise InputError(f"{visits.source} has no visit that could match those of {table.source}.")

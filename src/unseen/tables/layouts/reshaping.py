@@ -14,15 +14,13 @@ from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.populations import mark_groups
 from unseen.tables.guards.records import sites_within_sites
 from unseen.tables.guards.totals import without_sum_row
-from unseen.tables.layouts import flags
-from unseen.tables.layouts.camera_survey import camera_survey
-from unseen.tables.layouts.cameras import has_cameras
+from unseen.tables.layouts.camera_roles import has_cameras
 from unseen.tables.layouts.counts import find_layout, is_count_stem
 from unseen.tables.layouts.records import gather, with_ones
-from unseen.tables.layouts.sheet import complete_counts
+from unseen.tables.layouts.strings import HISTORY, as_matrix, is_strings, read_strings
 from unseen.tables.layouts.units import region_columns, site_columns
 from unseen.tables.layouts.visits import by_day
-from unseen.tables.names import YEAR, numbered, plain, plays, same_name, whole_year
+from unseen.tables.names import YEAR, plain, plays, same_name, stem_of, whole_year
 from unseen.tables.options import ReadOptions
 from unseen.tables.table import Table
 
@@ -34,6 +32,8 @@ def reshaped(table: Table, options: ReadOptions, by: list[str], marks: bool = Fa
     if table.gathered:
         return table
     if has_cameras(table, options):
+        from unseen.tables.layouts.camera_survey import camera_survey
+
         return camera_survey(table, options, by)
     table = _with_years_stacked(_with_histories_spread(table, options, by), options)
     if not options.rows:
@@ -64,8 +64,8 @@ def _with_histories_spread(table: Table, options: ReadOptions, by: list[str]) ->
     if options.count or table.form == "array":
         return table
     if table.has_header:
-        strings = table.find(flags.HISTORY, options)
-        if strings and options.named(flags.HISTORY) is None and not flags.is_strings(strings):
+        strings = table.find(HISTORY, options)
+        if strings and options.named(HISTORY) is None and not is_strings(strings):
             return table
         frequency = table.find("frequency", options) if strings else None
     else:
@@ -75,8 +75,8 @@ def _with_histories_spread(table: Table, options: ReadOptions, by: list[str]) ->
         return table
     if not same_name("group", by):
         refuse(mark_groups(table, options))
-    letters = flags.as_matrix(flags.read_strings(strings))
-    repeats = complete_counts(frequency, options) if frequency else [1] * len(table)
+    letters = as_matrix(read_strings(strings))
+    repeats = frequency.complete_counts(options).tolist() if frequency else [1] * len(table)
     advice = "Check the frequencies."
     limits.check_size(table.source, sum(repeats) * letters.shape[1], limits.SITE_VISITS, "sites × visits", advice)
     limits.check_size(table.source, letters.shape[1], limits.COLUMNS, "visits", "Use longer occasions.")
@@ -89,8 +89,7 @@ def _with_histories_spread(table: Table, options: ReadOptions, by: list[str]) ->
     ]
     # One id cannot name all the sites that share a history.
     spent = [strings, frequency, *(site_columns(table, options) if max(repeats) > 1 else [])]
-    others = [column for column in table.columns if column not in spent]
-    spread = replace(table, columns=(*others, *visits), form="named", sums=frozenset())
+    spread = replace(table.adding(*visits, without=spent), form="named", sums=frozenset())
     return spread.take(np.repeat(np.arange(len(table)), repeats))
 
 
@@ -130,8 +129,8 @@ def _yearly_columns(table: Table) -> dict[str, dict[int, Column]]:
                 return {}
     years: dict[str, set[int]] = {}
     for name, family in families.items():
-        years.setdefault(_stem(name), set()).update(family)
-    return {name: family for name, family in families.items() if len(years[_stem(name)]) > 1}
+        years.setdefault(stem_of(name), set()).update(family)
+    return {name: family for name, family in families.items() if len(years[stem_of(name)]) > 1}
 
 
 def _with_whole_years(names: tuple[str, ...]) -> dict[str, str]:
@@ -150,17 +149,13 @@ def _with_whole_years(names: tuple[str, ...]) -> dict[str, str]:
     return {match[0]: f"{match[1]}{whole_year(int(match[2]))}.{match[3]}" for match in matches if match[1] in stems}
 
 
-def _stem(name: str) -> str:
-    return (numbered(name) or (name, 0))[0]
-
-
 def _hold_the_counts(names: list[str], others: list[Column], options: ReadOptions) -> bool:
     """Whether the yearly columns are the counts, and not covariates such as cover2013 and cover2014."""
     if options.count:
-        return any(same_name(options.count, [name, _stem(name)]) for name in names)
-    if any(is_count_stem(_stem(name)) for name in names):
+        return any(same_name(options.count, [name, stem_of(name)]) for name in names)
+    if any(is_count_stem(stem_of(name)) for name in names):
         return True
-    counts = [each for each in others if is_count_stem(_stem(each.name)) and plain(each.name) != "y"]
+    counts = [each for each in others if is_count_stem(stem_of(each.name)) and plain(each.name) != "y"]
     return bool(names) and all(plays(each.name, "visit") for each in counts)
 
 

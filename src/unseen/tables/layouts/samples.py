@@ -51,7 +51,7 @@ def one_row_a_visit(table: Table, visit: Column, counts: list[Column]) -> None:
         labelled = [column for column in table.columns if column.kind == TEXT]
         telling = telling_column(table, codes, counts)
         keys = [telling] if telling else table.telling_apart(codes, labelled)
-        if table.codes([visit, *keys]).max() + 1 == len(table):
+        if table.has_one_row_for_each([visit, *keys]):
             each = " + ".join(key.name for key in keys)
             readings = {f"each {each} is a population of its own": table.by_option(keys)} | readings
         refuse(repeated_visit(table, [visit], counts, readings))

@@ -14,7 +14,7 @@ from unseen.tables.cells import NUMBER, TIME
 from unseen.tables.column import Column, alike
 from unseen.tables.guards.designs import frequencies_of_kinds, passes_as_counts
 from unseen.tables.guards.doubt import refuse
-from unseen.tables.guards.effort import idle_visits, seen_without_effort, unequal_passes, unequal_visits
+from unseen.tables.guards.effort import idle_visits, seen_without_effort, unequal_effort
 from unseen.tables.guards.headings import lone_heading
 from unseen.tables.guards.populations import long_season, row_for_each_population, several_populations
 from unseen.tables.guards.series import (
@@ -196,7 +196,7 @@ def read_counts(table: Table, options: ReadOptions | None = None) -> Sheet:
         # A missed visit needs no rate, and any will do in its place.
         arguments["detection"] = np.where(made, rates, rates[made][0]).repeat(repeats).tolist()
     elif options.named("effort") is None:
-        refuse(unequal_visits(table.source, {name: values[made] for name, values in efforts.items()}))
+        refuse(unequal_effort(table.source, {name: values[made] for name, values in efforts.items()}, passes=False))
     size = f"{plural(int(repeats.sum()), 'visit')}, {repeats[~made].sum():,} missing"
     cells = [
         f"row {row}, column {quoted(each.name)}" for each in series.layout.columns for row in each.rows[series.order]
@@ -240,7 +240,8 @@ def read_removals(table: Table, options: ReadOptions | None = None) -> Sheet:
         if not made.any():
             raise InputError(f"{table.source}: every pass has an effort of 0.")
     elif options.named("effort") is None:
-        refuse(unequal_passes(table.source, {name: each[made] for name, each in series.possible_efforts().items()}))
+        efforts = {name: values[made] for name, values in series.possible_efforts().items()}
+        refuse(unequal_effort(table.source, efforts, passes=True))
     arguments = {"catches": integers(catches[made])}
     size = plural(len(arguments["catches"]), "pass", "passes")
     if not effort:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from unseen.core.notes import Note
 from unseen.core.wording import quoted
 from unseen.numerics.arrays import Array
@@ -64,13 +62,6 @@ def make_sheet(table: Table, arguments: dict[str, Any], size: str, used: dict[st
     return Sheet(arguments, "; ".join([f"{table.source}: {size}", *columns]), table.notes)
 
 
-def complete_counts(column: Column, options: ReadOptions) -> list[int]:
-    """The counts of a column in which none may be missing."""
-    values = column.counts(options)
-    column.refuse(np.isnan(values), "is not a number. Fill it in, with 0 if there were none.")
-    return integers(values)
-
-
 def integers(values: Array) -> list[Any]:
     """Whole numbers as a design takes them, with None for missing."""
     return [None if value != value else int(value) for value in values.tolist()]
@@ -88,6 +79,7 @@ def find_repeats(table: Table, options: ReadOptions, values: list[Column], what:
             f"{table.source}: {quoted(column.name)} could say how often each {what} came up.",
             {"it does": option("frequency", column.name), "each row stands once": option("frequency", "")},
         )
-    repeats = complete_counts(column, options)
-    limits.check_size(table.source, sum(repeats), limits.VISITS, "observations", f"Check column {quoted(column.name)}.")
-    return np.array(repeats), column.name
+    repeats = column.complete_counts(options)
+    advice = f"Check column {quoted(column.name)}."
+    limits.check_size(table.source, sum(repeats.tolist()), limits.VISITS, "observations", advice)
+    return repeats, column.name

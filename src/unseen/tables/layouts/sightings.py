@@ -113,8 +113,7 @@ def _with_empty_visits_named(table: Table, by: str, options: ReadOptions) -> Tab
         if key in table.candidates("species", options) and (blank := key.among(BLANKS)).any():
             counts = find_layout(table, replace(options, totals="keep"), []).columns
             empty = blank & ~np.any([column.rough_numbers() > 0 for column in counts], axis=0)
-            named = replace(key, cells=np.where(empty, "none", key.cells.astype(object)))
-            table = replace(table, columns=tuple(named if column is key else column for column in table.columns))
+            table = table.swapping(key, replace(key, cells=np.where(empty, "none", key.cells.astype(object))))
     return table
 
 

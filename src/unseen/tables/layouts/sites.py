@@ -19,7 +19,7 @@ from unseen.tables.guards.headings import lone_heading
 from unseen.tables.guards.populations import distant_visits, several_populations
 from unseen.tables.guards.records import row_numbers_as_sites, telling_column
 from unseen.tables.guards.series import unnamed_years
-from unseen.tables.layouts.cameras import CAMERA_OPTIONS
+from unseen.tables.layouts.camera_roles import CAMERA_OPTIONS
 from unseen.tables.layouts.counts import Layout, find_layout
 from unseen.tables.layouts.covariates import add_joined, own_covariates
 from unseen.tables.layouts.recording import Recording
@@ -29,7 +29,7 @@ from unseen.tables.layouts.sightings import chosen_species
 from unseen.tables.layouts.survey import Cells, Survey
 from unseen.tables.layouts.units import Units, find_units, site_columns
 from unseen.tables.layouts.visits import check_passes, find_visits, gives_days
-from unseen.tables.names import is_effort, is_id, numbered, same_name
+from unseen.tables.names import is_effort, is_id, numbered, same_name, stem_of
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
@@ -85,7 +85,7 @@ def read_survey(
     elif units.parts:
         refuse(lone_heading(table, units.parts[0], np.asarray(np.isnan(values).all(axis=1)), options))
     if recording == _COUNTS:
-        name = visit.name if visit else (numbered(layout.columns[0].name) or (layout.columns[0].name, 0))[0]
+        name = visit.name if visit else stem_of(layout.columns[0].name)
         refuse(only_presences(table, layout.columns, values, options) or removal_passes(table, name, values, options))
     if options.visit_table is None and (options.rows == "count" or (visit and options.absent == "zero")):
         zeros = "A visit with no row counts as 0. " if options.absent == "zero" else ""

@@ -9,12 +9,12 @@ from unseen.core.wording import plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import BLANKS
-from unseen.tables.codes import factorize, first_positions
+from unseen.tables.codes import factorize, first_positions, speaking_rows
 from unseen.tables.column import Column
 from unseen.tables.guards import distances as guards
 from unseen.tables.guards.doubt import refuse
 from unseen.tables.guards.populations import long_season
-from unseen.tables.layouts.joins import matching_rows
+from unseen.tables.layouts.joins import matching_rows, of_same_group
 from unseen.tables.names import Holds, Role, is_year, same_name
 from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table, combine, joined_labels
@@ -78,7 +78,7 @@ class Transects:
         """A covariate on every row, and where it is missing."""
         column = self.column(name)
         is_label = column in (self.roles.get("stratum"), self.roles.get("site"))
-        values = column.covariate(self.options, is_label or bool(same_name(column.name, self.options.text)))
+        values = column.covariate(self.options, is_label)
         return values, column.missing(self.options)
 
     def is_described_by(self, name: str) -> bool:
@@ -97,13 +97,6 @@ class Transects:
 
     def place(self, transect: int, name: str) -> str:
         return self.column(name).place(int((self.of_rows == transect).argmax()))
-
-
-def speaking_rows(values: Array, gaps: Array, groups: Array) -> tuple[Array, Array]:
-    """For each group, its first row with a value, if it has one; and the rows whose value is another."""
-    rows, filled = first_positions(groups), np.flatnonzero(~gaps)[::-1]
-    rows[groups[filled]] = filled
-    return rows, ~gaps & (values != values[rows[groups]])
 
 
 def transect_roles(table: Table, options: ReadOptions, points: bool) -> dict[str, Column]:
@@ -165,10 +158,7 @@ def joined(table: Table, other: Table, options: ReadOptions, lists_visits: bool)
     keys = [key for key in keys if same_name(key.name, other.names)]
     if not keys or (lists_visits and roles.get("site") not in keys):
         raise InputError(f"{other.source} and {table.source} need a column of the same name for the transect.")
-    for name in table.keys:  # a file that was split by year, say, takes only that year's visits
-        if same_name(name, other.names):
-            own = table.column(name).take(np.arange(1))
-            other = other.take(matching_rows([other.column(name)], [own]) == 0)
+    other = of_same_group(other, table)
     at = matching_rows(keys, [other.column(key.name) for key in keys])
     keys[-1].refuse(at < 0, f"is not in {other.source}. Add it there, or correct it.")
     unseen = np.setdiff1d(np.arange(len(other)), at) if lists_visits else np.zeros(0, dtype=int)
@@ -187,20 +177,15 @@ def joined(table: Table, other: Table, options: ReadOptions, lists_visits: bool)
 
 def _years(table: Table, options: ReadOptions, roles: dict[str, Column]) -> Array | None:
     if "year" not in roles:
-        refuse(
-            next(
-                filter(None, (long_season(table, each, options) for each in table.columns if "date" in each.clues)),
-                None,
-            )
-        )
+        for column in table.columns:
+            refuse(long_season(table, column, options) if "date" in column.clues else None)
         return None
     column = roles["year"]
-    years = column.counts(options)
-    column.refuse(np.isnan(years), "does not say which year this is. Fill it in.")
+    years = column.complete_counts(options, "does not say which year this is. Fill it in.")
     if any(map(is_year, np.unique(years))):
         column.refuse((years < 1900) | (years > 2100), "is not a year like the others. Correct it.")
     column.refuse(years >= 10_000, f"is not a year. If the column holds something else, give {option('year', '')}.")
-    return years.astype(int) if np.ptp(years) else None
+    return years if np.ptp(years) else None
 
 
 def _efforts(

@@ -11,9 +11,9 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.populations import SEASON_DAYS
-from unseen.tables.layouts.cameras import TIME, Cameras, read_cameras
+from unseen.tables.layouts.camera_roles import END, START, TIME
+from unseen.tables.layouts.cameras import Cameras, read_cameras
 from unseen.tables.layouts.clocks import DAY, occasion_length, read_moments
-from unseen.tables.layouts.deployments import END, START
 from unseen.tables.layouts.places import read_places
 from unseen.tables.layouts.usage import OCCASION, Timing
 from unseen.tables.options import ReadOptions, option
@@ -56,7 +56,7 @@ def _dated(log: Table, traps: Table, options: ReadOptions) -> Table:
         )
     seconds = np.nanmin(starts) // DAY * DAY + (numbers - 0.5) * occasion_length(options)
     times = seconds.astype("datetime64[s]").astype(str).astype(object)
-    return replace(log, columns=(*log.columns, visit.holding(times, "datetime")))
+    return log.adding(visit.holding(times, "datetime"))
 
 
 def _refuse_moved_stations(cameras: Cameras, options: ReadOptions, units: Mapping[str, Measure]) -> None:

@@ -13,14 +13,14 @@ from unseen.errors import InputError
 from unseen.formulas.variables import is_missing
 from unseen.numerics.arrays import Array
 from unseen.tables.cells import BLANKS, DATE
-from unseen.tables.codes import factorize, first_positions, first_repeat
+from unseen.tables.codes import factorize, first_positions, first_repeat, speaking_rows
 from unseen.tables.column import Column
 from unseen.tables.files.sources import read_second_table
 from unseen.tables.guards.doubt import Doubt
-from unseen.tables.layouts.cameras import CAMERA_OPTIONS, TIME, species_column
-from unseen.tables.layouts.deployments import END, START
+from unseen.tables.layouts.camera_roles import CAMERA_OPTIONS, END, START, is_export
+from unseen.tables.layouts.cameras import several_species, species_column
 from unseen.tables.layouts.habitat import HABITAT, complete_covariate
-from unseen.tables.layouts.joins import matching_rows
+from unseen.tables.layouts.joins import matching_rows, of_same_group
 from unseen.tables.layouts.logs import identify_animals
 from unseen.tables.layouts.places import COORDINATES, Places, X, Y, find_pair, read_places
 from unseen.tables.layouts.records import one_species
@@ -90,13 +90,11 @@ class Trapping:
     def trait(self, name: str) -> Array:
         """By animal, missing where none of its captures says."""
         column = self.log.column(name)
-        values = column.covariate(self.options, bool(same_name(name, self.options.text)))
-        said = np.flatnonzero(~is_missing(values) & ~column.among(frozenset(["u", "unk", "unknown", "?"])))
-        traits = np.full(len(self.animal_ids), None if values.dtype == object else np.nan, dtype=values.dtype)
-        traits[self.log_animals[said[::-1]]] = values[said[::-1]]
-        changed = np.isin(np.arange(len(values)), said[values[said] != traits[self.log_animals[said]]])
+        values = column.covariate(self.options)
+        unsaid = is_missing(values) | column.among(frozenset(["u", "unk", "unknown", "?"]))
+        rows, changed = speaking_rows(values, unsaid, self.log_animals)
         column.refuse(changed, "differs from this animal's first value, and a formula needs a lasting trait.")
-        return traits
+        return np.where(unsaid[rows], np.array(None if values.dtype == object else np.nan), values[rows])
 
 
 def read_trapping(
@@ -115,8 +113,7 @@ def read_trapping(
         log, traps, trap_ids, trap, timing = read_dated(log, traps, options, units)
         _refuse_mixtures(log, options)
         # In a camera export, a count is that of the animals in the picture.
-        is_export = any(TIME.tier(name) == 0 for name in log.names)
-        repeats = np.ones(len(log), dtype=int) if is_export else _repeats(log, options)
+        repeats = np.ones(len(log), dtype=int) if is_export(log) else _repeats(log, options)
     else:
         log = one_species(log, options)
         _refuse_mixtures(log, options)
@@ -167,26 +164,17 @@ def _own_traps(log: Table, traps: Table | None, options: ReadOptions) -> Table:
         if given is None:
             raise InputError(f"Give a table of the traps after {log.source}, with each one's name, x and y.")
         traps = read_second_table(given, options)
-    for key in log.keys:
-        if same_name(key, traps.names):
-            value = log.column(key).take(np.arange(1))
-            traps = traps.take(matching_rows([traps.column(key)], [value]) == 0)
-            if not len(traps):
-                raise InputError(f"{traps.source} has no trap whose {quoted(key)} is {quoted(value.cell(0))}.")
-    return traps
+    if not len(own := of_same_group(traps, log)):
+        group = " and ".join(f"{quoted(key)} is {quoted(log.column(key).cell(0))}" for key in log.keys)
+        raise InputError(f"{traps.source} has no trap whose {group}.")
+    return own
 
 
 def _refuse_mixtures(log: Table, options: ReadOptions) -> None:
     """Several species or sessions are not one closed population."""
     species = species_column(log, options)
     if species and species.level_count > 1:
-        known = ~log.require(ANIMAL, options).among(BLANKS)
-        codes, labels = species.categories
-        commonest = labels[np.bincount(codes, known).argmax()]
-        raise Doubt(
-            f"{log.source} has several species in {quoted(species.name)}.",
-            {f"you want {quoted(commonest)}": option("species", commonest), "you want each": log.by_option([species])},
-        )
+        raise several_species(log, species, ~log.require(ANIMAL, options).among(BLANKS))
     visit = log.candidates(OCCASION, options)
     for column in log.candidates(SESSION, options):
         if column.level_count > 1 and column not in visit:
@@ -229,9 +217,7 @@ def _repeats(log: Table, options: ReadOptions) -> Array:
     """How many captures each row stands for."""
     if not (column := log.find(TIMES, options)):
         return np.ones(len(log), dtype=int)
-    counts = column.counts(options)
-    column.refuse(np.isnan(counts), "does not say how often the animal was recorded. Fill it in.")
-    return counts.astype(int)
+    return column.complete_counts(options, "does not say how often the animal was recorded. Fill it in.")
 
 
 def _removed(log: Table, timing: Timing, options: ReadOptions) -> Array:

@@ -72,11 +72,11 @@ def site_columns(table: Table, options: ReadOptions) -> list[Column]:
 
 def region_columns(table: Table) -> list[Column]:
     """The columns that may tell apart two sites with one id. An area in numbers is a size, and a route a length."""
-    named = [column for column in table.columns if plain(column.name) in REGIONS]
-    sizes = [
-        each for each in named if each.kind == NUMBER and (plain(each.name) == "area" or not each.suits(Holds.LABELS))
+    return [
+        each
+        for each in table.called(*REGIONS)
+        if each.kind != NUMBER or (plain(each.name) != "area" and each.suits(Holds.LABELS))
     ]
-    return [column for column in named if column not in sizes]
 
 
 def find_units(

@@ -12,8 +12,8 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, NUMBER, read_cell
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
+from unseen.tables.layouts.camera_roles import END, START
 from unseen.tables.layouts.clocks import DAY, occasion_length
-from unseen.tables.layouts.deployments import END, START
 from unseen.tables.layouts.logs import find_occasions
 from unseen.tables.layouts.occasions import of_columns
 from unseen.tables.names import Holds, Role, is_effort, is_year, plain, same_name, suggests_effort

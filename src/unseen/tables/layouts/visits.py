@@ -111,9 +111,7 @@ def by_day(table: Table, visit: Column, options: ReadOptions) -> Table:
         return table
     visits = find_visits(visit, options)
     days = days_of(visit, visits.times, options)[0].astype("datetime64[D]").astype(str).astype(object)
-    dated = visit.holding(days[visits.order])
-    columns = tuple(dated if column is visit else column for column in table.columns)
-    return replace(table, columns=columns, occasions=())
+    return replace(table.swapping(visit, visit.holding(days[visits.order])), occasions=())
 
 
 def gives_days(visit: Column) -> bool:
