@@ -12,12 +12,12 @@ import numpy as np
 
 from unseen.numerics.arrays import Array
 from unseen.regression import gradients
+from unseen.regression.blocks import Block, blocks, drawn, worked
 from unseen.regression.nesting import Anchor, Nesting
 from unseen.regression.parameters import ParameterDraws, Variant
 from unseen.regression.priors import CoefficientPrior
 from unseen.regression.protocol import FittedModel
 from unseen.regression.quadrature import Nodes
-from unseen.regression.terms import blocks
 from unseen.sampling.density import DIFFERENCE_STEP, Smooth, usable
 
 _NODES_IN_MEMORY = 10**6
@@ -105,9 +105,8 @@ class VariantDensity(Smooth):
             heights, latent = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
         elif self.model.totals_over_units:
             sums = np.zeros((3, len(draws)))
-            for batch, terms, run in blocks(self.model.prepared(self.variant), len(draws), "Weighing draws"):
-                logs, abundance = batch.draw(terms.at(draws[run], batch.precision), rng)
-                sums[:, run] += [values.sum(axis=0) for values in (logs, abundance.fixed, abundance.rate)]
+            for block, (logs, abundance) in drawn(self.model.prepared(self.variant), draws, rng, "Weighing draws"):
+                sums[:, block.run] += [values.sum(axis=0) for values in (logs, abundance.fixed, abundance.rate)]
             heights, latent = sums[0], sums[1:]
         else:
             heights, latent = self._log_data(points, draws, for_weights=True), np.empty((0, len(draws)))
@@ -168,10 +167,13 @@ class VariantDensity(Smooth):
     def _log_data(self, points: Array, draws: ParameterDraws, for_weights: bool = False) -> Array:
         if self.nesting:
             return np.concatenate([nodes.log_integral.sum(axis=0) for _, nodes in self._nodes(points, draws)])
+
+        def summed(block: Block) -> Array:
+            return np.asarray(block.batch.log_likelihood(block.values(draws, for_weights)).sum(axis=0, dtype=float))
+
         total = np.zeros(len(draws))
-        for batch, terms, run in blocks(self.model.prepared(self.variant), len(draws), "Weighing"):
-            values = terms.at(draws[run], batch.precision if for_weights else np.float64)
-            total[run] += batch.log_likelihood(values).sum(axis=0, dtype=float)
+        for block, logs in worked(summed, blocks(self.model.prepared(self.variant), len(draws)), "Weighing"):
+            total[block.run] += logs
         return total
 
     def _log_effects(self, draws: ParameterDraws) -> Array | float:
@@ -196,16 +198,18 @@ class VariantDensity(Smooth):
 
         `at_nodes` holds an effect and a weight for each level of the integrated factor and each draw.
         """
-        heights = np.zeros(len(draws))
-        for batch, terms, run in blocks(self.model.prepared(self.variant), len(draws), "Climbing"):
-            some = draws[run]
-            if at_nodes and self.nesting:
-                shifts, weights = (values[self.nesting.levels[batch.units], run] for values in at_nodes)
-                found = gradients.slopes(batch, terms.at(some).shifted(self.nesting.parameter, shifts), some)[1]
-                found = {name: np.where(weights > 0, weights * slopes, 0) for name, slopes in found.items()}
-            else:
-                logs, found = gradients.slopes(batch, terms.at(some), some)
-                heights[run] += logs.sum(axis=0)
+
+        def differentiated(block: Block) -> tuple[Array, dict[str, Array]]:
+            batch, values, some = block.batch, block.values(draws), draws[block.run]
+            if not (at_nodes and self.nesting):
+                return gradients.slopes(batch, values, some)
+            shifts, weights = (each[self.nesting.levels[batch.units], block.run] for each in at_nodes)
+            logs, found = gradients.slopes(batch, values.shifted(self.nesting.parameter, shifts), some)
+            return logs, {name: np.where(weights > 0, weights * slopes, 0) for name, slopes in found.items()}
+
+        heights, each = np.zeros(len(draws)), blocks(self.model.prepared(self.variant), len(draws))
+        for (batch, terms, run), (logs, found) in worked(differentiated, each, "Climbing"):
+            heights[run] += logs.sum(axis=0)
             for name, rows in batch.rows.items():
                 if rows.shape[-1] < found[name].shape[-2]:
                     found[name] = found[name].sum(axis=-2, keepdims=True)

@@ -7,10 +7,11 @@ import numpy as np
 from unseen.core.wording import quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
+from unseen.regression.blocks import Block, blocks, worked
 from unseen.regression.parameters import ParameterDraws
 from unseen.regression.protocol import FittedModel
 from unseen.regression.quadrature import Nodes, integrate, log_likelihood_at_nodes
-from unseen.regression.terms import RowSums, blocks
+from unseen.regression.terms import RowSums
 
 MOST_SAMPLED_LEVELS = 400  # of the other factors together; importance sampling fades in many more dimensions
 
@@ -48,13 +49,16 @@ class Nesting:
 
         def likelihood(effects: Array, which: Array) -> Array:
             sums, some = np.zeros(effects.shape), draws[which]
-            for batch, terms, run in blocks(prepared, len(some), "Integrating random effects"):
+
+            def at_nodes(block: Block) -> Array:
+                values = block.values(some, for_drawing=rng is not None)
+                shifts = effects[..., block.run].astype(values[self.parameter].dtype)[:, self.levels[block.batch.units]]
+                return log_likelihood_at_nodes(block.batch, values, self.parameter, shifts)
+
+            for (batch, _, run), logs in worked(at_nodes, blocks(prepared, len(some)), "Integrating random effects"):
                 levels = self.levels[batch.units]
                 if (grouping := self._groupings.get(key := hash(levels.tobytes()))) is None:
                     grouping = self._groupings[key] = RowSums(levels)
-                precision = batch.precision if rng else np.float64
-                values, shifts = terms.at(some[run], precision), effects[..., run].astype(precision)[:, levels]
-                logs = log_likelihood_at_nodes(batch, values, self.parameter, shifts)
                 grouping.add(logs.transpose(1, 0, 2), sums[:, :, run].transpose(1, 0, 2))
             return sums
 

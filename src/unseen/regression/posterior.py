@@ -10,13 +10,13 @@ from unseen.errors import UnseenError
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.progress import track
+from unseen.regression.blocks import runs
 from unseen.regression.density import VariantDensity
 from unseen.regression.modes import VariantMode, find_peaks, is_costly
 from unseen.regression.parameters import ParameterDraws, Variant
 from unseen.regression.priors import CoefficientPrior
 from unseen.regression.protocol import FittedModel
 from unseen.regression.rescaling import Rescaled
-from unseen.regression.terms import runs
 from unseen.sampling.draws import Draws
 from unseen.sampling.importance import Goal, SamplingError, sample, sample_once
 from unseen.sampling.weights import effective_size, normalise, resample

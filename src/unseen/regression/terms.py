@@ -1,24 +1,15 @@
 """From draws of the coefficients to linear predictors at some rows, and from their slopes back again."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from unseen.numerics.arrays import Array
-from unseen.progress import track
 from unseen.regression.parameters import ParameterDraws, Values
 from unseen.regression.predictor import Predictor, RandomFactor
 
-if TYPE_CHECKING:
-    from unseen.regression.protocol import Batch
-
 NEVER = -200.0  # a linear predictor so low that its event is impossible, yet whose exponential is a number
-
-# Linux's allocator gives freed memory back to the system until it has once freed a block this large (see mallopt(3)).
-# Without this, a third of a fit can go on fetching the same pages again for each block's temporary arrays.
-np.empty(30_000_000, np.uint8)
 
 
 class RowSums:
@@ -73,14 +64,3 @@ class Terms:
     @cached_property
     def groupings(self) -> dict[int, RowSums]:
         return {factor: RowSums(codes) for factor, (_, codes) in self._levels.items()}
-
-
-def runs(batch: "Batch", draws: int) -> list[slice]:
-    """Runs of draws short enough to stay in the cache."""
-    width = max(batch.block // len(batch.units), 1)
-    return [slice(start, start + width) for start in range(0, draws, width)]
-
-
-def blocks(prepared: Sequence[tuple["Batch", Terms]], draws: int, task: str) -> Iterator[tuple["Batch", Terms, slice]]:
-    """Every batch with every run of draws."""
-    return track([(batch, terms, run) for batch, terms in prepared for run in runs(batch, draws)], task)

@@ -13,10 +13,11 @@ from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
 from unseen.formulas.variables import as_labels, in_order
 from unseen.numerics.arrays import Array
+from unseen.regression.blocks import drawn
 from unseen.regression.parameters import Abundance
 from unseen.regression.posterior import CoefficientPosterior
 from unseen.regression.summaries import interval_levels, weighted_quantiles
-from unseen.regression.terms import RowSums, blocks
+from unseen.regression.terms import RowSums
 
 MOST_GROUPS = 1000
 _SMOOTHING_DRAWS = 40_000  # Poisson draws that take about a millisecond
@@ -66,8 +67,7 @@ def totals_of_units(posterior: CoefficientPosterior, groups: Array, rng: np.rand
         prepared = posterior.model.prepared(draws.variant)
         groupings = {id(batch): RowSums(groups[batch.units]) for batch, _ in prepared}
         fixed, rate = np.zeros((2, groups.max() + 1, len(draws)))
-        for batch, terms, run in blocks(prepared, len(draws), "Counting the unseen"):
-            _, abundance = batch.draw(terms.at(draws[run], batch.precision), rng)
+        for (batch, _, run), (_, abundance) in drawn(prepared, draws, rng, "Counting the unseen"):
             groupings[id(batch)].add(abundance.fixed, fixed[:, run])
             groupings[id(batch)].add(abundance.rate, rate[:, run])
         sums.append([fixed, rate])

@@ -16,9 +16,9 @@ from unseen.errors import InputError
 from unseen.models.open.population import CATCHABILITY_SD
 from unseen.models.open.study import Timetable
 from unseen.numerics.arrays import Array
+from unseen.regression.blocks import blocks
 from unseen.regression.fit import Fit, stream
 from unseen.regression.summaries import interval_levels, weighted_quantiles
-from unseen.regression.terms import blocks
 from unseen.regression.totals import DrawnTotal, GroupTotals, Trend
 from unseen.regression.years import YEAR
 
@@ -191,7 +191,7 @@ class OpenFit(Fit["JollySeber"]):
         """All the answers come from this one census for each draw, so that they agree with each other."""
         batch, rng, parts = self.model.batch, stream(self.seed, "census"), []
         for draws in self.posterior.parameters:
-            for _, terms, run in blocks(self.model.prepared(draws.variant), len(draws), "Counting the unseen"):
+            for _, terms, run in blocks(self.model.prepared(draws.variant), len(draws)):
                 with np.errstate(all="ignore"):
                     values = terms.at(draws[run])
                     population, census = batch.population(values), batch.census(values, rng)

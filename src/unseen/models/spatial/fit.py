@@ -20,11 +20,11 @@ from unseen.models.spatial.likelihood import DENSITY, MOVEMENT, RESPONSE
 from unseen.models.spatial.pictures import density_histogram, trap_map
 from unseen.numerics.arrays import Array
 from unseen.regression import notes
+from unseen.regression.blocks import runs
 from unseen.regression.fit import Fit, stream
 from unseen.regression.parameters import DETECTION, ParameterDraws, Values
 from unseen.regression.regions import MOST_LISTED
 from unseen.regression.summaries import scalar
-from unseen.regression.terms import runs
 from unseen.regression.totals import DrawnTotal, completed
 from unseen.tables.layouts.habitat import area_in_words
 

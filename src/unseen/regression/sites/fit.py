@@ -15,13 +15,13 @@ from unseen.core.quantity import Quantity
 from unseen.core.wording import plural, quoted, with_interval
 from unseen.numerics.arrays import Array
 from unseen.progress import track
+from unseen.regression.blocks import runs
 from unseen.regression.fit import Fit, stream
 from unseen.regression.notes import prior_decides
 from unseen.regression.parameters import DETECTION
 from unseen.regression.regions import MOST_LISTED
 from unseen.regression.sites.model import SiteModel
 from unseen.regression.summaries import row_quantiles
-from unseen.regression.terms import runs
 from unseen.regression.totals import DrawnTotal, GroupTotals, total_of_units, totals_of_units, with_density
 from unseen.regression.years import YEAR
 from unseen.tables.names import same_name

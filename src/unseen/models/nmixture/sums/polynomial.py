@@ -94,7 +94,7 @@ class Polynomial:
         mean = missed.mean[: self._uncertain] / self._unit.astype(missed.mean.dtype)
         steepest = mean.max(initial=0) * np.max(missed.clumping(self._most.max() + len(self._reach)))
         if mean.dtype == np.float32 and max(steepest, 1) < self._steepest_for_single:
-            coefficients = self._coefficients.astype(np.float32)
+            coefficients: Array = self._coefficients.astype(np.float32)
         else:
             coefficients, mean = _SHRINK * self._coefficients, mean.astype(float, copy=False)
         if missed.dispersion is None:

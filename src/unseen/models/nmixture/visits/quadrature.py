@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma
 
-from unseen.models.nmixture.visits.terms import Summands
+from unseen.models.nmixture.visits.terms import Growth, Summands
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import scaled
 from unseen.sampling.weights import pick
@@ -39,7 +39,7 @@ class Quadrature:
 
     def __init__(self, summands: Summands, rng: np.random.Generator | None = None) -> None:
         self._summands, self._rules = summands, list[_Rule]()
-        low, high = _ends(summands)
+        low, high = _ends(summands.growth())
         self.log_total = np.empty(len(low))
         clear = (low > _CLEARANCE) & (high - low > _NARROWEST) & (high < _WIDEST_RATIO * low)
         if (elements := np.flatnonzero(clear)).size:
@@ -73,24 +73,24 @@ class Quadrature:
         return mean, digammas
 
     def _add(self, elements: Array, extra: Array, spans: Array, blur: Array) -> None:
-        terms, top = scaled(self._summands.at(elements).log_growth(extra), 0)
+        terms, top = scaled(self._summands.at(elements).growth().log(extra), 0)
         terms *= spans
         total = terms.sum(axis=0)
         self.log_total[elements] = np.log(total) + top
         self._rules.append(_Rule(elements, extra, terms / total, blur))
 
 
-def _ends(summands: Summands) -> tuple[Array, Array]:
+def _ends(growth: Growth) -> tuple[Array, Array]:
     """The numbers of extra animals between which the terms matter."""
-    slope, ones = summands.slope, np.ones(len(summands.site))
-    peak = _crossing(lambda extra: slope(extra) > 0, 0.5 * ones, _MOST_ANIMALS, 2 * _HALVINGS)
+    ratio = growth.ratio
+    peak = _crossing(lambda extra: ratio(extra) > 1, np.full(len(growth.rise), 0.5), _MOST_ANIMALS, 2 * _HALVINGS)
     # Neither end is nearer than a fraction of an animal, or of a Poisson number's standard deviation.
     near = 0.1 + 0.01 * np.sqrt(peak)
-    above = _crossing(lambda gap: -slope(peak + gap) * gap < _DEPTH, near, _MOST_ANIMALS, _HALVINGS)
+    above = _crossing(lambda gap: -np.log(ratio(peak + gap)) * gap < _DEPTH, near, _MOST_ANIMALS, _HALVINGS)
 
     def within(log_ratio: Array) -> Array:
         extra = peak * np.exp(-log_ratio)
-        return np.asarray(slope(extra) * extra * log_ratio < _DEPTH)
+        return np.asarray(np.log(ratio(extra)) * extra * log_ratio < _DEPTH)
 
     below = _crossing(within, near / peak, np.log(2 * peak), _HALVINGS)
     high = np.where(peak + above < _MOST_ANIMALS / 2, peak + above, np.nan)

@@ -69,30 +69,43 @@ class Summands(NamedTuple):
                 polynomial[0] *= start
         return coefficients
 
-    def log_growth(self, extra: Array) -> Array:
-        """The log of the terms at nodes × elements, over the first term."""
+    def growth(self) -> "Growth":
         counts, fewest = self.counts, self.counts.fewest[self.site]
+        exposed, unseen = counts.exposed[:, self.site] + 1, counts.unseen[:, self.site] + 1
+        pairs = [(misses, left, 1) for misses, left in zip(self.misses, unseen, strict=True)]
+        pairs += [(each, trials, self.repeats) for each, trials in zip(exposed, self.trials, strict=True)]
+        if self.dispersion is None:
+            return Growth(self.rise, fewest + 1, pairs)
+        return Growth(self.rise * self.dispersion, None, [*pairs, (fewest + 1 / self.dispersion, fewest + 1, 1)])
+
+
+class Growth(NamedTuple):
+    """With x extra animals, the next term over this one is rise/(lone + x) · Π ((above + x)/(below + x))^power."""
+
+    rise: Array
+    lone: Array | None
+    pairs: list[tuple[Array, Array, int]]
+
+    def log(self, extra: Array) -> Array:
+        """The log of the terms at nodes × elements, over the first term."""
 
         def rising(start: Array) -> Array:
             return np.asarray(gammaln(start + extra) - gammaln(start))
 
-        logs: Array = extra * np.log(self.rise) - rising(fewest + 1)
-        if self.dispersion is not None:
-            logs += extra * np.log(self.dispersion) + rising(fewest + 1 / self.dispersion)
-        for trials, exposed in zip(self.trials, counts.exposed[:, self.site], strict=True):
-            logs += self.repeats * (rising(exposed + 1) - rising(trials))
-        for misses, unseen in zip(self.misses, counts.unseen[:, self.site], strict=True):
-            logs += rising(misses) - rising(unseen + 1)
+        logs: Array = extra * np.log(self.rise) - (0 if self.lone is None else rising(self.lone))
+        for above, below, power in self.pairs:
+            logs += power * (rising(above) - rising(below))
         return logs
 
-    def slope(self, extra: Array) -> Array:
-        """Roughly the derivative of `log_growth`, from a half on."""
-        counts, below = self.counts, extra - 0.5
-        each = (self.misses + below) * (counts.exposed[:, self.site] + (below + 1))
-        each /= (self.trials + below) * (counts.unseen[:, self.site] + (below + 1))
-        size = counts.fewest[self.site] + below
-        clumping = 1 if self.dispersion is None else 1 + self.dispersion * size
-        return np.asarray(np.log(each.prod(axis=0) * self.rise * clumping / (size + 1)))
+    def ratio(self, extra: Array) -> Array:
+        """Its log is roughly the derivative of `log`, from a half on."""
+        extra = extra - 0.5
+        ratio: Array = self.rise / (1 if self.lone is None else self.lone + extra)
+        for above, below, power in self.pairs:
+            factor = (above + extra) / (below + extra)
+            for _ in range(power):
+                ratio *= factor
+        return ratio
 
 
 class SiteCounts(NamedTuple):
