@@ -95,3 +95,6 @@ def test_the_command_gives_the_region_and_its_map(command, folder):
     result = command(f"{line} --per district --json --plot map.png --table cells.csv").json()
     assert [row["group"] for row in result["region_totals"]] == ["east", "west"]
     assert result["region"]["cells"] == len(pd.read_csv(folder / "cells.csv")) == 432
+    first, second, *_ = command(f"{line} --per district").out.splitlines()
+    assert first.startswith(f"Probably {result['region']['median']:,} over 432 new places")
+    assert second.startswith(f"From the survey: probably {result['total']['median']:,} over 40 sites")

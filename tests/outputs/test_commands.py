@@ -222,8 +222,10 @@ NEVER_NEEDED = ["matplotlib", "jinja2", "joblib", "rich", "pyproj", "python_cala
     ("line", "not_needed"),
     [
         ("socks 11", "pandas formulaic scipy.linalg unseen.regression unseen.tables.table unseen.designs.counts"),
-        ("sites examples/birds.csv --abundance=forest --family=poisson", "unseen.exact unseen.designs"),
-        ("sites examples/birds.csv --family=poisson", "formulaic scipy.linalg scipy.sparse"),
+        (
+            "sites examples/birds.csv --abundance=forest --family=poisson",
+            "formulaic scipy.linalg scipy.sparse unseen.exact",
+        ),
     ],
 )
 def test_a_command_loads_only_what_it_needs(folder, line, not_needed):

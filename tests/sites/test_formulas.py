@@ -35,6 +35,13 @@ def encoded(text, new=COLUMNS):
     return dict(zip([*encoding.terms, "offset"], matrix.T, strict=True))
 
 
+@pytest.mark.parametrize("text", ["x", "z + x + z", "log(x) + (z + I(x^2)) + offset(z)", "1 + scale(x) + `tree cover`"])
+def test_a_plain_sum_is_what_formulaic_makes_of_it(text):
+    plain, expanded = encoded(text), encoded(f"{text} + x:z - x:z")
+    assert list(plain) == list(expanded)
+    assert np.array_equal(list(plain.values()), list(expanded.values()))
+
+
 @pytest.mark.parametrize(
     ("text", "terms"),
     [

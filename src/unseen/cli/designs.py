@@ -135,7 +135,7 @@ def histories(*histories: str, model: str | None = None, detection: Several = No
     histories
         Each history with its frequency after a colon, or a file.
     model
-        M0, Mt, Mb, Mh, Mtb, Mth, Mbh or Mtbh; or, for 3 to 5 lists, dependent. By default the eight are averaged.
+        M0, Mt, Mb, Mh, Mtb, Mth, Mbh or Mtbh; or, for 3 to 5 lists, dependent. By default those eight are weighed.
     detection
         A known rate, one per occasion, or a prior such as "beta(2, 5)".
     """

@@ -86,8 +86,7 @@ class Groups:
 USUAL_OUTPUT, NO_GROUPS = Output(), Groups()
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     """Work that has not started yet, so that its outputs can be checked first."""
 
     compute: Callable[[], Any]

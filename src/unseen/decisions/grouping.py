@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _LEAST_BELOW_MEDIANS = 1 / 3
 _HARMLESS_EXCESS = 1.02  # of the sum over the medians; even with detection known, the tails add nearly this much
 _MOST_LEANING_GROUPS = 7  # simulated sums of 6 such groups still covered nine times in ten, and those of 12 did not
+_FEW_GROUPS, _USUAL_DRAWS = 20, 1000
 _LEAN_ADVICE = (
     "Fit the groups together, as `unseen sites` does, or give priors that say what is plausible for one group."
 )
@@ -56,9 +57,12 @@ class Grouping:
         jobs = checked_jobs(self.jobs)
         # Every file is read here and once, since another process may have another folder, or another machine.
         analyses = {name: _with_tables_read(analysis) for name, analysis in self.recipe.analyses.items()}
-        recipe, first = replace(self.recipe, analyses=analyses), next(iter(analyses.values()))
+        first = next(iter(analyses.values()))
         table = first.load(self.source)
         names, parts = first.split(table, self.by)
+        if len(names) > _FEW_GROUPS:
+            analyses = {name: _with_usual_draws(analysis) for name, analysis in analyses.items()}
+        recipe = replace(self.recipe, analyses=analyses)
         extent = None if self.units is None else group_extent(table, self.by, first.reading, self.units)
         outcomes: dict[str, Outcome] = {}
         example = None
@@ -77,6 +81,11 @@ class Grouping:
 
 def _with_tables_read(analysis: Any) -> Any:
     return replace(analysis, reading=tables.with_tables_read(analysis.reading))
+
+
+def _with_usual_draws(analysis: Any) -> Any:
+    """A lone small fit draws more than it needs because that costs next to nothing, which is not so for many."""
+    return replace(analysis, draws=_USUAL_DRAWS) if getattr(analysis, "draws", 0) is None else analysis
 
 
 def _group_values(table: "tables.Table", by: str, names: list[str]) -> dict[str, dict[str, str]]:

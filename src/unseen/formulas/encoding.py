@@ -20,6 +20,7 @@ Place = Callable[[int, str], str]
 """Where a row's value of a covariate is written."""
 
 _MOST_CELLS = 10**8
+_PLAIN_SUM = re.compile(r"1[v\d+() ]*")  # an outline with an intercept, and nothing crossed or taken out
 
 
 def offset(formula: Formula, columns: Columns, rows: int, learnt: dict[str, Any]) -> Array:
@@ -40,35 +41,30 @@ class Encoding:
     def __init__(self, formula: Formula, columns: Columns, rows: int, place: Place) -> None:
         self.formula = formula
         self.levels: dict[str, list[str]] = {}
-        self.terms = ["Intercept"]
+        self.terms: list[str] = []
         self._learnt: dict[str, Any] = {}
-        self._spec: Any = None
-        if formula.outline != "1":
-            with formula.blamed():
-                self._learn([self._values(node, columns, rows, place) for node in formula.variables], rows)
+        self._spec: Any = None  # none for a plain sum of numbers, whose matrix is its columns
+        with formula.blamed():
+            self._learn([self._values(node, columns, place) for node in formula.variables], rows)
 
     def matrix(self, columns: Columns, rows: int, place: Place) -> Array:
         with self.formula.blamed():
             for node in self.formula.offsets:
-                self._values(node, columns, rows, place)
+                self._values(node, columns, place)
             nodes = self.formula.variables
-            values = [self._coded(node, self._values(node, columns, rows, place), place) for node in nodes]
-            terms = np.ones(rows) if self._spec is None else _encoded(self._spec, values)
-            matrix = np.column_stack([terms, offset(self.formula, columns, rows, self._learnt)])
+            values = [self._coded(node, self._values(node, columns, place), place) for node in nodes]
+            terms = [np.ones(rows), *values] if self._spec is None else [_encoded(self._spec, values)]
+            matrix = np.column_stack([*terms, offset(self.formula, columns, rows, self._learnt)])
             if not np.abs(matrix).max() < 1e100:
                 raise InputError("its values are too large to work with. Rescale the covariates")
             return matrix
 
-    def _values(self, node: Node, columns: Columns, rows: int, place: Place) -> Array:
+    def _values(self, node: Node, columns: Columns, place: Place) -> Array:
         values = evaluate(node, columns, self._learnt)
         if values.dtype != object and not (finite := np.isfinite(values)).all():
             row = int(np.argwhere(~np.atleast_1d(finite))[0, 0])
             where = f" at {place(row, node.names[0])}" if node.names else ""
             raise InputError(f"{quoted(node.text)} is not a finite number{where}. Correct the value, or the formula")
-        if values.dtype == object and self._spec is not None and node.names and node.text not in self.levels:
-            raise InputError(
-                f"{quoted(node.text)} is text at {place(0, node.names[0])}, but was a number in the survey"
-            )
         return values
 
     def _learn(self, values: list[Array], rows: int) -> None:
@@ -80,15 +76,21 @@ class Encoding:
                         f"{quoted(node.text)} must have from 2 to {MOST_COEFFICIENTS} categories, "
                         f"but has {len(levels):,}: {listed(levels)}. Merge some, or leave it out"
                     )
-        counts = tuple(len(self.levels.get(node.text, ())) for node in self.formula.variables)
-        self._spec = _specification(self.formula.outline, counts, tuple(value.shape[1:] for value in values))
-        most = min(MOST_COEFFICIENTS, _MOST_CELLS // rows)
-        if self._spec is None or len(self._spec.column_names) > most:
+        if _PLAIN_SUM.fullmatch(self.formula.outline) and not self.levels and all(each.ndim == 1 for each in values):
+            self.terms = ["Intercept", *(node.text for node in self.formula.variables)]
+        else:
+            counts = tuple(len(self.levels.get(node.text, ())) for node in self.formula.variables)
+            self._spec = _specification(self.formula.outline, counts, tuple(value.shape[1:] for value in values))
+            names = self._spec.column_names if self._spec else ()
+            self.terms = [re.sub(r"v(\d+)(?:\[(?:T\.)?(\d+)\])?", self._label, name) for name in names]
+        if not 0 < len(self.terms) <= (most := min(MOST_COEFFICIENTS, _MOST_CELLS // rows)):
             raise InputError(f"it must have from 1 to {most} coefficients. Use fewer categories or interactions")
-        self.terms = [re.sub(r"v(\d+)(?:\[(?:T\.)?(\d+)\])?", self._label, name) for name in self._spec.column_names]
 
     def _coded(self, node: Node, values: Array, place: Place) -> Any:
         if node.text not in self.levels:
+            if values.dtype == object:
+                where = place(0, node.names[0])
+                raise InputError(f"{quoted(node.text)} is text at {where}, but was a number in the survey")
             return values
         levels, labels = self.levels[node.text], as_labels(values)
         codes = pd.Index(levels, dtype=object).get_indexer(labels)

@@ -1,7 +1,7 @@
 """Cut a distribution of any width into a few bars."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from unseen.numerics.arrays import Array
 _LONG_TAIL = 12  # the far end, in medians, from which bars widen geometrically
 
 
-@dataclass(frozen=True)
-class Bins:
+class Bins(NamedTuple):
     """Bar i covers edges[i] up to, but not including, edges[i + 1]."""
 
     edges: Array

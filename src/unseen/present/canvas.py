@@ -1,8 +1,7 @@
 """Where a picture is drawn: on a figure of its own, or on axes that the user gave."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from unseen.errors import InputError
 
@@ -13,8 +12,7 @@ if TYPE_CHECKING:
 WIDTH, HEIGHT = 6.5, 3.6  # inches: the text width of a printed page
 
 
-@dataclass(frozen=True)
-class Canvas:
+class Canvas(NamedTuple):
     figure: "Figure"
     given: Sequence["Axes"] = ()
 

@@ -79,7 +79,12 @@ def answer_bars(axes: "Axes", bins: Bins, total: Distribution, level: float, nam
     title(axes, ("\n" if len(interval) > 45 else " ").join([f"{name}: median {figure(median)},", interval]))
 
 
-def total_chart(canvas: Canvas, total: Distribution, level: float, title: str, quantity: str) -> None:
+def total_chart(total: Distribution, level: float, sentence: str, quantity: str) -> Chart:
+    alt = f"Bar chart of the probability of each total. {sentence}."
+    return Chart("The total", alt, lambda canvas: total_bars(canvas, total, level, "Posterior", quantity))
+
+
+def total_bars(canvas: Canvas, total: Distribution, level: float, title: str, quantity: str) -> None:
     axes, bins = canvas.axes(), Bins.covering(*visible(total, 0.001), MOST_BARS // 2)
     answer_bars(axes, bins, total, level, title)
     count_axis(axes, "x", quantity, logarithmic=bins.geometric)

@@ -22,6 +22,7 @@ def as_json(summary: Summary) -> str:
 
 
 def _strict(value: Any) -> Any:
+    value = value() if callable(value) else value
     if isinstance(value, Mapping):
         return {str(key): _strict(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -78,14 +78,13 @@ def _chart(estimates: Estimates, rows: Sequence[Row], level: float, units: Seque
 def _with_sum(summary: Summary, estimates: Estimates) -> Summary:
     total, level = estimates.total, summary.level
     sentence = headline(total, level, f"in all, over {plural(len(estimates.outcomes), 'group')} by {estimates.by}")
-    draw = partial(charts.total_chart, total=total, level=level, title="Sum", quantity="Total over all groups")
     return replace(
         summary,
         headline=sentence,
         notes=(*estimates.total_notes, *summary.notes),
         assumptions=(_INDEPENDENT, *summary.assumptions),
         record={"total": total_record(total, level), **summary.record},
-        charts={**summary.charts, "total": Chart("The sum", f"The probability of each sum. {sentence}.", draw)},
+        charts={**summary.charts, "total": charts.total_chart(total, level, sentence, "Total over all groups")},
         total=total,
         methods=lambda: (
             f"{summary.methods()} The groups' posteriors were taken to be independent, and convolved to give that of "
@@ -108,7 +107,8 @@ def _sensitivity(estimates: Estimates) -> dict[str, list[Row]]:
     if estimates.grouping.recipe.extras:
         return {}  # a sensitivity analysis or a plan is the main table
     rows = [row for row in sensitivity(estimates).rows() if not row["error"]]
-    return {"Sensitivity to the prior": [{key: row[key] for key in ("group", *RANGE_COLUMNS)} for row in rows]}
+    ranges: list[Row] = [{key: row[key] for key in ("group", *RANGE_COLUMNS)} for row in rows]
+    return {"Sensitivity to the prior and to any assumption tried": ranges}
 
 
 def _notes(estimates: Estimates) -> list[str]:

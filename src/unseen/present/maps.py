@@ -26,7 +26,8 @@ def draw_map(canvas: Canvas, content: Map) -> None:
     panels = canvas.panels(len(content.layers), columns=columns, height=height)
     for axes, (name, values) in zip(panels, content.layers.items(), strict=True):
         pixels = np.where(cells >= 0, np.asarray(values, float)[cells], np.nan)
-        image = axes.imshow(pixels, extent=extent, origin="lower", cmap="viridis", interpolation="nearest")
+        # From zero, so that the colours do not magnify differences of no account.
+        image = axes.imshow(pixels, "viridis", vmin=0, extent=extent, origin="lower", interpolation="nearest")
         axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04 * min(max(tallness, 0.5), 2), 1)))
         title(axes, label(name, 80 // columns))
         _marks(axes, content)

@@ -25,7 +25,7 @@ from unseen.present.charts import (
     count_axis,
     label,
     title,
-    total_chart,
+    total_bars,
 )
 from unseen.progress import track
 
@@ -38,7 +38,7 @@ _FEW_VALUES = 8
 def prior_and_posterior(canvas: Canvas, posterior: Posterior, level: float, quantity: str) -> None:
     before = posterior.before
     if before is None or not posterior.observations:
-        total_chart(canvas, posterior, level, "Posterior" if before is None else "Prior", quantity)
+        total_bars(canvas, posterior, level, "Posterior" if before is None else "Prior", quantity)
         return
     bins = _shared_bins(posterior)
     upper, lower = _stacked(canvas, 2, height=4.6)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Row
@@ -18,8 +18,7 @@ _TITLES = {"ml": "max. lik.", "ml_se": "its se"}
 _LONG_CELL = 20  # letters; a report wraps a longer one
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(NamedTuple):
     title: str
     alt: str
     draw: Callable[[Canvas], None]
@@ -34,7 +33,7 @@ class Summary:
     facts: Mapping[str, str]  # what was read, and the model
     notes: Sequence[str]
     tables: Mapping[str, Sequence[Row]]  # short ones, by title
-    record: Mapping[str, Any]  # for JSON
+    record: Mapping[str, Any]  # for JSON; a value may be a function that gives it
     frame: Callable[[], "pd.DataFrame"]  # the whole table
     charts: Mapping[str, Chart]  # by kind, the main one first
     total: Distribution | None = None
@@ -68,8 +67,7 @@ def headline(total: Distribution | Quantity, level: float, noun: str) -> str:
     return f"Probably {figure(median)} {noun}; {level_words(level)} between {figure(low)} and {figure(high)}"
 
 
-@dataclass(frozen=True)
-class ShownColumn:
+class ShownColumn(NamedTuple):
     title: str
     cells: list[str]
     words: bool  # and so aligned left
@@ -96,6 +94,8 @@ def columns(rows: Sequence[Row]) -> list[ShownColumn]:
 def _cell(name: str, value: Any) -> str:
     if name == "chance_of_increase" and value is not None:  # from draws, so never quite certain
         return _cell("weight", min(value, 0.9999))
+    if name == "p_value" and value is not None and not 0.005 <= value <= 0.995:  # from a few hundred replicates
+        return "under 0.005" if value < 0.5 else "over 0.995"
     if name == "weight":
         return percent(value) if value >= _LEAST_WEIGHT else "under 0.1%"
     return f"{value:,.2f}" if name == "log_evidence" else figure(value)

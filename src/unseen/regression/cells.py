@@ -1,6 +1,5 @@
 """A table of places that were not surveyed, checked against the survey and laid out for prediction."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,8 +24,7 @@ from unseen.tables.names import same_name
 _FARTHEST = 0.5  # of the surveyed range: further out, a fitted line or curve is a guess
 
 
-@dataclass(frozen=True)
-class _Levels:
+class _Levels(NamedTuple):
     """One factor's level in each cell. After the survey's own come new ones that cells share; -1 is a cell's own."""
 
     factor: int
@@ -123,7 +121,9 @@ class NewPlaces:
                 "same, give the `extrapolate` option (`--extrapolate`).",
             )
         if outside := int((beyond > 0).sum()):
-            text = f"In {plural(outside, 'new place')}, {quoted(name)} is beyond {surveyed}, so they are extrapolated."
+            text = (
+                f"In {plural(outside, 'new place')}, {quoted(name)} is beyond {surveyed}, so the fit is extrapolated."
+            )
             self.notes.append(Note(NoteKind.COVERAGE, text))
 
     def _find_levels(self, at: int, columns: dict[str, Array]) -> _Levels:

@@ -1,6 +1,5 @@
 """What the outputs show of any fit."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -90,7 +89,7 @@ def _change(totals: GroupTotals, before: str, after: str, level: float) -> Row:
 
 
 def _models(fit: "Fit[Any]") -> Details:
-    labels = fit.variants["label"]
+    labels = {branch.variant.name: branch.variant.label for branch in fit.posterior.branches}
     rows: list[dict[str, Any]] = [
         {"model": name, "weight": weight, **fit.answer_under(name)} for name, (weight, _) in fit.models.items()
     ]
@@ -116,8 +115,8 @@ def _coefficients(fit: "Fit[Any]") -> Details:
             f"({likeliest.family}{'; at a boundary' if likeliest.at_boundary else ''})"
         )
     links = ", ".join(f"{each.parameter.link} for {name}" for name, each in fit.model.predictors.items())
-    rows, spreads = records(table), records(fit.spreads)
-    levels = records(fit.random_effects)
+    rows = records(table)
+    spreads, levels = (records(fit.spreads), records(fit.random_effects)) if fit.model.factors else ([], [])
     exhibits = {}
     if any(map(covariates, fit.model.predictors.values())):
         alt = "Each parameter against each of its covariates, with a band for the uncertainty."
@@ -132,7 +131,9 @@ def _coefficients(fit: "Fit[Any]") -> Details:
 
 
 def _workings(fit: "Fit[Any]") -> Details:
-    check: Sequence[Row] = records(fit.check.statistics)
+    def check() -> list[dict[str, Any]]:
+        return records(fit.check.statistics)
+
     alt = "How often each kind of record was observed, beside the range in surveys simulated from the fit."
     errors = fit.sampling_error
     sampling = (
@@ -144,7 +145,7 @@ def _workings(fit: "Fit[Any]") -> Details:
     return Details(
         facts={"Read": fit.read, "Model": f"{fit.model.label}{only}; {formulas}"},
         background={"In full": fit.model_in_words, "Prior": fit.priors_in_words, "Sampling error": sampling},
-        appendix=lambda: {"Check of fit": check},
+        appendix=lambda: {"Check of fit": check()},
         record={
             "known": fit.known,
             "check": check,

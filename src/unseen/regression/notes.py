@@ -32,16 +32,15 @@ def prior_decides(reason: str) -> Note:
 
 def upper_limit_ratio(posterior: CoefficientPosterior, upper_end: Callable[[Array], float], rounding: float) -> float:
     """The largest factor by which the answer's upper end, a function of the weights, differs between two priors."""
-    ratios = []
-    for pair in _NUDGES:
-        low, high = sorted(upper_end(_reweighted(posterior, nudge)) for nudge in pair)
-        ratios.append(high / (low + rounding))
-    return max(ratios)
+    predictors = {name: each for name, each in posterior.model.predictors.items() if each.size}
+    inner = {name: np.hstack([draws.coefficients[name] for draws in posterior.parameters]) for name in predictors}
 
+    def log_prior(**nudge: float) -> Array:
+        """Of the coefficients, up to a constant."""
+        prior = replace(posterior.prior, **nudge)
+        scores = np.vstack([prior.adjusted_scores(each) @ inner[name] for name, each in predictors.items()])
+        return np.asarray(-np.vecdot(scores, scores, axis=0) / 2)
 
-def _reweighted(posterior: CoefficientPosterior, nudge: dict[str, float]) -> Array:
-    changes = [
-        replace(density, prior=replace(density.prior, **nudge)).log_prior(draws) - density.log_prior(draws)
-        for (density, _), draws in zip(posterior.sampled, posterior.parameters, strict=True)
-    ]
-    return normalise(log(posterior.weights) + np.concatenate(changes))
+    without_prior = log(posterior.weights) - log_prior()
+    ends = (sorted(upper_end(normalise(without_prior + log_prior(**nudge))) for nudge in pair) for pair in _NUDGES)
+    return max(high / (low + rounding) for low, high in ends)

@@ -10,7 +10,7 @@ import pandas as pd
 from unseen.core.distribution import Tabulated, pooled
 from unseen.core.exhibits import Details, Exhibit, Intervals, Map, records
 from unseen.core.notes import Note
-from unseen.core.wording import level_words, plural, with_interval
+from unseen.core.wording import level_words, plural
 from unseen.errors import InputError
 from unseen.progress import track
 from unseen.regression.cells import NewPlaces
@@ -68,7 +68,7 @@ class RegionTotal(Tabulated):
         return predict(self._posterior, self._cells, self.level, np.random.default_rng([self._seed, 1]))
 
     def details(self) -> Details:
-        """What to show beside the survey's own answer."""
+        """What to show ahead of the survey's own answer."""
         count, summary = len(self._cells), self.summary(self.level)
         rows = records(self.cells)
         record = {"region": {**summary, "cells": count}, "prediction": rows}
@@ -79,13 +79,25 @@ class RegionTotal(Tabulated):
             alt = f"The median and interval of the total for each {self.totals.column}."
             exhibits["region"] = Exhibit(title, alt, lambda: Intervals(groups, "group", "Total"))
         if count <= MOST_LISTED:
-            tables["New sites"] = rows
+            tables["Each new place"] = rows
         if self._coordinates:
             alt = "Maps of the expected number in each cell, and of how uncertain that is."
             exhibits["map"] = Exhibit("Over the region", alt, self._map)
-        findings = {f"Over {plural(count, 'new place')}": with_interval(summary)}
         main = "map" if self._coordinates else ""
-        return Details(findings=findings, tables=tables, record=record, exhibits=exhibits, main_exhibit=main)
+        return Details(tables=tables, record=record, exhibits=exhibits, main_exhibit=main)
+
+    @property
+    def noun(self) -> str:
+        """What follows the number in "Probably 1,336 over 432 new places"."""
+        places = plural(len(self._cells), "new place")
+        if self._is_occupancy:
+            return f"occupied of {places}"
+        return f"as an index over {places}" if getattr(self._posterior.model, "is_index", False) else f"over {places}"
+
+    @property
+    def _is_occupancy(self) -> bool:
+        model = self._posterior.model
+        return model.predictors[model.amount].parameter.link == "logit"
 
     @property
     def _coordinates(self) -> list[str]:
@@ -95,8 +107,13 @@ class RegionTotal(Tabulated):
     def _map(self) -> Map:
         x, y = (self.cells[name].to_numpy(float) for name in self._coordinates)
         expected = self.cells["expected"]
-        width = (self.cells["expected_high"] - self.cells["expected_low"]) / np.maximum(expected, 1e-300)
-        layers = {"Expected in each cell": expected, f"Width of the {level_words(self.level)} interval ÷ that": width}
+        width = self.cells["expected_high"] - self.cells["expected_low"]
+        spread = f"Width of the {level_words(self.level)} interval"
+        if self._is_occupancy:
+            layers = {"Chance of being occupied": expected, spread: width}
+        else:
+            relative = 100 * width / np.maximum(expected, 1e-300)
+            layers = {"Expected number in each cell": expected, f"{spread}, as a percentage of the number": relative}
         return Map(x, y, {name: values.to_numpy() for name, values in layers.items()})
 
     def __repr__(self) -> str:

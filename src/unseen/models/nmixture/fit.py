@@ -90,9 +90,8 @@ class SitesFit(VaryingFit["NMixture"]):
             The estimates with their standard errors, the log likelihood and AIC.
         """
         name = family or self.family
-        return super().maximum_likelihood(
-            next((each for each in self.variants.index if _family_of(each) == name), name)
-        )
+        variants = (branch.variant.name for branch in self.posterior.branches)
+        return super().maximum_likelihood(next((each for each in variants if _family_of(each) == name), name))
 
     @property
     def departures(self) -> tuple[str, ...]:
@@ -122,7 +121,7 @@ class SitesFit(VaryingFit["NMixture"]):
     def own_details(self) -> Details:
         shared, model = super().own_details(), self.model
         stated = [] if model.is_index or self._has_a_rate_per_pass else [model.design.assumption]
-        record = {**shared.record, "design": self.design, "families": records(self.families)}
+        record = {**shared.record, "design": self.design, "families": lambda: records(self.families)}
         findings = dict(shared.findings)
         if model.design.removes and not model.is_index:
             findings["Detection"] = f"{with_interval(self.detection.summary(self.level))} on one pass"

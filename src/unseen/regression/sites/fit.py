@@ -29,7 +29,7 @@ from unseen.tables.names import same_name
 SiteModelType = TypeVar("SiteModelType", bound=SiteModel)
 
 _SITE_DRAWS = 2000
-_VISITS_AVERAGED = 1000
+_VISITS_AVERAGED = _DETECTION_DRAWS = 1000
 
 
 class SurveyFit(Fit[SiteModelType]):
@@ -123,10 +123,11 @@ class SurveyFit(Fit[SiteModelType]):
     def detection(self) -> Quantity:
         """The chance of detection on one visit, averaged over the visits that were made."""
         predictor = self.model.predictors[DETECTION]
-        rows = stream(self.seed, "detection").permutation(len(predictor.design))[:_VISITS_AVERAGED]
-        terms, variants = self.model.terms({DETECTION: rows}), self.posterior.parameters
+        rng = stream(self.seed, "detection")
+        terms = self.model.terms({DETECTION: rng.permutation(len(predictor.design))[:_VISITS_AVERAGED]})
+        variants = self.posterior.evenly(_DETECTION_DRAWS, rng)
         chances = [predictor.parameter.natural(terms.at(draws)[DETECTION]).mean(axis=0) for draws in variants]
-        return Quantity(np.concatenate(chances), self.posterior.weights)
+        return Quantity(np.concatenate(chances), np.ones(_DETECTION_DRAWS))
 
     def own_notes(self) -> Iterator[Note]:
         model, panel = self.model, self.model.records.panel
