@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import unseen
 from unseen import Counts, Histories, InputError, Removals, Serials, estimate, estimate_groups, sensitivity
 from unseen.core.notes import NoteKind
 from unseen.decisions import parallel
@@ -140,3 +141,26 @@ def test_ctrl_c_while_workers_start_ends_quietly(tmp_path):
             time.sleep(0.01)
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does, to the command and all that it started
         assert (process.communicate()[1].decode(), process.returncode) == ("", 130)
+
+
+def test_answers_by_group_are_compared_group_by_group():
+    counts = pd.DataFrame({"pond": ["upper", "lower"], "visit1": [2, 9], "visit2": [1, 9]})
+    rates = {"shy": 0.3, "bold": 0.9}
+
+    def by_pond(table, rate):
+        return unseen.estimate_groups(unseen.Counts, table, by="pond", detection=rate, prior="poisson(8)")
+
+    rivals = {name: by_pond(counts.copy(), rate) for name, rate in rates.items()}
+    for row, seen in zip(unseen.compare(rivals).rows(), ([2, 1], [9, 9]), strict=True):
+        alone = unseen.compare({name: unseen.Counts(seen, rate) for name, rate in rates.items()}, prior="poisson(8)")
+        assert (row["best"], row["median"]) == (alone.best, alone.average.median())
+        assert row["weight"] == pytest.approx(alone.weights[alone.best])
+    with pytest.raises(unseen.InputError, match="share their data"):
+        unseen.compare(rivals["shy"], by_pond(counts.assign(visit2=3), 0.9))
+
+
+def test_many_groups_draw_no_more_than_they_need():
+    survey = unseen.simulate_sites(10, 3, 4, 0.6, seed=1)
+    many = pd.concat(survey.assign(species=f"kind {at}") for at in range(21))
+    drawn = unseen.fit_groups(many, "species", family="poisson", jobs=1)["effective_draws"]
+    assert 1000 <= drawn.min() <= drawn.max() < unseen.fit_sites(survey, family="poisson").effective_draws

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -39,12 +38,15 @@ def compare(*command: Command, rival: Several = None) -> Around:
             raise InputError("Standard input can be read only once. To compare models, give a file.")
 
         inputs = tuple(path for each in jobs.values() for path in each.inputs)
-        if first.grouping:
-            analyses = {name: each.grouping.recipe.analyses[""] for name, each in jobs.items() if each.grouping}
-            if len(analyses) < len(jobs) or len({each.grouping.by for each in jobs.values() if each.grouping}) > 1:
-                raise InputError("The models must share their groups. Give --by once, outside --rival.")
-            recipe = replace(first.grouping.recipe, analyses=analyses, choose=_weigh)
-            return Job.by_group(replace(first.grouping, recipe=recipe), first.output, inputs)
+        if groupings := {name: each.grouping for name, each in jobs.items() if each.grouping}:
+            from unseen.decisions.grouping import with_rivals
+
+            readings = [each.recipe.analyses[""].reading for each in groupings.values()]
+            if readings.count(readings[0]) < len(jobs):
+                raise InputError(
+                    "The models must share their groups. Give --by and options on reading outside --rival."
+                )
+            return Job.by_group(with_rivals(groupings, _weigh), first.output, inputs)
 
         def compute() -> Any:
             return _weigh({name: _attempt(jobs[name], name) for name in track(jobs, "Fitting each model")})

@@ -14,8 +14,10 @@ from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
 from unseen.core.units import measure
 from unseen.core.wording import figure, percent, shown
-from unseen.decisions.answers import answer_of, by_name, distinctly_named, is_fit, kind_of
+from unseen.decisions.answers import answer_of, by_name, distinctly_named, is_fit, kind_of, typed
 from unseen.decisions.densities import densities
+from unseen.decisions.estimates import Estimates
+from unseen.decisions.grouping import with_rivals
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, InputError
 from unseen.estimation import estimate
@@ -154,7 +156,7 @@ class Comparison(Displayed):
 
 
 @working("Comparing")
-def compare(*candidates: Any, prior: Any = None, limits: Mapping[str, int] | None = None) -> Comparison:
+def compare(*candidates: Any, prior: Any = None, limits: Mapping[str, int] | None = None) -> Any:
     """Weigh models of the same data by their evidence, and average their answers.
 
     Parameters
@@ -162,6 +164,7 @@ def compare(*candidates: Any, prior: Any = None, limits: Mapping[str, int] | Non
     candidates
         Posteriors, fits or observations, one by one or in a dictionary by name. They are equally probable beforehand.
         One posterior or observation that averages over models stands for those, with the weights that it gives them.
+        Answers by group, for the same table, are compared group by group.
     prior, limits
         For observations, as in `estimate`.
 
@@ -169,6 +172,7 @@ def compare(*candidates: Any, prior: Any = None, limits: Mapping[str, int] | Non
     -------
     Comparison
         It has the `weights`, the `best` model's name, each model in `posteriors`, and their `average`.
+        Answers by group come back as such, with each group's `best` model and its `weight`.
 
     Examples
     --------
@@ -177,11 +181,13 @@ def compare(*candidates: Any, prior: Any = None, limits: Mapping[str, int] | Non
     <Comparison: shy 67.4%, bold 32.6%; averaged median 3>
     """
     prior = None if prior is None else as_prior(prior)
-    results = [(name, _estimated(candidate, prior, limits)) for name, candidate in by_name(candidates)]
+    results = [(name, _estimated(typed(candidate), prior, limits)) for name, candidate in by_name(candidates)]
     if len(results) == 1 and isinstance(results[0][1], Posterior) and results[0][1].models:
         return _spelt_out(results[0][1])
     if len(results) < 2:
         raise InputError("Give at least two models to compare, or a design that weighs several, such as histories.")
+    if any(isinstance(result, Estimates) for _, result in results):
+        return _by_group(results)
     impossible = {
         str(name or f"model {place}"): result
         for place, (name, result) in enumerate(results, 1)
@@ -209,13 +215,24 @@ def _estimated(candidate: Any, prior: Any, limits: Mapping[str, int] | None) -> 
             return estimate(candidate, prior=prior, limits=limits)
         except ImpossibleDataError as error:
             return error
-    if not (isinstance(candidate, Posterior | ImpossibleDataError) or is_fit(candidate)):
-        raise InputError(f"Give `compare` posteriors, fits or observations, not {shown(candidate)}.")
+    if not (isinstance(candidate, Posterior | ImpossibleDataError | Estimates) or is_fit(candidate)):
+        raise InputError(f"Give `compare` posteriors, fits, observations or answers by group, not {shown(candidate)}.")
     if prior is not None or limits:
         raise InputError(
             "A posterior or a fit has its own priors. To give `prior` or `limits` here, pass observations."
         )
     return candidate
+
+
+def _by_group(results: list[tuple[Any, Any]]) -> Estimates:
+    """Only a summary was kept of each group, so they are all worked out again."""
+    if not all(isinstance(result, Estimates) for _, result in results):
+        raise InputError("Answers by group can be compared only with other answers by group.")
+    rivals = distinctly_named(
+        (str(name or f"model {place}"), result.grouping) for place, (name, result) in enumerate(results, 1)
+    )
+    calls = ", ".join(f"{name!r}: {each.call}" for name, each in rivals.items())
+    return with_rivals(rivals, compare, f"unseen.compare({{{calls}}})").run()
 
 
 def _spelt_out(posterior: Posterior) -> Comparison:

@@ -9,7 +9,8 @@ from unseen.core.extent import EXTENT_ROLES
 from unseen.core.units import checked_units
 from unseen.core.validation import flag
 from unseen.core.wording import as_arguments, shown
-from unseen.decisions.grouping import Estimates, Grouping
+from unseen.decisions.estimates import Estimates
+from unseen.decisions.grouping import Grouping
 from unseen.decisions.recipes import Recipe
 from unseen.designs.design import Design, split_options
 from unseen.errors import InputError

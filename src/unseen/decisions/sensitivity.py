@@ -12,7 +12,7 @@ from unseen.core.distribution import Distribution
 from unseen.core.quantity import Quantity
 from unseen.core.wording import as_arguments, figure, shown
 from unseen.decisions.answers import is_fit, leader_of, level_for, typed
-from unseen.decisions.grouping import Estimates
+from unseen.decisions.estimates import Estimates
 from unseen.designs.design import Design
 from unseen.display import Displayed
 from unseen.errors import ImpossibleDataError, ImproperPosteriorError, InputError, UnseenError

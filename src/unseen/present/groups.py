@@ -9,7 +9,7 @@ from unseen.core.exhibits import Row
 from unseen.core.notes import Note
 from unseen.core.wording import level_words, plural
 from unseen.decisions.densities import DENSITY_ENDS
-from unseen.decisions.grouping import Estimates
+from unseen.decisions.estimates import Estimates
 from unseen.decisions.sensitivity import RANGE_COLUMNS, sensitivity
 from unseen.errors import UnseenError
 from unseen.present import charts

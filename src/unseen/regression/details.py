@@ -93,8 +93,8 @@ def _models(fit: "Fit[Any]") -> Details:
     rows: list[dict[str, Any]] = [
         {"model": name, "weight": weight, **fit.answer_under(name)} for name, (weight, _) in fit.models.items()
     ]
-    shown = [row | {"model": labels[row["model"]]} for row in rows if row["weight"] >= _LEAST_SHOWN_WEIGHT]
-    shown.sort(key=lambda row: -row["weight"])
+    heaviest = sorted(rows, key=lambda row: -row["weight"])
+    shown = [row | {"model": labels[row["model"]]} for row in heaviest if row["weight"] >= _LEAST_SHOWN_WEIGHT]
     names = dict.fromkeys(each.name for variant in fit.model.variants for each in variant.scalars)
     scalars = [{"name": name, **found.summary(fit.level)} for name in names if (found := scalar(fit.posterior, name))]
     return Details(

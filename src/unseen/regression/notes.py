@@ -39,7 +39,7 @@ def upper_limit_ratio(posterior: CoefficientPosterior, upper_end: Callable[[Arra
         """Of the coefficients, up to a constant."""
         prior = replace(posterior.prior, **nudge)
         scores = np.vstack([prior.adjusted_scores(each) @ inner[name] for name, each in predictors.items()])
-        return np.asarray(-np.vecdot(scores, scores, axis=0) / 2)
+        return np.asarray(-np.square(scores).sum(axis=0) / 2)
 
     without_prior = log(posterior.weights) - log_prior()
     ends = (sorted(upper_end(normalise(without_prior + log_prior(**nudge))) for nudge in pair) for pair in _NUDGES)
