@@ -233,5 +233,8 @@ def kinds_chance(frequencies, total, model, samples=None):
         return stats.nbinom.pmf(count, shape, 1 / (1 + np.exp(level) / shape))
 
     weights = stats.logistic.pdf(level) * 0.2 * normal[:, None] * normal
+    if model == "two-class":
+        weights = special.expit(level) * special.expit(-level - 1.25 * spread) * normal[:, None] * normal
+        weights /= weights.sum()
     orders = factorial(total) / prod(factorial(n) for n in everyone.values())
     return orders * np.sum(weights * prod(chance(count) ** n for count, n in everyone.items()))

@@ -41,6 +41,29 @@ def test_the_forecast_holds_what_more_sampling_finds():
     assert new_share[1] < 0.02 < new_share[0]
 
 
+@pytest.mark.parametrize(
+    "rates",
+    [8000 / np.arange(1, 30_001), 3 * np.random.default_rng(0).weibull(0.8, 30_000)],
+    ids=["Zipf", "Weibull"],
+)
+def test_a_large_sample_does_not_vouch_for_a_shape_beyond_the_kinds_seen(rates):
+    counts = np.random.default_rng(1).poisson(rates)
+    found = estimate(Kinds(counts))
+    best, (weight, _) = max(found.models.items(), key=lambda model: model[1][0])
+    named = estimate(Kinds(counts, best))
+    assert weight > 0.99
+    assert found.interval()[0] < 30_000 < found.interval()[1] < 45_000
+    assert found.median() == pytest.approx(named.median(), rel=0.01)
+    assert found.solution.parts[best].log_weight == pytest.approx(named.log_evidence, abs=0.02)
+    ours, theirs = (each.details().record["new_kinds"]["2"] for each in (found, named))
+    assert ours == pytest.approx(theirs, rel=0.02)
+
+
+def test_kinds_that_are_all_common_have_all_been_seen():
+    found = estimate(Kinds(np.random.default_rng(0).poisson(300, 40)))
+    assert found.cdf(40) > 0.9
+
+
 def test_presence_in_samples():
     random = np.random.default_rng(0)
     chances = random.beta(0.8, 6, 800)

@@ -26,6 +26,9 @@ class SpreadPrior(NamedTuple):
     def at(self, standard: Array) -> Array:
         return np.asarray(self.median * np.exp(self.log_sd * np.clip(standard, -25, 25)))
 
+    def standard(self, spread: Array) -> Array:
+        return np.asarray(np.log(spread / self.median) / self.log_sd)
+
     def __str__(self) -> str:
         return f"log-normal, with median {self.median:g} and log-sd {self.log_sd:g}"
 

@@ -53,8 +53,12 @@ class Integrated(Observation):
         return np.asarray(self._curve.spline(np.minimum(places, last)) - self.tail * np.maximum(places - last, 0))
 
     @property
+    def knots(self) -> Array:
+        return self._curve.knots
+
+    @property
     def landmarks(self) -> Iterable[float]:
-        return self.low + np.expm1(self._curve.knots)
+        return self.low + np.expm1(self.knots)
 
     def peak_at(self, total: Array) -> Array:
         """The most probable point at each total."""
@@ -96,7 +100,7 @@ class Integrated(Observation):
         if joint.sampled:
             points, log_weights, errors = _sampled_points(joint, chosen, normalise(masses[near]))
         else:
-            points, log_weights = _weighted_points(joint, chosen, grid_rule(joint.firm, joint.loose))
+            points, log_weights = _weighted_points(joint, chosen, grid_rule(joint.firm, joint.loose, joint.bell_shaped))
             errors = np.zeros((len(points), BATCHES))
         integrals = log_sum(log_weights, 1)
         spline = Spline(knots, heights + np.interp(knots, knots[near], integrals - heights[near]))
@@ -156,7 +160,7 @@ def _recentred(joint: Joint, centres: Array, roots: Array, floors: Array) -> Arr
     Such a shear leaves volumes as they are.
     """
     covariances, points = roots @ roots.mT, centres.reshape(-1, joint.size).copy()
-    heights, gradients = joint.with_gradient(points)
+    heights, gradients = joint.with_firm_gradient(points)
     fractions, floors = np.ones(len(points)), np.repeat(floors, centres.shape[1])
     for _ in range(_MOST_RECENTRINGS):
         steps = fractions[:, None] * (gradients.reshape(centres.shape) @ covariances).reshape(points.shape)
@@ -164,7 +168,7 @@ def _recentred(joint: Joint, centres: Array, roots: Array, floors: Array) -> Arr
         if not (going := np.flatnonzero((gains > _CENTRED) & (heights + 3 * gains / fractions > floors))).size:
             break
         tried = points[going] + steps[going] / np.maximum(1, np.abs(steps[going]).max(axis=1, keepdims=True))
-        new_heights, new_gradients = joint.with_gradient(tried)
+        new_heights, new_gradients = joint.with_firm_gradient(tried)
         better = new_heights > heights[going]
         moved = going[better]
         points[moved], heights[moved], gradients[moved] = tried[better], new_heights[better], new_gradients[better]

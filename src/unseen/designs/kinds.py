@@ -19,6 +19,7 @@ from unseen.designs.checks import Tally, fit_record, misfit_notes
 from unseen.designs.design import Design, Product, Seed
 from unseen.designs.integrated import DRAWS, Integrated
 from unseen.designs.richness.effort import BinomialEffort, PoissonEffort
+from unseen.designs.richness.extrapolation import Extrapolated
 from unseen.designs.richness.forecast import Forecast, ShapeDraws, summarised
 from unseen.designs.richness.unevenness import KINDS, SHAPES
 from unseen.errors import InputError
@@ -64,6 +65,7 @@ class Kinds(Product, Design):
     noun = "kinds"
     if_improper = "The counts cannot rule out a huge number of very rare kinds."
     _spread = KINDS
+    _is_doubted = False  # a shape that the user names is taken at its word
 
     def __init__(self, frequencies: Any, model: str | None = None, *, samples: int | None = None) -> None:
         self.frequencies = _checked(frequencies)
@@ -95,13 +97,14 @@ class Kinds(Product, Design):
 
     @cached_property
     def models(self) -> Mapping[str, "Kinds"]:
-        return {} if self.model else {name: self.changed(model=name) for name in SHAPES}
+        return {} if self.model else {name: self.changed(model=name, _is_doubted=name != "equal") for name in SHAPES}
 
     @cached_property
     def parts(self) -> Sequence[Any]:
         if self.model is None:
             return [Averaged(self.models, self.model_priors)]
-        return [Integrated(SHAPES[self.model](self._counts, self._kinds, self._effort, self._spread))]
+        shaped = Integrated(SHAPES[self.model](self._counts, self._kinds, self._effort, self._spread))
+        return [Extrapolated(shaped, self.chao) if self._is_doubted else shaped]
 
     @property
     def method(self) -> str:  # type: ignore[override]
@@ -120,10 +123,15 @@ class Kinds(Product, Design):
         spreads = {} if self.model == "equal" else KINDS.rescaled("kinds")
         return {name: self.changed(_spread=spread) for name, spread in spreads.items()}
 
-    def _shares(self, total: Distribution) -> list[tuple[Share, Any]]:
-        if self.model:
-            return [(Share(1.0, total), self.parts[0])]
-        return [(share, self.models[name].parts[0]) for name, share in self.parts[0].shares(total).items()]
+    def _shares(self, total: Distribution, weight: float = 1.0) -> list[tuple[Share, Integrated]]:
+        """Each shape with its weight and the total that it implies. Kinds beyond those are too rare to forecast."""
+        part = self.parts[0]
+        if self.model is None:
+            shares = part.shares(total).items()
+            return [each for name, share in shares for each in self.models[name]._shares(share.total, share.weight)]
+        return [
+            (Share(weight, part.as_shaped(total)), part.shaped) if self._is_doubted else (Share(weight, total), part)
+        ]
 
     def forecast(self, total: Distribution) -> Forecast:
         """What more sampling would find, given this posterior of the total."""

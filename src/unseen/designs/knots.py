@@ -7,7 +7,7 @@ import numpy as np
 
 from unseen.numerics.arrays import Array
 from unseen.numerics.splines import Spline, between_rows
-from unseen.sampling.density import Smooth
+from unseen.sampling.density import DIFFERENCE_STEP, Smooth, usable
 from unseen.sampling.mode import Peaks, approach, climb
 
 DEPTH = 14.0  # further below its top than this, the log likelihood need only be rough
@@ -27,12 +27,29 @@ class Joint(Smooth):
     tail: float  # the power with which the likelihood ends up falling
     size: int  # of a point
     loose = 0  # the last so many parameters may be left loose by the data, while the others follow them on a curve
+    bell_shaped = False  # in the other parameters, given the loose ones; a coarser grid will then do
     sampled = False  # too many parameters for a grid
     nudge = 1e-4  # for the Hessian; exact gradients bear a shorter one
 
     @property
     def firm(self) -> int:
         return self.size - 1 - self.loose
+
+    def with_gradient(self, points: Array) -> tuple[Array, Array]:
+        return self._with_differences(points, self.size - 1)
+
+    def with_firm_gradient(self, points: Array) -> tuple[Array, Array]:
+        """The other slopes may be left at zero. A joint that is sampled has exact ones, which cost no more."""
+        return self.with_gradient(points) if self.sampled else self._with_differences(points, self.firm)
+
+    def _with_differences(self, points: Array, count: int) -> tuple[Array, Array]:
+        """Slopes along the first so many parameters. The total is always held, so it needs none."""
+        axes = np.eye(self.size)[1 : count + 1]
+        nudged = points[:, None] + DIFFERENCE_STEP * np.vstack([np.zeros(self.size), axes, -axes])
+        heights = self.log_density(nudged.reshape(-1, self.size)).reshape(len(points), -1)
+        with np.errstate(invalid="ignore"):
+            gradients = (heights[:, 1 : count + 1] - heights[:, count + 1 :]) / (2 * DIFFERENCE_STEP) @ axes
+        return usable(heights[:, 0], gradients)
 
     @abstractmethod
     def start(self, beyond: Array) -> Array:

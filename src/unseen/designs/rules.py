@@ -13,7 +13,7 @@ from unseen.numerics.integration import nodes
 
 BATCHES = 8  # independent parts of a random rule, whose spread gives the sampling error
 # The spacing of a grid, and its steps to either side. A second loose coordinate multiplies the cost, and gets fewer.
-_FIRM_GRID, _LOOSE_GRIDS = (1.0, 5), [(1.0, 0), (0.65, 8), (0.8, 5)]
+_FIRM_GRID, _BELL_GRID, _LOOSE_GRIDS = (1.0, 5), (1.15, 3), [(1.0, 0), (0.65, 8), (0.8, 5)]
 
 
 class Rule(NamedTuple):
@@ -25,9 +25,10 @@ class Rule(NamedTuple):
 
 
 @cache
-def grid_rule(firm: int, loose: int) -> Rule:
+def grid_rule(firm: int, loose: int, bell_shaped: bool) -> Rule:
     """A product of trapezoid rules, for up to three coordinates."""
-    (outer, outer_weights), (inner, inner_weights) = _grid(loose, *_LOOSE_GRIDS[loose]), _grid(firm, *_FIRM_GRID)
+    outer, outer_weights = _grid(loose, *_LOOSE_GRIDS[loose])
+    inner, inner_weights = _grid(firm, *(_BELL_GRID if bell_shaped else _FIRM_GRID))
     return Rule(outer, np.broadcast_to(inner, (len(outer), *inner.shape)), outer_weights[:, None] + inner_weights)
 
 

@@ -2,9 +2,10 @@
 
 import math
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, gammaln
+from scipy.special import expit, exprel, gammaln
 
 from unseen.designs.individuals import NeverSeen, SpreadPrior
 from unseen.designs.richness.effort import PoissonEffort
@@ -17,23 +18,26 @@ from unseen.numerics.logspace import in_blocks, log_sum, scaled, softplus
 KINDS = SpreadPrior(1.0, 0.7)
 _GAP, _SHARE = 2.5, 1.5  # as for individuals in two classes, but a class of common kinds may be smaller
 _FARTHEST = 100.0
-_STEPS, _LOG_WIDTHS = nodes(np.zeros(()), np.ones(()), spacing=0.7, reach=6.3)
+_STEPS, _LOG_WIDTHS = nodes(np.zeros(()), np.ones(()), spacing=0.9, reach=5.4)
+_WIDTHS, _NEGLIGIBLE = np.exp(_LOG_WIDTHS), -100.0  # an exponential that underflows is slow
 _EVEN = np.linspace(0, 1, 96)
 _RARE = 3  # counts up to this are integrated on the even grid
 _EDGE = 3.0  # nearly as sharp as Pareto's, yet smooth enough for that grid
-_NEWTON_STEPS = 5
+_NEWTON_STEPS = 4
 _CLASS_ROUNDS = 30
+_MANY_KINDS = 200  # so many fix the level well, whatever the spread
 
 
 class Unevenness(NeverSeen):
     """The level's logistic prior is uniform in rate/(1 + rate), or in the chance of presence."""
 
-    cost = 1  # of one count's probability
+    size, cost = 2, 1  # the cost is that of one count's probability
 
     def __init__(self, counts: Array, frequencies: Array, effort: PoissonEffort, spread: SpreadPrior) -> None:
         super().__init__(frequencies.sum(), -gammaln(frequencies + 1).sum())
         self.effort, self._spread, self.sightings = effort, spread, counts @ frequencies
-        self.size, self.tail = 2 + self.loose, self.sightings - self.low + 1
+        self.tail = self.sightings - self.low + 1
+        self.bell_shaped = self.low > _MANY_KINDS
         self.counts, self.frequencies = condensed(counts, frequencies)
 
     @abstractmethod
@@ -44,12 +48,14 @@ class Unevenness(NeverSeen):
     def log_never(self, points: Array, effort: PoissonEffort) -> Array:
         """For each point, a column with the log chance of never being seen, which keeps its digits when near 0."""
 
+    def _log_terms(self, points: Array) -> tuple[Array, Array]:
+        """Both of the above, for the data."""
+        return self.log_chances(self.counts, points, self.effort), self.log_never(points, self.effort)
+
     def log_records(self, unseen: Array, points: Array) -> Array:
         def log_block(unseen: Array, points: Array) -> Array:
-            logs = self.log_chances(self.counts, points, self.effort) @ self.frequencies
-            logs += (
-                unseen * self.log_never(points, self.effort)[:, 0] - softplus(points[:, 1]) - softplus(-points[:, 1])
-            )
+            log_chances, log_never = self._log_terms(points)
+            logs = log_chances @ self.frequencies + unseen * log_never[:, 0] + self._log_level_prior(points)
             return np.asarray(logs - (points[:, 2:] ** 2 + math.log(2 * math.pi)).sum(axis=1) / 2)
 
         with np.errstate(all="ignore"):
@@ -58,13 +64,16 @@ class Unevenness(NeverSeen):
     def _unpack(self, points: Array) -> tuple[Array, Array]:
         return np.clip(points[:, 1:2], -_FARTHEST, _FARTHEST), self._spread.at(points[:, 2:3])
 
+    def _log_level_prior(self, points: Array) -> Array:
+        return np.asarray(points[:, 1] - 2 * softplus(points[:, 1]))
+
     def _mean_level(self, beyond: Array) -> Array:
         return self.effort.level(self.sightings / (self.low + beyond))
 
     def _best_of(self, beyond: Array, levels: Array, spreads: Array) -> Array:
         """For each total, the likeliest of a row of guesses."""
         guesses = np.stack(np.broadcast_arrays(np.log1p(beyond)[:, None], levels, spreads), axis=-1)
-        heights = self.log_density(guesses.reshape(-1, 3)).reshape(len(beyond), -1)
+        heights = self.log_density(guesses.reshape(-1, self.size)).reshape(len(beyond), -1)
         return np.asarray(guesses[np.arange(len(beyond)), heights.argmax(axis=1), 1:])
 
 
@@ -82,7 +91,7 @@ class Equal(Unevenness):
 class Gamma(Unevenness):
     """The level is that of the mean rate. With shape a, the spread is √(1/a + 1/a²), near the sd of the log rates."""
 
-    loose = 1
+    size, loose = 3, 1
 
     def _unpack(self, points: Array) -> tuple[Array, Array]:
         """The level, and the coefficient of variation 1/√a."""
@@ -102,7 +111,7 @@ class Gamma(Unevenness):
 class _Graded(Unevenness):
     """A kind's level is the central one plus the spread times z, whose density is log-concave."""
 
-    loose, cost = 1, len(_STEPS)
+    size, loose, cost = 3, 1, len(_STEPS)
 
     @abstractmethod
     def _log_standard(self, z: Array) -> Array: ...
@@ -129,21 +138,29 @@ class _Graded(Unevenness):
         """Roughly the mean z of the top exp(−rarity) of the kinds."""
 
     def log_chances(self, counts: Array, points: Array, effort: PoissonEffort) -> Array:
+        return self._log_both(counts, points, effort)[0]
+
+    def log_never(self, points: Array, effort: PoissonEffort) -> Array:
+        log_weights, levels = self._nodes(*self._unpack(points))
+        missed = effort.log_never(levels)
+        return _log_never(log_weights, missed, log_sum(log_weights + missed, 1))
+
+    def _log_terms(self, points: Array) -> tuple[Array, Array]:
+        return self._log_both(self.counts, points, self.effort)
+
+    def _log_both(self, counts: Array, points: Array, effort: PoissonEffort) -> tuple[Array, Array]:
         """A rare kind's level may lie anywhere in a wide range, and a common one's is near its count's."""
         (centre, spread), rare = self._unpack(points), counts <= _RARE
         logs = np.empty((len(points), len(counts)))
         logs[:, ~rare] = self._around_peaks(counts[~rare], centre, spread, effort)
         log_weights, levels = self._nodes(centre, spread)
-        terms, top = scaled(log_weights + effort.log_never(levels), 1)
+        missed = effort.log_never(levels)
+        terms, top = scaled(log_weights + missed, 1)
         # A count's chance is a constant times that of none, times the rate or the odds to the power of the count.
-        powers = np.exp(levels[..., None] * counts[rare])
+        sums = np.vecdot(terms, np.exp(counts[rare, None, None] * levels)).T
         constants = effort.log_chance(counts[rare], np.zeros(())) - effort.log_never(np.zeros(()))
-        logs[:, rare] = np.log(terms[:, None] @ powers)[:, 0] + top[:, None] + constants
-        return np.asarray(logs)
-
-    def log_never(self, points: Array, effort: PoissonEffort) -> Array:
-        log_weights, levels = self._nodes(*self._unpack(points))
-        return _log_never(log_weights, effort.log_never(levels))
+        logs[:, rare] = np.log(sums) + top[:, None] + constants
+        return logs, _log_never(log_weights, missed, np.log(terms.sum(axis=1)) + top)
 
     def _nodes(self, centre: Array, spread: Array) -> tuple[Array, Array]:
         z = self._even_grid(centre, spread)
@@ -160,9 +177,9 @@ class _Graded(Unevenness):
         levels, widths = centre + spread * z, np.minimum(precision**-0.5, 1)
         steps = _STEPS[:, None, None] * widths
         logs = effort.log_change(counts, levels, spread * steps) + self._log_standard(z + steps)
-        return np.asarray(
-            effort.log_chance(counts, levels) + log_sum(logs + _LOG_WIDTHS[:, None, None], 0) + np.log(widths)
-        )
+        top = logs.max(axis=0)
+        sums = np.tensordot(_WIDTHS, np.exp(np.maximum(logs - top, _NEGLIGIBLE)), 1)
+        return np.asarray(effort.log_chance(counts, levels) + top + np.log(sums * widths))
 
 
 class LogNormal(_Graded):
@@ -199,7 +216,7 @@ class PowerLaw(_Graded):
 class TwoClasses(Unevenness):
     """The level is midway between the classes'. Then come the spread, and the logit of the common class's share."""
 
-    loose, cost = 2, 2
+    size, loose, cost = 4, 2, 2
 
     def start(self, beyond: Array) -> Array:
         """A few rounds of EM, with the unseen as zeros."""
@@ -212,8 +229,19 @@ class TwoClasses(Unevenness):
             levels = self.effort.level((members @ counts[:, None] + [[[0.25]], [[0.75]]]) / sizes)
             common = expit(np.diff(np.log(sizes) + self.effort.log_chance(counts, levels), axis=0)[0])
         spreads = np.maximum(levels[1] - levels[0], 0.5) / _GAP
-        standard = np.log(spreads / self._spread.median) / self._spread.log_sd
-        return np.hstack([levels.mean(axis=0), standard, np.log(sizes[1] / sizes[0]) / _SHARE])
+        return np.hstack([levels.mean(axis=0), self._spread.standard(spreads), np.log(sizes[1] / sizes[0]) / _SHARE])
+
+    def _log_level_prior(self, points: Array) -> Array:
+        """High rates count against the common class, or else a hidden class would excuse kinds that are all common."""
+        common = points[:, 1] + _GAP / 2 * self._spread.at(points[:, 2])
+        return np.asarray(-softplus(-points[:, 1]) - softplus(common) - self._log_prior_mass)
+
+    @cached_property
+    def _log_prior_mass(self) -> float:
+        standard = np.linspace(-6, 6, 49)
+        return math.log(
+            np.average(1 / exprel(_GAP / 2 * self._spread.at(standard)), weights=np.exp(-(standard**2) / 2))
+        )
 
     def _classes(self, points: Array) -> tuple[Array, Array]:
         (level, spread), logit = self._unpack(points), _SHARE * points[:, 3:4]
@@ -226,13 +254,13 @@ class TwoClasses(Unevenness):
 
     def log_never(self, points: Array, effort: PoissonEffort) -> Array:
         log_shares, levels = self._classes(points)
-        return _log_never(log_shares, effort.log_never(levels))
+        missed = effort.log_never(levels)
+        return _log_never(log_shares, missed, np.logaddexp(*(log_shares + missed).T))
 
 
-def _log_never(log_weights: Array, logs: Array) -> Array:
-    """The log of a weighted mean of exp(logs), from the odds of being seen, which are sums of positive terms."""
-    seen = (np.exp(log_weights) * -np.expm1(logs)).sum(axis=1)
-    return -softplus(np.log(seen) - log_sum(log_weights + logs, 1))[:, None]
+def _log_never(log_weights: Array, missed: Array, log_rough: Array) -> Array:
+    """Sharpen the log of a weighted mean of exp(missed) by the odds of being seen, which are sums of positive terms."""
+    return -softplus(np.log(-np.vecdot(np.exp(log_weights), np.expm1(missed))) - log_rough)[:, None]
 
 
 SHAPES: dict[str, type[Unevenness]] = {
