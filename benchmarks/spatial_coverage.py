@@ -11,52 +11,66 @@ import pandas as pd
 from timing import header, row
 
 import unseen
-from unseen.core.notes import NoteKind
 
 DENSITY, OCCASIONS = 0.7, 6
 PLACES = 100.0 * np.indices((7, 7)).reshape(2, -1).T
 TRAPS = pd.DataFrame({"trap": np.arange(49), "x (m)": PLACES[:, 0], "y (m)": PLACES[:, 1]})
+
+
+def sexes(rng, count):
+    return rng.choice([0.7, 1.4], count, p=[0.6, 0.4])
+
+
+def log_normal(rng, count):
+    return rng.lognormal(0, 0.35, count)
+
+
+def gamma(rng, count):
+    return rng.gamma(2, 1 / 2, count)
+
+
+def alike(rng, count):
+    return np.ones(count)
+
+
+# None of the differences between animals has the form that the default fits, which is two equal halves.
 STUDIES = {
-    "textbook": ({}, {}),
-    "caught three times as readily once caught": ({"response": 3}, {}),
-    "a third as readily": ({"response": 1 / 3}, {}),
-    "males range twice as far, not modelled": ({"scales": (42, 84)}, {}),
-    'males range twice as far, `movement="sex"`': ({"scales": (42, 84)}, {"movement": "sex"}),
+    "textbook": {},
+    "two in five range twice as far": {"ranges": sexes},
+    "the same, but meet traps no more often": {"ranges": sexes, "power": -2},
+    "log-normal ranges, sd 0.35": {"ranges": log_normal},
+    "gamma λ₀, shape 2": {"rates": gamma},
+    "caught three times as readily once caught": {"response": 3},
+    "a third as readily": {"response": 1 / 3},
 }
 
 
-def survey(rng, response=1, scales=(60, 60)):
-    homes = rng.uniform(-500, 1100, (rng.poisson(DENSITY * 16**2), 2))
-    male = rng.integers(2, size=len(homes))
-    hazards = 0.2 * np.exp(-np.square(homes[:, None] - PLACES).sum(axis=2) / (2 * np.square(scales)[male, None]))
+def survey(rng, response=1, ranges=alike, rates=alike, power=0):
+    """Each animal's λ₀ is in proportion to a `power` of its σ."""
+    homes = rng.uniform(-700, 1300, (rng.poisson(DENSITY * 20**2), 2))
+    sizes, boldness = (draw(rng, len(homes))[:, None] for draw in (ranges, rates))
+    squares = np.square(homes[:, None] - PLACES).sum(axis=2)
+    hazards = 0.2 * boldness * sizes**power * np.exp(-squares / (2 * np.square(60 * sizes)))
     seen, rows = np.zeros((len(homes), 1), dtype=bool), []
     for occasion in range(1, OCCASIONS + 1):
         caught = rng.random(hazards.shape) < -np.expm1(-hazards * np.where(seen, response, 1))
-        rows += [(animal + 1, "FM"[male[animal]], occasion, trap) for animal, trap in np.argwhere(caught)]
+        rows += [(animal + 1, occasion, trap) for animal, trap in np.argwhere(caught)]
         seen |= caught.any(axis=1, keepdims=True)
-    return pd.DataFrame(rows, columns=["animal", "sex", "occasion", "trap"])
+    return pd.DataFrame(rows, columns=["animal", "occasion", "trap"])
+
+
+def scores(surveys, detection):
+    fits = (unseen.fit_spatial(each, TRAPS, detector="proximity", detection=detection) for each in surveys)
+    medians, lows, highs = np.transpose([list(fit.density("ha").summary().values()) for fit in fits]) / DENSITY
+    covered = np.count_nonzero((lows <= 1) & (highs >= 1))
+    return f"{covered}/{len(surveys)}", f"{np.median(medians):.2f}", f"{np.median(highs - lows):.2f}"
 
 
 def main(runs):
-    header("Animals", "Covered", "Median / truth", "Width / truth", "Said to fit badly")
-    for name, (truth, formulas) in STUDIES.items():
-        results = []
-        for seed in range(runs):
-            fit = unseen.fit_spatial(
-                survey(np.random.default_rng(seed), **truth), TRAPS, detector="proximity", **formulas
-            )
-            median, low, high = np.array(list(fit.density("ha").summary().values())) / DENSITY
-            results.append(
-                (low <= 1 <= high, median, high - low, any(note.kind is NoteKind.MISFIT for note in fit.notes))
-            )
-        covered, medians, widths, faulted = np.transpose(results)
-        row(
-            name,
-            f"{covered.sum():.0f}/{runs}",
-            f"{np.median(medians):.2f}",
-            f"{np.median(widths):.2f}",
-            f"{faulted.sum():.0f}",
-        )
+    header("Animals", "Covered", "Median / truth", "Width / truth", "Textbook: covered", "Median / truth")
+    for name, truth in STUDIES.items():
+        surveys = [survey(np.random.default_rng(seed), **truth) for seed in range(runs)]
+        row(name, *scores(surveys, None), *scores(surveys, "1")[:2])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """An open population by brute force: every life that an animal could lead, one at a time."""
 
 from itertools import product
-from math import exp, lgamma, log, sqrt
+from math import exp, lgamma, log
 
 import numpy as np
+from scipy.special import roots_hermitenorm
 
 
 def logistic(x):
@@ -14,9 +15,9 @@ def kinds(rates):
     """The mean number that enter on each occasion, the shift in their logit of capture, and whether they can stay."""
     settling = [exp(rates["initial"][0])]
     settling += [exp(rate) * length for rate, length in zip(rates["arrivals"], rates["intervals"], strict=True)]
-    spread = sqrt(3) * rates.get("catchability_sd", 0)
-    for shift, share in ((-spread, 1 / 6), (0, 2 / 3), (spread, 1 / 6)):
-        yield [share * mean for mean in settling], shift, True
+    scores, weights = roots_hermitenorm(7) if "catchability_sd" in rates else ([0], [1])
+    for score, weight in zip(scores, weights, strict=True):
+        yield [weight / sum(weights) * mean for mean in settling], score * rates.get("catchability_sd", 0), True
     yield [rates.get("transients", 0) * mean for mean in [settling[1], *settling[1:]]], 0, False
 
 

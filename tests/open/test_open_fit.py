@@ -104,8 +104,11 @@ def test_the_check_sees_a_response_to_capture(response, words):
 
 
 @pytest.mark.parametrize("spread", [0.3, 2])
-def test_only_very_unequal_catchability_is_said_to_make_the_numbers_too_low(spread):
-    fit = fit_open(simulate_open(8, 300, 90, 0.7, 0.4, catchability_sd=spread), **CONSTANT, detection_varies="auto")
+def test_very_unequal_catchability_is_allowed_for_and_noted(spread):
+    study = simulate_open(8, 300, 90, 0.7, 0.4, catchability_sd=spread)
+    fit = fit_open(study, **CONSTANT, detection_varies="auto")
+    low, high = fit.ever.interval()
+    assert low <= study.attrs["ever"] <= high
     assert (NoteKind.ASSUMPTION in kinds(fit)) == (spread == 2)
 
 

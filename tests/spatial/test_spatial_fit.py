@@ -79,7 +79,7 @@ def test_the_default_finds_a_response_that_would_mislead_the_textbook_model():
     default, textbook = (
         unseen.fit_spatial(log, TRAPS, detector="multi", detection=each, draws=300) for each in (None, "1")
     )
-    assert default.models["response"][0] > 0.99
+    assert default.variants.loc[["response", "response, unequal"], "weight"].sum() > 0.99
     assert holds(default.density("ha"), 1.5)
     assert default.density("ha").median() > textbook.density("ha").median()
 
@@ -98,6 +98,19 @@ def test_sexes_that_differ_are_noticed_and_can_be_allowed_for():
     assert apart.log_evidence > pooled.log_evidence + 10
     assert (apart.classes["sigma_low"] < [45, 120]).all()
     assert (apart.classes["sigma_high"] > [45, 120]).all()
+
+
+def test_the_default_allows_for_ranges_that_differ_without_being_told_whose():
+    rng = np.random.default_rng(0)
+    homes = rng.uniform(-600, 1100, (700, 2))
+    log = by_hand(homes, np.where(np.arange(700) % 3, 40, 100), 0.3)
+    default, textbook = (
+        unseen.fit_spatial(log, TRAPS, detector="proximity", detection=each, draws=300) for each in (None, "1")
+    )
+    assert holds(default.density("ha"), 700 / 17**2)
+    assert holds(default.movement, 60)
+    assert textbook.density("ha").interval()[1] < 700 / 17**2
+    assert "Animals differ" in default.details().findings
 
 
 def test_a_random_effect_of_traps_finds_the_good_ones():

@@ -68,9 +68,10 @@ def plane(scale):
     return np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2), step**2 / 1e4
 
 
-def somewhere(model, seed, spread):
-    """The last variant's density, a random point, and its coefficients and scalars by name."""
-    density = VariantDensity(model, model.variants[-1], ScaledPrior())
+def somewhere(model, seed, spread, variant=None):
+    """A variant's density, by default the last, a random point, and its coefficients and scalars by name."""
+    named = [each for each in model.variants if variant in (each.name, None)]
+    density = VariantDensity(model, named[-1], ScaledPrior())
     point = spread * np.random.default_rng(seed).normal(size=(1, density.size))
     draws = density.parameters(point)
     named = {name: values[0] for name, values in draws.scalars.items()}
@@ -82,16 +83,27 @@ def somewhere(model, seed, spread):
 
 
 @pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.parametrize("variant", ["response", "response, unequal"])
 @pytest.mark.parametrize(("seed", "rate"), [(0, 0.5), (1, 0.15), (4, 2)])
-def test_the_default_model_agrees_with_brute_force(detector, seed, rate):
+def test_the_default_model_agrees_with_brute_force(detector, variant, seed, rate):
     log, traps, usage = survey(detector, rate)
-    density, point, at = somewhere(build(log, traps, detector=detector), seed, 0.5)
-    scale = np.exp(at["movement"]["Intercept"])
-    mask, hectares = plane(scale)
-    everyone = np.full(len(mask), np.exp(at["density"]["Intercept"]))
-    classes = [("all", everyone, scale, lambda _, seen: np.exp(at["detection"]["Intercept"] + seen * at["response"]))]
-    expected = brute_force(log, traps, usage, detector, mask, hectares, classes)
+    density, point, at = somewhere(build(log, traps, detector=detector), seed, 0.5, variant)
+    wider, exposure, exposed = (at.get(name, 0) for name in ("movement_gap", "exposure_gap", "exposed_share"))
+    scale, level = np.exp(at["movement"]["Intercept"]), at["detection"]["Intercept"]
+    mask, hectares = plane(scale * np.exp(wider / 2))
+    groups = [
+        (
+            "all",
+            np.full(len(mask), np.exp(at["density"]["Intercept"]) * share),
+            scale * np.exp(side * wider),
+            lambda _, seen, side=side: np.exp(level + seen * at["response"] + side * (exposure - 2 * wider)),
+        )
+        for side, share in ((-0.5, 1 - exposed), (0.5, exposed))
+    ]
+    expected = brute_force(log, traps, usage, detector, mask, hectares, groups)
     assert density.log_likelihood(point)[0] == pytest.approx(expected, abs=0.003)
+    rough, _ = density.with_latent(point, np.random.default_rng(0))
+    assert rough == pytest.approx(density.log_density(point), abs=0.001)
 
 
 @pytest.mark.parametrize("detector", DETECTORS)

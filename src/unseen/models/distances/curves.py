@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import erf, erfc, gamma
 
 from unseen.numerics.arrays import Array
+from unseen.numerics.logspace import chance_of_any
 from unseen.regression.parameters import DETECTION, Scalar, Values
 
 _LARGEST_LOG_HAZARD = 6.0  # beyond this, detection is certain to 170 decimal places
@@ -68,14 +69,14 @@ class HalfNormal(Curves):
         return np.asarray(-np.square(distance) / 2 * np.exp(-2 * self.log_scale))
 
     def integral(self, near: Any, far: Any) -> Array:
-        width = np.sqrt(2) * np.exp(self.log_scale)
+        width = 2**0.5 * np.exp(self.log_scale)
         if self.power == 2:
             square = width * width
-            found = -square * np.expm1((near**2 - far**2) / square)
+            found = square * chance_of_any((far**2 - near**2) / square)
             found = found * np.exp(-(near**2) / square) if np.any(near) else found
         else:  # each form keeps its digits where the other would cancel
             share = erfc(near / width) - erfc(far / width) if np.any(near) else erf(far / width)
-            found = np.sqrt(np.pi) / 2 * width * share
+            found = np.pi**0.5 / 2 * width * share
         return np.asarray(np.maximum(found, _TINY))
 
 
@@ -86,7 +87,7 @@ class HazardRate(Curves):
     shape: Array
 
     def log_chance(self, distance: Any) -> Array:
-        return np.asarray(np.log(_TINY - np.expm1(-np.exp(self._log_hazard(distance)))))
+        return np.asarray(np.log(_TINY + chance_of_any(np.exp(self._log_hazard(distance)))))
 
     def integral(self, near: Any, far: Any) -> Array:
         return np.asarray(np.maximum(self._up_to(far) - (self._up_to(near) if np.any(near) else 0), _TINY))

@@ -15,7 +15,7 @@ from unseen.core.wording import figure, listed, percent, plural, quoted, with_in
 from unseen.errors import InputError
 from unseen.models.distances.likelihood import DENSITY
 from unseen.models.distances.picture import curve_graphs
-from unseen.models.distances.totals import GroundTotals, estimate, seen_in_strips
+from unseen.models.distances.totals import ExpectedNumbers, draw_totals, expected, seen_in_strips
 from unseen.numerics.arrays import Array
 from unseen.regression.fit import Fit, stream
 from unseen.regression.notes import prior_decides
@@ -83,36 +83,36 @@ class DistancesFit(Fit["DistanceModel"]):
         own = self.model.records.survey.area_unit
         if (unit := own if per is None else measure(per, "`per`")).power != AREA:
             raise InputError(f'`per` is {quoted(str(per))}, which is not an area. Give one such as "ha" or "km2".')
-        found = self._estimates
+        found = self._expected
         return self._ratio(found.individuals * (unit.size / own.size), found.areas, self._current)
 
     @cached_property
     def detection(self) -> Quantity:
         """The chance that an animal or group within the truncation distance is seen."""
-        return Quantity(self._estimates.detection, self.posterior.weights)
+        return Quantity(self._expected.detection, self.posterior.weights)
 
     @cached_property
     def effective_width(self) -> Quantity:
         """The effective half-width of a line, or radius of a point: as many are seen beyond it as are missed within."""
         strip = self.model.records.strip
-        covered = self._estimates.detection * (strip.far**strip.power - strip.near**strip.power)
+        covered = self._expected.detection * (strip.far**strip.power - strip.near**strip.power)
         return Quantity((covered + strip.near**strip.power) ** (1 / strip.power), self.posterior.weights)
 
     @cached_property
     def group_size(self) -> Quantity:
         """The mean size of all groups, seen or not."""
-        return self._ratio(self._estimates.individuals, self._estimates.groups, self._current)
+        return self._ratio(self._expected.individuals, self._expected.groups, self._current)
 
     @cached_property
     def strata(self) -> pd.DataFrame:
         """Each stratum's `sightings` and `area`, its total, and its expected `density`."""
-        model, found, rows = self.model.records, self._estimates, []
+        model, found, rows = self.model.records, self._expected, []
         sightings = np.bincount(model.cells, model.counts)
         for cell in self._current:
             density = self._ratio(found.individuals, found.areas, [cell]).summary(self.level).values()
             rows.append(
                 {"sightings": int(sightings[cell]), "area": float(f"{found.areas[cell, 0]:.10g}")}
-                | found.totals[cell].distribution().summary(self.level)
+                | self._totals[cell].distribution().summary(self.level)
                 | dict(zip(("density", "density_low", "density_high"), density, strict=True))
             )
         return pd.DataFrame(rows, pd.Index(model.survey.transects.stratum_names, name="stratum"))
@@ -136,7 +136,7 @@ class DistancesFit(Fit["DistanceModel"]):
         present, codes = np.unique(groups[model.current], return_inverse=True)
         sets = np.full(len(groups), len(present))  # earlier years are a set apart
         sets[model.current] = codes
-        totals = estimate(self.posterior, sets, stream(self.seed, "total")).totals
+        totals = draw_totals(self.posterior, self.model, sets, stream(self.seed, "total"))
         drawn = {names[at]: total for at, total in zip(present, totals, strict=False)}
         return GroupTotals(column, drawn, self.level, self._tallies(sets, len(drawn)))
 
@@ -210,9 +210,13 @@ class DistancesFit(Fit["DistanceModel"]):
         return row | {"density_per": str(self.model.records.survey.area_unit)}
 
     @cached_property
-    def _estimates(self) -> GroundTotals:
+    def _expected(self) -> ExpectedNumbers:
+        return expected(self.posterior, self.model, stream(self.seed, "total"))
+
+    @cached_property
+    def _totals(self) -> list[DrawnTotal]:
         """For each stratum in each year."""
-        return estimate(self.posterior, self.model.records.cells, stream(self.seed, "total"))
+        return draw_totals(self.posterior, self.model, self.model.records.cells, stream(self.seed, "total"))
 
     @property
     def _current(self) -> Array:
@@ -223,7 +227,7 @@ class DistancesFit(Fit["DistanceModel"]):
         return {"density": self.density(), **{name: getattr(self, name) for name in names}}
 
     def _summed(self, cells: Array) -> DrawnTotal:
-        return DrawnTotal(np.sum([self._estimates.totals[at].values for at in cells], axis=0), self.posterior.weights)
+        return DrawnTotal(np.sum([self._totals[at].values for at in cells], axis=0), self.posterior.weights)
 
     def _ratio(self, above: Array, below: Array, cells: Any) -> Quantity:
         return Quantity(above[cells].sum(axis=0) / below[cells].sum(axis=0).clip(1e-300), self.posterior.weights)

@@ -11,10 +11,13 @@ from unseen.models.distances.curves import curves_of
 from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, with_extra_zeros
 from unseen.numerics.arrays import Array
 from unseen.numerics.factorials import log_rising_ratio
+from unseen.numerics.logspace import log1p
 from unseen.regression.parameters import DETECTION, Values
 from unseen.regression.protocol import Batch
 
 DENSITY = "density"
+
+_MOST_IN_SINGLE = 1000  # sightings on a transect, whose log likelihood then keeps three decimals in single precision
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class CountBatch(Batch):
     curves: Array
     """Equal where transects share a detection curve."""
 
+    block = 32_000
+
+    def __post_init__(self) -> None:
+        self.precision = np.float32 if self.counts.max() <= _MOST_IN_SINGLE else np.float64
+
     def log_likelihood(self, values: Values) -> Array:
         return self._log_chances(self.log_means(values), values)
 
@@ -64,20 +72,24 @@ class CountBatch(Batch):
         """Of the number of sightings, before any extra zeros."""
         firsts, which = self._distinct_curves
         chances = curves_of(values, self.strip.power).take(firsts).mean_chance(self.strip.near, self.strip.far)
-        return np.asarray(values[DENSITY] + self.log_searched[:, None] + np.log(chances)[which])
+        log_means = np.log(chances, dtype=values[DENSITY].dtype)[which]
+        log_means += values[DENSITY]
+        log_means += self.log_searched[:, None].astype(log_means.dtype)
+        return np.asarray(log_means)
 
     def _log_chances(self, log_means: Array, values: Values) -> Array:
-        counts = self.counts[:, None]
-        means, logs = np.exp(log_means), counts * log_means + self._constants
-        if (dispersion := values.get(DISPERSION.name)) is not None:
-            distinct, which = self._distinct_counts
-            logs += log_rising_ratio(1 / dispersion, distinct[:, None])[which]
-            return np.asarray(logs - (counts + 1 / dispersion) * np.log1p(dispersion * means))
-        return with_extra_zeros(logs - means, self.counts == 0, values)
+        counts, constants = self._constants.astype(log_means.dtype)
+        means, logs = np.exp(log_means), counts * log_means + constants
+        if (dispersion := values.get(DISPERSION.name)) is None:
+            return with_extra_zeros(logs - means, self.counts == 0, values)
+        distinct, which = self._distinct_counts
+        logs += log_rising_ratio(1 / dispersion, distinct[:, None]).astype(logs.dtype)[which]
+        dispersion = dispersion.astype(logs.dtype)
+        return np.asarray(logs - (counts + 1 / dispersion) * log1p(dispersion * means))
 
     @cached_property
     def _constants(self) -> Array:
-        return np.asarray((self.log_orders - gammaln(self.counts + 1))[:, None])
+        return np.array([self.counts, self.log_orders - gammaln(self.counts + 1)])[..., None]
 
     @cached_property
     def _distinct_counts(self) -> tuple[Array, Array]:
@@ -130,6 +142,7 @@ class DistanceBatch(Batch):
 def local_factors(counts: Array, means: Array, values: Values) -> tuple[Array | float, Array | float]:
     """The mean and variance of each transect's own density over the expected one, given its count of sightings."""
     if (dispersion := values.get(DISPERSION.name)) is not None:
+        dispersion = dispersion.astype(means.dtype)
         shrinkage = 1 / (1 + dispersion * means)
         mean = (1 + dispersion * counts) * shrinkage
         return mean, mean * dispersion * shrinkage

@@ -5,7 +5,7 @@ other covariates, and the transects, for their covariates and lasting effects.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -52,13 +52,17 @@ class Multipliers:
         self.clumping = float((self._counts * self._sizes**2).sum() / (self._counts * self._sizes).sum())
         """The variance of a number of individuals over its mean, where groups come at random."""
 
+    @cached_property
+    def _by_cell(self) -> RowSums:
+        return RowSums(self._cells)
+
     def __len__(self) -> int:
         return len(self._counts)
 
     def by_unit(self, chances: Array, rng: np.random.Generator) -> PerGroup:
         """That of each unit's stratum and year, from curves × draws of the mean chance of detection."""
         if not self._needed:
-            return PerGroup(*np.ones((3, 1, 1)))
+            return PerGroup(*np.ones((3, 1, 1), chances.dtype))
         typical, *others = self._sums(chances, rng)
         return PerGroup(*((each / typical)[self._of_units] for each in others))
 
@@ -77,23 +81,17 @@ class Multipliers:
 
     def _sums(self, chances: Array, rng: np.random.Generator) -> Array:
         """The typical groups that the sightings stand for, and then each field of `PerGroup`; by cell and draw."""
-        shape = self._of_units.max() + 1, chances.shape[1]
-        weights = rng.standard_gamma(self._counts, (len(self), shape[1]))
+        weights = rng.standard_gamma(self._counts, (len(self), chances.shape[1]))
         typical, groups = weights / chances[self._typical], weights / chances[self._own]
-        sums, grouping = np.zeros((4, *shape)), RowSums(self._cells)
-        for values, into in zip((typical, groups, groups * self._sizes, typical * self._sizes), sums, strict=True):
-            grouping.add(values, into)
+        sums = _added(self._by_cell, self._of_units, typical, groups, groups * self._sizes, typical * self._sizes)
         pooled = sums.sum(axis=1, keepdims=True) / weights.sum(axis=0)
-        return np.asarray(sums + pooled * rng.standard_gamma(_BORROWED_SIGHTINGS, shape))
+        return np.asarray(sums + pooled * rng.standard_gamma(_BORROWED_SIGHTINGS, sums.shape[1:]))
 
 
-@dataclass(frozen=True)
-class GroundTotals:
-    """Sets of units × draws, for the ground that each set stands for."""
+class ExpectedNumbers(NamedTuple):
+    """Each stratum in each year × draws."""
 
-    totals: list[DrawnTotal]
     individuals: Array
-    """Expected, like `groups`."""
     groups: Array
     areas: Array
     detection: Array
@@ -101,36 +99,36 @@ class GroundTotals:
 
 
 @np.errstate(all="ignore")
-def estimate(posterior: CoefficientPosterior, sets: Array, rng: np.random.Generator) -> GroundTotals:
-    """`sets` numbers the sets of units from 0."""
-    model: DistanceModel = posterior.model  # type: ignore[assignment]
-    records, grouping = model.records, RowSums(sets)
-    sums, detection = [], []
-    for values in _in_runs(posterior, model):
-        chances = records.strip.detection(values)
-        per_group = model.multipliers.by_unit(chances, rng)
-        typical, areas = model.expected(values), _areas_stood_for(records, chances.shape[1], rng)
-        individuals = typical * per_group.individuals * areas
+def expected(posterior: CoefficientPosterior, model: "DistanceModel", rng: np.random.Generator) -> ExpectedNumbers:
+    grouping, sums, detection = RowSums(model.records.cells), [], []
+    for values, chances, per_group in _in_runs(posterior, model, rng):
+        areas = _areas_stood_for(model.records, chances.shape[1], rng)
+        typical = model.expected(values) * areas
+        parts = typical * per_group.individuals, typical * per_group.groups, areas
+        sums.append(_added(grouping, model.records.cells, *parts))
+        detection.append(model.multipliers.detection(chances))
+    individuals, groups, areas = np.concatenate(sums, axis=-1)
+    return ExpectedNumbers(individuals, groups, areas, np.hstack(detection))
+
+
+@np.errstate(all="ignore")
+def draw_totals(
+    posterior: CoefficientPosterior, model: "DistanceModel", sets: Array, rng: np.random.Generator
+) -> list[DrawnTotal]:
+    """For the ground that each set of units stands for. `sets` numbers them from 0."""
+    records, grouping, sums = model.records, RowSums(sets), []
+    for values, chances, per_group in _in_runs(posterior, model, rng):
         if records.areas is None:
             unseen, variance = _missed(model, values, chances[model.detection.of_units], per_group)
         else:
-            unseen, variance = (
-                individuals,
-                patchiness(values) * np.square(typical * per_group.individuals) * areas * records.strips[:, None],
-            )
-        parts = [unseen, variance, individuals, typical * per_group.groups * areas, areas]
-        sums.append(np.zeros((len(parts), sets.max() + 1, chances.shape[1])))
-        for part, into in zip(parts, sums[-1], strict=True):
-            grouping.add(part, into)
-        detection.append(model.multipliers.detection(chances))
-
-    means, variances, *expected = np.nan_to_num(np.concatenate(sums, axis=-1), nan=_LARGEST_MEAN, posinf=_LARGEST_MEAN)
+            density = model.expected(values) * per_group.individuals
+            unseen = density * _areas_stood_for(records, chances.shape[1], rng)
+            variance = patchiness(values) * unseen * density * records.strips[:, None]
+        sums.append(_added(grouping, sets, unseen, variance))
+    means, variances = np.concatenate(sums, axis=-1)
     rates = scattered(means, variances + (model.multipliers.clumping - 1) * means, rng)
     fixed = np.rint(np.bincount(sets, seen_in_strips(records)))[:, None] + np.zeros(rates.shape)
-    individuals, groups, areas = expected
-    return GroundTotals(
-        completed(fixed, rates, posterior.weights, rng), individuals, groups, areas, np.hstack(detection)
-    )
+    return completed(fixed, rates, posterior.weights, rng)
 
 
 def seen_in_strips(records: DistanceRecords) -> Array:
@@ -146,20 +144,32 @@ def scattered(means: Array, variances: Array, rng: np.random.Generator) -> Array
     return np.asarray(rng.standard_gamma(means / scales) * scales)
 
 
-def _in_runs(posterior: CoefficientPosterior, model: "DistanceModel") -> Iterator[Values]:
-    """Each unit's density and each curve's scale, a few draws at a time."""
+def _in_runs(
+    posterior: CoefficientPosterior, model: "DistanceModel", rng: np.random.Generator
+) -> Iterator[tuple[Values, Array, PerGroup]]:
+    """A few draws at a time: each unit's density, each curve's mean chance of detection, and the multipliers."""
     count = len(model.records.ids)
     terms = model.terms({DENSITY: np.arange(count), DETECTION: model.detection.rows})
     step = _AT_ONCE // max(count, len(model.detection.rows), len(model.multipliers)) + 1
     runs = [draws[at : at + step] for draws in posterior.parameters for at in range(0, len(draws), step)]
-    return map(terms.at, track(runs, "Counting the unseen"))
+    for draws in track(runs, "Counting the unseen"):
+        values = terms.at(draws, np.float32)
+        chances = model.records.strip.detection(values)
+        yield values, chances, model.multipliers.by_unit(chances, rng)
+
+
+def _added(grouping: RowSums, sets: Array, *parts: Array) -> Array:
+    """Parts × sets × draws."""
+    sums = np.zeros((len(parts), sets.max() + 1, parts[0].shape[1]))
+    for part, into in zip(parts, sums, strict=True):
+        grouping.add(part, into)
+    return np.nan_to_num(sums, nan=_LARGEST_MEAN, posinf=_LARGEST_MEAN)
 
 
 def _areas_stood_for(records: DistanceRecords, draws: int, rng: np.random.Generator) -> Array:
     """Units × draws: each transect's part of its stratum, or of the stratum's strips. It is the same in every year."""
     weights = rng.standard_exponential((records.places.max() + 1, draws))[records.places] * records.strips[:, None]
-    sums = np.zeros((records.cells.max() + 1, draws))
-    RowSums(records.cells).add(weights, sums)
+    (sums,) = _added(RowSums(records.cells), records.cells, weights)
     strips = np.bincount(records.cells, records.strips)[records.cells]
     wholes = strips if records.areas is None else records.areas[records.strata]
     return np.asarray(wholes[:, None] * weights / sums[records.cells])
@@ -169,8 +179,8 @@ def _missed(model: "DistanceModel", values: Values, chances: Array, per_group: P
     """Units × draws: the mean number in each strip beyond those seen, given how many were, and that mean's variance."""
     records = model.records
     density = model.predictors[DENSITY].parameter.natural(values[DENSITY])
-    searched, strips = records.searched[:, None], records.strips[:, None]
-    mean, variance = local_factors(records.counts[:, None], density * searched * chances, values)
+    searched, strips, counts = np.array([records.searched, records.strips, records.counts], density.dtype)[..., None]
+    mean, variance = local_factors(counts, density * searched * chances, values)
     seen = np.minimum(strips, searched) * chances * per_group.seen
     usual = density * np.maximum(strips * per_group.individuals - seen, 0)
     return usual * mean, np.square(usual) * variance

@@ -26,9 +26,7 @@ if TYPE_CHECKING:
     from unseen.models.open.model import JollySeber  # noqa: F401
 
 _FEWEST_FOR_TREND = 4  # occasions, of which the first and last are left out
-_WIDE_CATCHABILITY = (
-    1  # an sd of the logit, beyond which three classes understate the animals that are hardest to catch
-)
+_WIDE_CATCHABILITY = 1.2  # an sd of the logit, beyond which the shape of its distribution matters
 _FEW_RECAPTURES = 3  # for each occasion after the first
 
 _ASSUMPTIONS = (
@@ -160,8 +158,8 @@ class OpenFit(Fit["JollySeber"]):
         if self.posterior.weights @ (np.concatenate(spreads) > _WIDE_CATCHABILITY) > 0.5:
             yield Note(
                 NoteKind.ASSUMPTION,
-                "Some animals are far harder to catch than others. The numbers may be too low by more than their "
-                "intervals say, although the trend suffers less.",
+                "Some animals are far harder to catch than others. The numbers allow for those, but rest on the shape "
+                "of the differences, and are too low if a group is hardly ever caught. The trend suffers less.",
             )
 
     def own_details(self) -> Details:

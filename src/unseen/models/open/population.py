@@ -1,6 +1,6 @@
 """The population that one set of parameters describes: who arrives, who stays, and who is caught.
 
-Animals come in classes, each with its own chances. The textbook model has one. Unequal catchability makes three, and
+Animals come in classes, each with its own chances. The textbook model has one. Unequal catchability makes seven, and
 transients are a further class, which is present on one occasion only. Arrays are occasions × classes × draws.
 """
 
@@ -8,19 +8,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import expit
 
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import softplus
-from unseen.regression.parameters import DETECTION, Scalar, Values, exponential
+from unseen.regression.parameters import DETECTION, Scalar, Values, exponential, half_normal
 from unseen.regression.terms import NEVER
 
 INITIAL, ARRIVALS, SURVIVAL = "initial", "arrivals", "survival"
 
 CATCHABILITY_SD = Scalar(
     "catchability_sd",
-    lambda scores: np.sqrt(0.5 * exponential(scores)),
-    "Where animals differ in catchability, the variance of their logits has an exponential prior with mean 0.5.",
+    half_normal,
+    "Where animals differ in catchability, the sd of their logits has a half-normal prior of scale 1.",
     start=-0.5,
 )
 TRANSIENTS = Scalar(
@@ -36,8 +37,9 @@ TRAP_RESPONSE = Scalar(
     start=0,
 )
 
-# Three classes that match a normal distribution up to its fifth moment.
-_SCORES, _SHARES = np.array([-1, 0, 1]) * np.sqrt(3), np.array([1, 4, 1]) / 6
+# Gauss–Hermite nodes for a normal distribution. Fewer would understate the animals that are hardest to catch.
+_SCORES, _WEIGHTS = hermegauss(7)
+_SHARES = _WEIGHTS / _WEIGHTS.sum()
 
 
 class Fate:

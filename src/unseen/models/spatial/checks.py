@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unseen.models.spatial.ground import Habitat
-from unseen.models.spatial.integrals import REACH
-from unseen.models.spatial.likelihood import DENSITY, MOVEMENT
+from unseen.models.spatial.likelihood import DENSITY
 from unseen.models.spatial.simulation import draw_captures, draw_centres, is_too_large
+from unseen.models.spatial.traps import REACH
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Values
 from unseen.regression.protocol import Discrepancies
@@ -67,15 +67,16 @@ def spatial_discrepancies(model: "SpatialCaptures") -> Discrepancies:
     def cells(log_reach: float) -> Habitat:
         return model.ground.near(traps, np.exp(log_reach))
 
-    def simulated(values: Values, draw: int, rng: np.random.Generator) -> Array:
-        rates, found, counted = np.exp(batch.log_rates(values)[:, draw]), [], 0
-        for at, (kind, share) in enumerate(zip(batch.classes, batch.shares(values)[:, draw], strict=True)):
-            scale, density = np.exp(values[MOVEMENT][at, 0, draw]), share * np.exp(values[DENSITY][:, 0, draw])
+    def simulated(values: Values, rng: np.random.Generator) -> Array:
+        found, counted = [], 0
+        for part in batch.parts(values):
+            grid, density = batch.classes[part.of_class].grid, part.share * np.exp(values[DENSITY][:, 0, 0])
+            scale, rates = np.exp(part.log_scale[0]), np.exp(part.log_rates[:, 0])
             near = cells(np.ceil(5 * np.log(REACH * scale)) / 5)
-            if is_too_large(kind.grid, near, density, rates, scale):
+            if is_too_large(grid, near, density, rates, scale):
                 return trapping.captures  # a wild draw then counts neither for the fit nor against it
             centres = draw_centres(near, density, rng)
-            found.append(draw_captures(kind.grid, centres, rates, scale, rng) + np.array([counted, 0, 0]))
+            found.append(draw_captures(grid, centres, rates, scale, rng) + np.array([counted, 0, 0]))
             counted += len(centres)
         return np.vstack(found)
 
@@ -83,7 +84,8 @@ def spatial_discrepancies(model: "SpatialCaptures") -> Discrepancies:
 
     def compare(values: Values, rng: np.random.Generator) -> tuple[Array, Array, Array]:
         draws = values[DENSITY].shape[-1]
-        theirs = np.column_stack([described(simulated(values, draw, rng)) for draw in range(draws)])
+        surveys = (simulated(values.of_draws(np.array([draw])), rng) for draw in range(draws))
+        theirs = np.column_stack(list(map(described, surveys)))
         return np.repeat(ours[:count, None], draws, axis=1), theirs[:count], theirs[count:]
 
     def advice(failed: Sequence[str]) -> str:

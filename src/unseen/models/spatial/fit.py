@@ -1,7 +1,6 @@
 """The result of a spatial fit: the density, how far animals range, and where the caught ones live."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,19 +9,22 @@ import pandas as pd
 
 from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details, Exhibit, records
-from unseen.core.notes import Note, NoteKind
+from unseen.core.notes import Note
 from unseen.core.quantity import Quantity
 from unseen.core.units import AREA, measure
-from unseen.core.wording import figure, level_words, percent, plural, with_interval
+from unseen.core.wording import figure, level_words, with_interval
 from unseen.errors import InputError
 from unseen.models.spatial.ground import HECTARE, Habitat, Plane
-from unseen.models.spatial.likelihood import DENSITY, MOVEMENT, RESPONSE
+from unseen.models.spatial.likelihood import DENSITY, RANGE_GAP, RESPONSE
+from unseen.models.spatial.notes import doubts, likeliest
 from unseen.models.spatial.pictures import density_histogram, trap_map
+from unseen.models.spatial.traps import HOME_RANGE
+from unseen.models.spatial.variants import weight_of
 from unseen.numerics.arrays import Array
 from unseen.regression import notes
 from unseen.regression.blocks import runs
 from unseen.regression.fit import Fit, stream
-from unseen.regression.parameters import DETECTION, ParameterDraws, Values
+from unseen.regression.parameters import ParameterDraws, Values
 from unseen.regression.regions import MOST_LISTED
 from unseen.regression.summaries import scalar
 from unseen.regression.totals import DrawnTotal, completed
@@ -31,14 +33,10 @@ from unseen.tables.layouts.habitat import area_in_words
 if TYPE_CHECKING:
     from unseen.models.spatial.model import SpatialCaptures  # noqa: F401
 
-HOME_RANGE = 2.45
-"""In σ: the radius of the circle in which an animal spends 95% of its time."""
-
 _CENTRE_DRAWS = 200
 _TRAPS_SAMPLED = 100
+_CLEAR_WEIGHT = 0.75
 _DENSITY_COLUMNS = ("density", "density_low", "density_high")
-_FEW_MOVERS = 5  # with fewer, σ rests on a handful of distances
-_LEAST_OUTSIDE = 0.05  # of the catch that would come from beyond the region: less changes the density little
 
 
 class SpatialFit(Fit["SpatialCaptures"]):
@@ -51,8 +49,8 @@ class SpatialFit(Fit["SpatialCaptures"]):
     --------
     >>> import unseen
     >>> fit = unseen.fit_spatial("examples/lynx_captures.csv", "examples/lynx_cameras.csv", detector="count")
-    >>> list(fit.models), list(fit.animals)
-    (['no response', 'response'], ['captures', 'traps', 'x', 'y', 'error'])
+    >>> list(fit.animals)
+    ['captures', 'traps', 'x', 'y', 'error']
     """
 
     def density(self, per: str | None = None) -> Quantity:
@@ -87,9 +85,9 @@ class SpatialFit(Fit["SpatialCaptures"]):
 
     @cached_property
     def movement(self) -> Quantity:
-        """σ in metres, averaged over the classes by their shares. An animal mostly stays within 2.45σ of its centre."""
+        """σ in metres, averaged over all the animals. An animal mostly stays within 2.45σ of its centre."""
         batch = self.model.batch
-        scales = self._each_draw(lambda values: (batch.shares(values) * np.exp(values[MOVEMENT][:, 0])).sum(axis=0))
+        scales = self._each_draw(lambda values: (batch.shares(values) * batch.scales(values)).sum(axis=0))
         return Quantity(scales, self.posterior.weights)
 
     @cached_property
@@ -97,7 +95,7 @@ class SpatialFit(Fit["SpatialCaptures"]):
         """For each class of animals: how many were `caught`, and its share, its density and its σ, with intervals."""
         model, weights = self.model, self.posterior.weights
         shares = self._each_draw(model.batch.shares)
-        scales = self._each_draw(lambda values: np.exp(values[MOVEMENT][:, 0]))
+        scales = self._each_draw(model.batch.scales)
         sure = model.classes.possible.sum(axis=0) == 1
         columns: dict[str, Any] = {"caught": model.classes.possible[:, sure].sum(axis=1)}
         for name, draws in {"share": shares, "density": shares * self._densities(), "sigma": scales}.items():
@@ -177,32 +175,15 @@ class SpatialFit(Fit["SpatialCaptures"]):
         return self.posterior.log_evidence - self.model.classes.log_chance
 
     def own_notes(self) -> Iterator[Note]:
-        movers = int((np.bincount(np.unique(self.model.trapping.captures[:, ::2], axis=0)[:, 0]) > 1).sum())
-        if movers < _FEW_MOVERS:
-            yield notes.prior_decides(
-                f"Only {plural(movers, 'animal')} met more than one trap, which says little of range"
-            )
-        elif HOME_RANGE * self.movement.median() > np.hypot(*np.ptp(self.model.trapping.places.metres, axis=0)):
-            yield notes.prior_decides("The traps span less than the radius of one home range, which says little of it")
-        elif self._response_lifts_the_top() and self.depends_on_prior():
-            yield Note(
-                NoteKind.PRIOR,
-                "These data cannot rule out that a first capture makes the next more likely, in which case many more "
-                "animals were missed. That lifts the top of the interval, by as much as the prior allows.",
-            )
-        if self.model.region and (outside := self._share_beyond_region()) > _LEAST_OUTSIDE:
-            yield Note(
-                NoteKind.ASSUMPTION,
-                "Animals are taken to live only in the region. If they live beyond it too, about "
-                f"{percent(round(outside, 2))} of those caught came from there, and the density and the total are too "
-                "high. Then leave out the region or widen it, and give these cells to `total_over` or --predict.",
-            )
+        return doubts(self)
 
     def own_details(self) -> Details:
         model, level, unit = self.model, self.level, measure(self.density_unit)
         density, scale = self.density().summary(level), self.movement.summary(level)
         missed = {end: value - self.known for end, value in self.total.summary(level).items()}
-        rates = self._each_draw(lambda values: np.exp(values[DETECTION][:, 0]).mean(axis=0))
+        rates = self._each_draw(
+            lambda values: sum(part.share * np.exp(part.log_rates[0]) for part in model.batch.parts(values))
+        )
         rate = Quantity(rates, self.posterior.weights).summary(level)
         findings = {"Density": f"{with_interval(density)} per {unit}"} if model.region else {}
         findings["Range"] = (
@@ -213,9 +194,12 @@ class SpatialFit(Fit["SpatialCaptures"]):
         findings["Never caught"] = f"{with_interval(missed)} living {where}, beside the {self.known:,} caught"
         if not model.settings.detection.names:
             findings["Detection"] = f"a trap at its home centre would meet it {with_interval(rate)} times an occasion"
-        if (response := scalar(self.posterior, RESPONSE)) and self.variants.loc["response", "weight"] > 0.5:
+        if (response := scalar(self.posterior, RESPONSE)) and weight_of(self.posterior, RESPONSE) > 0.5:
             times = {end: float(np.exp(value)) for end, value in response.summary(level).items()}
             findings["Response"] = f"once caught, an animal is probably caught {with_interval(times)} times as readily"
+        if (spread := scalar(self.posterior, RANGE_GAP)) and weight_of(self.posterior, RANGE_GAP) > _CLEAR_WEIGHT:
+            times = {end: float(np.exp(value)) for end, value in spread.summary(level).items()}
+            findings["Animals differ"] = f"those that are caught most range {with_interval(times)} times as far"
         classes = records(self.classes) if len(model.classes) > 1 else []
         record = {"density": density | {"per": unit.text}, "movement": scale | {"unit": "m"}, "classes": classes}
         alt = "Map of the chance that an animal living at each place is caught, with the traps, moves and home centres."
@@ -228,7 +212,9 @@ class SpatialFit(Fit["SpatialCaptures"]):
             record=record | {"total_is": self.noun, "detector": model.trapping.detector},
             exhibits={
                 "traps": Exhibit(
-                    "Traps, captures and home centres", alt, lambda: trap_map(model, self._likeliest, self._centres[0])
+                    "Traps, captures and home centres",
+                    alt,
+                    lambda: trap_map(model, likeliest(self.posterior), self._centres[0]),
                 ),
                 "density": Exhibit(
                     "The density",
@@ -270,34 +256,9 @@ class SpatialFit(Fit["SpatialCaptures"]):
         return self._each_draw(lambda values: _living(near, values) / near.hectares.sum())
 
     @cached_property
-    @np.errstate(all="ignore")
     def _centres(self) -> tuple[Array, Array]:
-        """The mean of each animal's centre, and its root mean square distance from that."""
-        batch, origin = self.model.batch, self.model.trapping.places.metres.mean(axis=0)
-        sums = np.zeros((self.known, 4))
-        for draws in self.posterior.evenly(_CENTRE_DRAWS, stream(self.seed, "centres")):
-            for values in self._values(draws):
-                memberships = batch.memberships(values)
-                for at, kind, some, point in batch.points(values):
-                    for animal, centre in kind.centres(point.band).items():
-                        weights = centre.weights(point, centre.given(point)) @ memberships[at, animal, some]
-                        places = centre.places - origin
-                        sums[animal] += [weights.sum(), *weights @ places, weights @ np.vecdot(places, places)]
-        means = sums[:, 1:] / sums[:, :1]
-        return means[:, :2] + origin, np.sqrt(means[:, 2] - np.vecdot(means[:, :2], means[:, :2]))
-
-    @cached_property
-    def _likeliest(self) -> Values:
-        peak = self.posterior.leading.peak
-        return next(self._values(peak.density.parameters(peak.point[None])))
-
-    def _response_lifts_the_top(self) -> bool:
-        tops = [self.answer_under(name)["high"] for name in self.models]
-        return len(tops) > 1 and tops[1] > notes.MAX_UPPER_LIMIT_RATIO * tops[0]
-
-    def _share_beyond_region(self) -> float:
-        even = replace(self._likeliest, named={**self._likeliest.named, DENSITY: 0 * self._likeliest[DENSITY]})
-        return float(1 - self.model.batch.caught(even)[0] / self.model.batch.caught(even, Plane())[0])
+        draws = self.posterior.evenly(_CENTRE_DRAWS, stream(self.seed, "centres"))
+        return self.model.batch.home_centres(values for each in draws for values in self._values(each))
 
 
 def _living(ground: Habitat, values: Values) -> Array:

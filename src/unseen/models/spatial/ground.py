@@ -6,76 +6,49 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from unseen.models.spatial.lattices import ChosenNodes, Lattices, squares_near
 from unseen.numerics.arrays import Array
 
 HECTARE = 1e4
 
 
-class Lattice(NamedTuple):
-    """Every pair of an x and a y. Each node stands for the square around it."""
-
-    xs: Array
-    ys: Array
-    spacing: float
-
-    def kernels(self, places: Array, scale: Any) -> tuple[Array, Array]:
-        """The two factors of exp(−d²/2σ²): xs × places and places × ys, each after any axis of scales."""
-        falls = -0.5 / np.square(scale)[..., None, None]
-        across, up = np.square(self.xs[:, None] - places[:, 0]), np.square(places[:, 1:] - self.ys)
-        return np.exp(falls * across), np.exp(falls * up)
-
-    def summed(self, places: Array, weights: Array, scale: float) -> Array:
-        """Σ weight · exp(−d²/2σ²) over the places, as xs × ys."""
-        across, up = self.kernels(places, scale)
-        return np.asarray((across * weights) @ up)
-
-    def around(self, chosen: Array) -> tuple["Lattice", Array]:
-        """The smallest lattice that holds the chosen nodes, and which they are in it."""
-        columns, rows = chosen.any(axis=1), chosen.any(axis=0)
-        return Lattice(self.xs[columns], self.ys[rows], self.spacing), chosen[columns][:, rows]
-
-    def points(self, chosen: Array) -> Array:
-        columns, rows = np.nonzero(chosen)
-        return np.column_stack([self.xs[columns], self.ys[rows]])
-
-
 class Areas(NamedTuple):
-    """The hectares of each kind of ground that each node stands for."""
+    """The hectares of each kind of ground that each node stands for. Chances are lattices × nodes × draws."""
 
     kinds: Array
     hectares: Any
-    """Kinds × nodes, dense or sparse."""
+    """Kinds × all the nodes, which is sparse if there are several kinds."""
 
     def animals(self, density: Array, chances: Array) -> Array:
-        """Kinds × draws: the integral of the density times the chances at the nodes."""
-        return np.asarray((self.hectares @ chances) * density[self.kinds])
+        """Lattices × draws: the integral of the density times the chances."""
+        if len(self.kinds) == 1:
+            return np.asarray((self.hectares.reshape(len(chances), 1, -1) @ chances)[:, 0] * density[self.kinds])
+        return np.asarray(self.at_nodes(density, chances).sum(axis=1))
 
-    def at_nodes(self, density: Array) -> Array:
-        """Nodes × draws: the expected number of home centres."""
-        return np.asarray(self.hectares.T @ density[self.kinds])
+    def at_nodes(self, density: Array, chances: Array) -> Array:
+        """Each node's part of that."""
+        return np.asarray((self.hectares.T @ density[self.kinds]).reshape(chances.shape) * chances)
 
-
-def squares_near(places: Array, side: float, reach: float) -> Array:
-    """The centres of the squares of a grid that come within reach of any place, in x and in y."""
-    origin = places.min(axis=0) - reach
-    steps = np.linspace(-reach, reach, int(np.ceil(2 * reach / side)) + 1)
-    columns, rows = ((places[:, axis, None] + steps - origin[axis] + 1e-9 * side) // side for axis in (0, 1))
-    found = np.unique(columns[:, :, None] + 1j * rows[:, None])
-    return np.asarray(origin + side * (np.column_stack([found.real, found.imag]) + 0.5))
+    def by_kind(self, density: Array, chances: Array) -> Array:
+        """Kinds × draws: each kind's part, over all the lattices."""
+        return np.asarray(self.hectares @ chances.reshape(-1, chances.shape[-1]) * density[self.kinds])
 
 
 class Plane:
     """Ground of one kind, without end."""
 
     fineness = 1.0
-    """Multiplies the spacing of nodes."""
+    """Multiplies the spacing of an animal's nodes."""
+    widest_spacing = 1.0
+    """Of the nodes that cover all the ground, in σ."""
 
-    def cover(self, lattice: Lattice) -> Array:
-        """Xs × ys: whether an animal could live at each node."""
-        return np.ones((len(lattice.xs), len(lattice.ys)), dtype=bool)
+    def cover(self, lattices: Lattices) -> Array:
+        """Lattices × xs × ys: whether an animal could live at each node."""
+        return np.ones((*lattices.xs.shape, lattices.ys.shape[1]), dtype=bool)
 
-    def areas(self, lattice: Lattice, chosen: Array) -> Areas:
-        return Areas(np.zeros(1, dtype=int), np.full((1, int(chosen.sum())), lattice.spacing**2 / HECTARE))
+    def areas(self, nodes: ChosenNodes) -> Areas:
+        hectares = nodes.real * np.square(nodes.lattices.spacings[:, None]) / HECTARE
+        return Areas(np.zeros(1, dtype=int), hectares.reshape(1, -1).astype(np.float32))
 
     def near(self, traps: Array, reach: float) -> "Habitat":
         """Cells that hold all the ground within reach of a trap."""
@@ -96,20 +69,25 @@ class Habitat:
     kinds: Array
 
     # An edge spoils the very fast convergence that smooth functions have.
-    fineness = 0.6
+    fineness, widest_spacing = 0.6, 0.42
 
     @cached_property
     def by_kind(self) -> Array:
         """The hectares of each kind."""
         return np.bincount(self.kinds, self.hectares)
 
-    def cover(self, lattice: Lattice) -> Array:
-        return np.asarray(self._overlaps(lattice)[1].sum(axis=0)).reshape(len(lattice.xs), -1) > 0
+    def cover(self, lattices: Lattices) -> Array:
+        return np.array(
+            [self._overlaps(xs, ys, step).sum(axis=0).reshape(len(xs), -1) > 0 for xs, ys, step in lattices]
+        )
 
-    def areas(self, lattice: Lattice, chosen: Array) -> Areas:
-        kinds, hectares = self._overlaps(lattice)
-        hectares = hectares[:, np.flatnonzero(chosen)]
-        return Areas(kinds, hectares.toarray() if len(kinds) == 1 else hectares)
+    def areas(self, nodes: ChosenNodes) -> Areas:
+        from scipy.sparse import hstack
+
+        parts = [self._overlaps(*lattice)[:, own] for lattice, own in zip(nodes.lattices, nodes.positions, strict=True)]
+        hectares = hstack(parts).multiply(nodes.real.reshape(1, -1)).tocsr()
+        kinds = np.flatnonzero(hectares.sum(axis=1))
+        return Areas(kinds, hectares[kinds].toarray() if len(kinds) == 1 else hectares[kinds])
 
     def near(self, traps: Array, reach: float) -> "Habitat":
         return self.within(self.distances(traps) <= reach)
@@ -123,23 +101,20 @@ class Habitat:
 
         return np.asarray(KDTree(places).query(self.centres)[0] - np.hypot(*self.sides) / 2)
 
-    def _overlaps(self, lattice: Lattice) -> tuple[Array, Any]:
-        """The kinds that the lattice touches, and kinds × nodes of hectares. Its xs and its ys may have gaps."""
-        from scipy.sparse import csr_array
+    def _overlaps(self, xs: Array, ys: Array, spacing: float) -> Any:
+        """Sparse kinds × nodes of hectares. The xs and the ys may have gaps."""
+        from scipy.sparse import csc_array
 
-        margin = (self.sides + lattice.spacing) / 2
-        low, high = np.array([[lattice.xs[end], lattice.ys[end]] for end in (0, -1)])
-        cells = np.flatnonzero(((self.centres > low - margin) & (self.centres < high + margin)).all(axis=1))
+        margin = (self.sides + spacing) / 2
+        low, high = np.array([xs[0], ys[0]]) - margin, np.array([xs[-1], ys[-1]]) + margin
+        cells = np.flatnonzero(((self.centres > low) & (self.centres < high)).all(axis=1))
         (columns, across), (rows, up) = (
-            _shares(self.centres[cells, axis], self.sides[axis], nodes, lattice.spacing)
-            for axis, nodes in enumerate((lattice.xs, lattice.ys))
+            _shares(self.centres[cells, axis], self.sides[axis], nodes, spacing) for axis, nodes in enumerate((xs, ys))
         )
-        kinds, which = np.unique(self.kinds[cells], return_inverse=True)
         hectares = self.hectares[cells, None, None] * across[:, :, None] * up[:, None]
-        nodes = columns[:, :, None] * len(lattice.ys) + rows[:, None]
-        some = hectares > 0
-        places = np.broadcast_to(which[:, None, None], some.shape)[some], nodes[some]
-        return kinds, csr_array((hectares[some], places), shape=(len(kinds), len(lattice.xs) * len(lattice.ys)))
+        nodes, some = columns[:, :, None] * len(ys) + rows[:, None], hectares > 0
+        places = np.broadcast_to(self.kinds[cells, None, None], some.shape)[some], nodes[some]
+        return csc_array((hectares[some], places), shape=(len(self.by_kind), len(xs) * len(ys)), dtype=np.float32)
 
 
 def _shares(centres: Array, side: float, nodes: Array, spacing: float) -> tuple[Array, Array]:

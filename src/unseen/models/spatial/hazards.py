@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from unseen.models.spatial.ground import Lattice
+from unseen.models.spatial.lattices import ChosenNodes
+from unseen.models.spatial.traps import REACH, TrapArray
 from unseen.numerics.arrays import Array
 
 # In log σ. A wider band needs more nodes, since they must be close for its least σ and reach far for its greatest.
@@ -41,7 +42,7 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """Draws whose σ lies in one band. The last axis of each array runs over them."""
+    """Draws whose σ lies in one band. They are the last axis of each array, and set the precision of the work."""
 
     band: Band
     log_scale: Array
@@ -62,7 +63,7 @@ class Point:
     @cached_property
     def mixture(self) -> Array:
         """Knots × draws: the weights that interpolate between the band's knots."""
-        return np.asarray(_TO_KNOTS.T @ self._polynomials)
+        return np.asarray(_TO_KNOTS.T @ self._polynomials, self.log_scale.dtype)
 
     @cached_property
     def mixture_slopes(self) -> Array:
@@ -83,43 +84,37 @@ class PointSlopes:
 
 
 class Hazards:
-    """Several sums of hazard at the chosen nodes, such as one over the survey and one for each night of capture.
+    """Several sums of hazard at some nodes, such as one over the survey and one for each night of capture.
 
-    Each sum is given by the `usage` that it counts, occasions × traps, and by the `rows` that hold λ₀ there.
+    `tallies` are lattices × sums × the grid's kinds of occasion: how many of each the sum includes.
     """
 
-    def __init__(self, band: Band, lattice: Lattice, chosen: Array, traps: Array, sums: list[tuple[Array, Array]]):
-        self._rows = np.unique(np.concatenate([rows[usage > 0] for usage, rows in sums]))
-        self._count, self._nodes, width = len(sums), int(chosen.sum()), len(self._rows)
-        exposure = np.zeros((len(sums), len(traps), width))
-        for into, (usage, rows) in zip(exposure, sums, strict=True):
-            used = np.nonzero(usage)
-            places = used[1] * width + np.searchsorted(self._rows, rows[used])
-            into += np.bincount(places, usage[used], into.size).reshape(into.shape)
-
-        across, up = lattice.kernels(traps, band.knots)
+    def __init__(self, grid: TrapArray, band: Band, nodes: ChosenNodes, tallies: Array) -> None:
+        near, real = nodes.lattices.near(grid.traps, REACH * band.greatest)
+        self._rows, exposure = grid.exposure(tallies, near, real)
+        across, up = nodes.lattices.kernels(grid.traps[near], band.knots)
         # Traps that share their λ₀ are added up now. If few do, each is kept apart and weighted for every draw.
-        self._exposure = exposure if len(sums) * width >= len(traps) else None
+        self._exposure = exposure if tallies.shape[1] * self._rows.shape[1] > near.shape[1] else None
         if self._exposure is None:
-            table = ((across * exposure.mT[:, :, None, None]) @ up)[..., chosen].transpose(0, 3, 1, 2)
+            sums = (across[:, None, None] * exposure.mT[:, :, :, None, None]) @ up.mT[:, None, None]
+            table = sums[nodes.owners, ..., nodes.columns, nodes.rows].swapaxes(1, 2)
         else:
-            columns, lines = np.nonzero(chosen)
-            table = (across[:, columns] * up.mT[:, lines]).transpose(1, 2, 0)[None]
-        self._table = np.ascontiguousarray(table).reshape(len(table), self._nodes, -1)
+            table = (across[nodes.owners, :, nodes.columns] * up[nodes.owners, :, nodes.rows]).mT[:, None]
+        self._table = np.ascontiguousarray(table).reshape(*table.shape[:3], -1)
 
     def at(self, point: Point) -> Array:
-        """Sums × nodes × draws."""
-        mixed = self._weights(point)[:, :, None] * point.mixture
-        return np.asarray(self._table @ mixed.reshape(len(mixed), -1, mixed.shape[-1]))
+        """Lattices × sums × nodes × draws."""
+        mixed = self._weights(point)[..., None, :] * point.mixture
+        return np.asarray(self._table @ mixed.reshape(*mixed.shape[:2], -1, mixed.shape[-1]))
 
     def add_slopes(self, point: Point, by_hazards: Array, into: PointSlopes) -> None:
         """Carry derivatives by the result of `at` back to the point."""
-        by_mixed = (self._table.mT @ by_hazards).reshape(self._count, -1, *point.mixture.shape)
-        by_weights = (by_mixed * point.mixture).sum(axis=2)
+        by_mixed = (self._table.mT @ by_hazards).reshape(*by_hazards.shape[:2], -1, *point.mixture.shape)
+        by_weights = (by_mixed * point.mixture).sum(axis=3)
         by_rates = by_weights if self._exposure is None else self._exposure.mT @ by_weights
-        into.rates[self._rows] += by_rates.sum(axis=0) * point.rates[self._rows]
-        into.scale[:] += ((by_mixed * point.mixture_slopes).sum(axis=2) * self._weights(point)).sum(axis=(0, 1))
+        np.add.at(into.rates, self._rows, by_rates.sum(axis=1) * point.rates[self._rows])
+        into.scale[:] += ((by_mixed * point.mixture_slopes).sum(axis=3) * self._weights(point)).sum(axis=(0, 1, 2))
 
     def _weights(self, point: Point) -> Array:
-        rates = point.rates[self._rows]
-        return np.asarray(rates[None] if self._exposure is None else self._exposure @ rates)
+        rates = point.rates[self._rows[:, None]]
+        return np.asarray(rates if self._exposure is None else self._exposure @ rates)

@@ -2,23 +2,30 @@
 
     log L = Σᵢ log ∫ D · P(captures of i | centre) − ∫ D · P(caught at all | centre).
 
-Each class of animals has a share of D. An animal whose class is not known may be of any.
+Each class of animals has a share of D. An animal whose class is not known may be of any. Where animals differ in ways
+that were not recorded, each class has two hidden groups, and any animal may be of either.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from unseen.models.spatial.ground import Ground
 from unseen.models.spatial.hazards import BAND_WIDTH, Band, Point, PointSlopes
-from unseen.models.spatial.integrals import Catch, History, HomeCentre, TrapArray, crude_rate
+from unseen.models.spatial.histories import Cohort
+from unseen.models.spatial.integrals import Catch, HomeCentres
+from unseen.models.spatial.traps import Crude, TrapArray
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log_sum
 from unseen.regression.parameters import DETECTION, Values
 from unseen.regression.protocol import Batch
 
 DENSITY, MOVEMENT, RESPONSE = "density", "movement", "response"
+RANGE_GAP, EXPOSURE_GAP, EXPOSED_SHARE = "movement_gap", "exposure_gap", "exposed_share"
+"""How far apart the hidden groups lie in log σ, and in log λ₀σ², which is how often they meet traps; and the share of
+the group that is higher in both."""
 
 _FURTHEST_BAND = 9  # σ is then 70 times its crude estimate, or a 70th
 _MOST_HAZARD = 1e5  # over a survey, at one trap: beyond it rounding errors would count as captures
@@ -31,11 +38,12 @@ class AnimalClass:
 
     grid: TrapArray
     ground: Ground
-    histories: Mapping[int, History]
-    """Of the animals that may be of this class, by their number."""
+    cohorts: Sequence[Cohort]
+    """Of the animals that may be of this class."""
     crude_scale: float
     captures_each: float
-    _centres: dict[Band, dict[int, HomeCentre]] = field(default_factory=dict)
+    _crudes: dict[Band, Crude] = field(default_factory=dict)
+    _centres: dict[Band, list[HomeCentres]] = field(default_factory=dict)
     _catches: dict[tuple[Band, Ground], Catch] = field(default_factory=dict)
 
     def points(self, log_scale: Array, log_rates: Array, density: Array) -> Iterator[tuple[Array, Point]]:
@@ -43,43 +51,52 @@ class AnimalClass:
         bands = np.rint((log_scale - np.log(self.crude_scale)) / BAND_WIDTH)
         tame = (abs(bands) <= _FURTHEST_BAND) & (log_rates.max(axis=0) < np.log(_MOST_HAZARD / self.grid.effort.max()))
         for number in np.unique(bands[tame]):
-            band, chosen = (
-                Band(np.log(self.crude_scale) + number * BAND_WIDTH),
-                np.flatnonzero(tame & (bands == number)),
-            )
+            band = Band(float(np.log(self.crude_scale) + number * BAND_WIDTH))
+            chosen = np.flatnonzero(tame & (bands == number))
             for draws in np.array_split(chosen, -(-len(chosen) // _DRAWS_AT_ONCE)):
                 yield draws, Point(band, log_scale[draws], log_rates[:, draws], density[:, draws])
 
-    def centres(self, band: Band) -> dict[int, HomeCentre]:
+    def centres(self, band: Band) -> list[HomeCentres]:
         if band not in self._centres:
-            rate, _ = crude_rate(self.grid, band, self.captures_each)
-            pairs = self.histories.items()
-            self._centres[band] = {at: HomeCentre(self.grid, self.ground, band, each, rate) for at, each in pairs}
+            rate = self._crude(band).rate
+            self._centres[band] = [HomeCentres(each, self.ground, band, rate) for each in self.cohorts]
         return self._centres[band]
 
     def catch(self, band: Band, ground: Ground | None = None) -> Catch:
         key = band, ground or self.ground
         if key not in self._catches:
-            self._catches[key] = Catch(self.grid, key[1], band)
+            self._catches[key] = Catch(self.grid, key[1], band, self._crude(band).peak)
         return self._catches[key]
+
+    def _crude(self, band: Band) -> Crude:
+        if band not in self._crudes:
+            self._crudes[band] = self.grid.crude(band.greatest, self.captures_each)
+        return self._crudes[band]
+
+
+class Part(NamedTuple):
+    """A class, or one of its hidden groups. The last axis of each array runs over draws."""
+
+    of_class: int
+    offset: float
+    """From the class's middle, as a multiple of the gap between its groups."""
+    share: Array
+    log_scale: Array
+    log_rates: Array
 
 
 class SurveyBatch(Batch):
     """The survey is one unit. `splits` name the scalars that divide the density among the classes, in turn."""
 
+    precision = np.float32
+
     def __init__(self, classes: Sequence[AnimalClass], rows: Mapping[str, Array], splits: Sequence[str], weighs: bool):
         self.classes, self.splits, self._weighs_response = classes, splits, weighs
         self.units, self.rows = np.zeros(1, dtype=int), {name: index[:, None] for name, index in rows.items()}
-        self.animals = 1 + max(at for each in classes for at in each.histories)
+        cohorts = [each for kind in classes for each in kind.cohorts]
+        self.animals = 1 + max(each.animals.max() for each in cohorts)
         self.block = max(_CELLS_AT_ONCE // (self.animals + sum(map(len, rows.values()))), 1)
-        self.cost = 300 * sum(len(each.traps) + 2 for kind in classes for each in kind.histories.values())
-
-    def log_rates(self, values: Values) -> Array:
-        """Rows × draws of log λ₀. Where a response is weighed, a second run of rows follows with it added."""
-        rates, response = values[DETECTION][:, 0], values.get(RESPONSE)
-        if not self._weighs_response:
-            return rates
-        return np.vstack([rates, rates if response is None else rates + response])
+        self.cost = 300 * sum(each.repeats.size + 2 * len(each.animals) for each in cohorts)
 
     def shares(self, values: Values) -> Array:
         """Classes × draws. Each class in turn takes a part of what is left."""
@@ -89,60 +106,105 @@ class SurveyBatch(Batch):
             left = left * (1 - values[name])
         return np.array([*found, left])
 
-    def points(self, values: Values) -> Iterator[tuple[int, AnimalClass, Array, Point]]:
-        """Each class with its position, and each run of draws."""
-        rates, density = self.log_rates(values), np.exp(values[DENSITY][:, 0])
-        for at, (kind, share) in enumerate(zip(self.classes, self.shares(values), strict=True)):
-            for draws, point in kind.points(values[MOVEMENT][at, 0], rates, density * share):
+    def parts(self, values: Values) -> list[Part]:
+        """Where a response is weighed, the rows of λ₀ come twice, the second time with it added."""
+        rates = values[DETECTION][:, 0]
+        if self._weighs_response:
+            rates = np.vstack([rates, rates + values.named.get(RESPONSE, 0)])
+        classes = list(enumerate(zip(self.shares(values), values[MOVEMENT][:, 0], strict=True)))
+        if (exposed := values.get(EXPOSED_SHARE)) is None:
+            return [Part(at, 0, share, scale, rates) for at, (share, scale) in classes]
+        wider, bolder = values[RANGE_GAP], values[EXPOSURE_GAP] - 2 * values[RANGE_GAP]
+        return [
+            Part(at, offset, share * own, scale + offset * wider, rates + offset * bolder)
+            for at, (share, scale) in classes
+            for offset, own in ((-0.5, 1 - exposed), (0.5, exposed))
+        ]
+
+    def scales(self, values: Values) -> Array:
+        """Classes × draws: the mean σ of each one's animals."""
+        weighted = np.array([part.share * np.exp(part.log_scale) for part in self.parts(values)])
+        return np.asarray(weighted.reshape(len(self.classes), -1, weighted.shape[1]).sum(axis=1) / self.shares(values))
+
+    def _points(self, values: Values) -> Iterator[tuple[int, AnimalClass, Array, Point]]:
+        """The position and the class of each of the `parts`, with each run of its draws."""
+        for at, part in enumerate(self.parts(values)):
+            kind, numbers = self.classes[part.of_class], (part.log_scale, part.log_rates, part.share)
+            log_scale, log_rates, share = (each.astype(values[DENSITY].dtype) for each in numbers)
+            for draws, point in kind.points(log_scale, log_rates, share * np.exp(values[DENSITY][:, 0])):
                 yield at, kind, draws, point
 
     def caught(self, values: Values, ground: Ground | None = None) -> Array:
         """By draw, the number expected to be caught of those who live on this ground."""
-        found = np.full((len(self.classes), values[DENSITY].shape[-1]), np.inf)
-        for at, kind, draws, point in self.points(values):
+        found = np.full(self._shape(values)[::2], np.inf)
+        for at, kind, draws, point in self._points(values):
             found[at, draws] = kind.catch(point.band, ground).expected(point)
         return np.asarray(found.sum(axis=0))
 
-    def log_integrals(self, values: Values) -> Array:
-        """Classes × animals × draws."""
-        found = np.full((len(self.classes), self.animals, values[DENSITY].shape[-1]), -np.inf)
-        for at, kind, draws, point in self.points(values):
-            for animal, centre in kind.centres(point.band).items():
-                found[at, animal, draws] = centre.given(point).log_integral
-        return found
-
     def log_likelihood(self, values: Values) -> Array:
-        logs = self.log_integrals(values)
-        return np.asarray((logs[0] if len(logs) == 1 else log_sum(logs, axis=0)).sum(axis=0) - self.caught(values))[
-            None
-        ]
+        logs = self._log_integrals(values)
+        each_animal = logs[0] if len(logs) == 1 else log_sum(logs, axis=0)
+        return np.asarray(each_animal.sum(axis=0) - self.caught(values))[None]
 
-    def memberships(self, values: Values) -> Array:
-        """Classes × animals × draws: the chance that each animal is of each class."""
-        if sum(len(each.histories) for each in self.classes) == self.animals:
-            return np.ones((len(self.classes), self.animals, values[DENSITY].shape[-1]))
-        logs = self.log_integrals(values)
-        return np.asarray(np.exp(logs - log_sum(logs, axis=0)))
+    @np.errstate(all="ignore")
+    def home_centres(self, draws: Iterable[Values]) -> tuple[Array, Array]:
+        """The mean of each animal's centre over some draws, and its root mean square distance from that."""
+        sums, origin = np.zeros((self.animals, 4)), self.classes[0].grid.traps.mean(axis=0)
+        for values in draws:
+            memberships = self._memberships(values)
+            for at, kind, some, point in self._points(values):
+                for centres in kind.centres(point.band):
+                    shares, places = memberships[at, centres.animals[:, None], some], centres.places - origin
+                    weights = centres.weights(point, centres.given(point), shares).sum(axis=2, keepdims=True)
+                    moments = np.dstack([np.ones(weights.shape), places, np.vecdot(places, places)])
+                    sums[centres.animals] += (weights * moments).sum(axis=1)
+        means = sums[:, 1:] / sums[:, :1]
+        return means[:, :2] + origin, np.sqrt(means[:, 2] - np.vecdot(means[:, :2], means[:, :2]))
 
     def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
-        memberships = self.memberships(values)
+        parts, memberships = self.parts(values), self._memberships(values)
         logs, caught = np.full(memberships.shape, -np.inf), np.full(memberships[:, 0].shape, np.inf)
-        by_rates, by_density = np.zeros(self.log_rates(values).shape), np.zeros(values[DENSITY][:, 0].shape)
-        by_scale, by_share = np.zeros_like(caught), np.zeros_like(caught)
-        for at, kind, draws, point in self.points(values):
+        by_rates, by_density = np.zeros(parts[0].log_rates.shape), np.zeros(values[DENSITY][:, 0].shape)
+        by_scale, by_share = np.zeros((2, *values[MOVEMENT][:, 0].shape))
+        by_wider, by_exposure, by_exposed = np.zeros((3, *caught[:1].shape))
+        for at, kind, draws, point in self._points(values):
             own = PointSlopes(np.zeros(len(draws)), np.zeros(point.log_rates.shape), np.zeros(point.density.shape))
             caught[at, draws] = kind.catch(point.band).expected(point, own)
-            for animal, centre in kind.centres(point.band).items():
-                given = centre.given(point)
-                logs[at, animal, draws] = given.log_integral
-                centre.add_slopes(point, given, memberships[at, animal, draws], own)
-            by_scale[at, draws], by_share[at, draws] = own.scale, own.density.sum(axis=0)
+            for centres in kind.centres(point.band):
+                given, cells = centres.given(point), (at, centres.animals[:, None], draws)
+                logs[cells] = given.log_integrals
+                centres.add_slopes(point, given, memberships[cells], own)
+            by_scale[parts[at].of_class, draws] += own.scale
+            by_share[parts[at].of_class, draws] += own.density.sum(axis=0)
             by_rates[:, draws] += own.rates
             by_density[:, draws] += own.density
+            by_exposure[:, draws] += parts[at].offset * own.rates.sum(axis=0)
+            by_exposed[:, draws] += parts[at].offset * own.density.sum(axis=0)
+            by_wider[:, draws] += parts[at].offset * own.scale
 
         runs = by_rates.reshape(-1, *values[DETECTION].shape)
         found = {DENSITY: by_density[:, None], MOVEMENT: by_scale[:, None], DETECTION: runs.sum(axis=0)}
-        found[RESPONSE] = runs[-1].sum(axis=0)
+        found |= {RESPONSE: runs[-1].sum(axis=0), RANGE_GAP: by_wider - 2 * by_exposure, EXPOSURE_GAP: by_exposure}
+        if (exposed := values.get(EXPOSED_SHARE)) is not None:
+            found[EXPOSED_SHARE] = (by_exposed + (0.5 - exposed) * by_share.sum(axis=0)) / (exposed * (1 - exposed))
         for at, name in enumerate(self.splits):
             found[name] = (by_share[at] / values[name] - by_share[at + 1 :].sum(axis=0) / (1 - values[name]))[None]
         return (log_sum(logs, axis=0).sum(axis=0) - caught.sum(axis=0))[None], found
+
+    def _shape(self, values: Values) -> tuple[int, int, int]:
+        """Parts × animals × draws."""
+        return len(self.classes) * (2 if RANGE_GAP in values.named else 1), self.animals, values[DENSITY].shape[-1]
+
+    def _log_integrals(self, values: Values) -> Array:
+        found = np.full(self._shape(values), -np.inf)
+        for at, kind, draws, point in self._points(values):
+            for centres in kind.centres(point.band):
+                found[at, centres.animals[:, None], draws] = centres.given(point).log_integrals
+        return found
+
+    def _memberships(self, values: Values) -> Array:
+        """Parts × animals × draws: the chance that each animal is of each part."""
+        if (shape := self._shape(values))[0] == 1:
+            return np.ones(shape)
+        logs = self._log_integrals(values)
+        return np.asarray(np.exp(logs - log_sum(logs, axis=0)))

@@ -6,11 +6,10 @@ meets the animal at the rate λ₀·exp(−d²/2σ²) on each occasion. Where ea
 """
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from unseen.core.notes import Note
 from unseen.core.units import checked_units
@@ -19,13 +18,14 @@ from unseen.errors import InputError
 from unseen.formulas.formula import Formula
 from unseen.models.spatial import covariates
 from unseen.models.spatial.checks import spatial_discrepancies
-from unseen.models.spatial.fit import HOME_RANGE, SpatialFit
+from unseen.models.spatial.fit import SpatialFit
 from unseen.models.spatial.ground import HECTARE, Ground, Habitat, Plane, surroundings
-from unseen.models.spatial.hazards import BAND_WIDTH, Band
-from unseen.models.spatial.integrals import History, TrapArray, crude_rate
-from unseen.models.spatial.likelihood import DENSITY, MOVEMENT, RESPONSE, AnimalClass, SurveyBatch
+from unseen.models.spatial.histories import cohorts, read_histories
+from unseen.models.spatial.likelihood import DENSITY, MOVEMENT, AnimalClass, SurveyBatch
+from unseen.models.spatial.traps import HOME_RANGE, TrapArray
+from unseen.models.spatial.variants import UNEQUAL, class_shares, variants
 from unseen.numerics.arrays import Array
-from unseen.regression.parameters import DETECTION, Parameter, Scalar, Variant
+from unseen.regression.parameters import DETECTION, Parameter, Variant
 from unseen.regression.predictor import Predictor, build_predictor
 from unseen.regression.protocol import Batch, Discrepancies, FittedModel
 from unseen.regression.request import Request
@@ -36,9 +36,6 @@ from unseen.tables.layouts.places import DISTANCE
 from unseen.tables.layouts.trapping import Trapping, read_trapping
 
 _PER_HECTARE = Parameter(DENSITY, "log", "Animals per ha", level_sd=2.0, slopes_sd=1.5)
-_RESPONSE = Scalar(
-    RESPONSE, np.asarray, "The log of the response to capture has a standard normal prior, where there is one.", 0
-)
 _FURTHEST_HABITAT = 4  # in crude σ: an animal caught further than this from any habitat cannot have lived in it
 
 
@@ -70,7 +67,7 @@ def fit_spatial(
         A formula for the log of the number of animals a hectare, in the columns of the `region`.
     detection
         A formula for log λ₀, in the traps' columns, a class such as sex, `occasion` and `caught_before`. Left out, a
-        response to capture is weighed by its evidence; "1" is the textbook model.
+        response to capture and differences between animals are weighed by their evidence; "1" is the textbook model.
     movement
         A formula for log σ in metres, in a class such as sex.
     region
@@ -113,7 +110,7 @@ class SpatialSettings:
         units: Any = None,
         trap_sheet: str | None = None,
     ) -> None:
-        self.detector, self.weighs_response = detector, detection is None
+        self.detector, self.weighs = detector, detection is None
         self.density, self.movement = Formula(DENSITY, density), Formula(MOVEMENT, movement)
         self.detection = Formula(DETECTION, "1" if detection is None else detection)
         self.units = checked_units(units, [DISTANCE, "area"])
@@ -131,11 +128,13 @@ class SpatialCaptures(FittedModel):
     label = "spatial capture–recapture model"
     story = (
         "Home centres are scattered at random and stay put during the survey. A trap at distance d from a centre "
-        "meets that animal at the rate λ₀·exp(−d²/2σ²) on each occasion. Density is per hectare, and σ is in metres."
+        "meets that animal at the rate λ₀·exp(−d²/2σ²) on each occasion. In the coefficients, density is per hectare "
+        "and σ is in metres."
     )
     total_label = "Animals"
     ids = ("survey",)
     amount = DENSITY
+    follows_ridge = False
 
     def __init__(self, trapping: Trapping, region: Region | None, settings: SpatialSettings) -> None:
         self.trapping, self.region, self.settings = trapping, region, settings
@@ -148,7 +147,7 @@ class SpatialCaptures(FittedModel):
 
         plain = TrapArray(trapping.detector, traps, trapping.usage, np.zeros(0))
         captures_each = len(trapping.captures) / animals
-        rate, area = crude_rate(plain, Band(np.log(self.crude_scale) - BAND_WIDTH / 2), captures_each)
+        rate, area, _ = plain.crude(self.crude_scale, captures_each)
         density = self._density_predictor(np.log(animals * HECTARE / area))
         detection, rows = covariates.detection_predictor(settings.detection, trapping, classes, np.log(rate))
         movement = covariates.movement_predictor(settings.movement, classes, np.log(self.crude_scale))
@@ -156,26 +155,18 @@ class SpatialCaptures(FittedModel):
         (rates, rate_codes), (kinds, cell_kinds) = map(covariates.distinct_rows, (detection, density))
         self.ground: Ground = self._habitat(region, cell_kinds) if region else Plane()
 
-        weighs = settings.weighs_response and len(trapping.usage) > 1
-        rows = rate_codes[rows] + np.array([0, len(rates) if weighs else 0])[:, None, None]
-        histories = _histories(trapping)
-        animal_classes = [
-            AnimalClass(
-                TrapArray(trapping.detector, traps, trapping.usage, own),
-                self.ground,
-                {at: histories[at] for at in np.flatnonzero(possible).tolist()},
-                self.crude_scale,
-                captures_each,
-            )
-            for own, possible in zip(rows, classes.possible, strict=True)
-        ]
-        splits = _splits(classes.names)
+        weighs_response = settings.weighs and len(trapping.usage) > 1
+        rows = rate_codes[rows] + np.array([0, len(rates) if weighs_response else 0])[:, None, None]
+        histories, animal_classes = read_histories(trapping), []
+        for own, possible in zip(rows, classes.possible, strict=True):
+            grid = TrapArray(trapping.detector, traps, trapping.usage, own)
+            members = cohorts(grid, {at: histories[at] for at in np.flatnonzero(possible).tolist()})
+            animal_classes.append(AnimalClass(grid, self.ground, members, self.crude_scale, captures_each))
+        splits = class_shares(classes.names)
         needed = {DENSITY: kinds, DETECTION: rates, MOVEMENT: np.arange(len(classes))}
-        self.batch = SurveyBatch(animal_classes, needed, [each.name for each in splits], weighs)
+        self.batch = SurveyBatch(animal_classes, needed, [each.name for each in splits], weighs_response)
         responds = covariates.CAUGHT_BEFORE in settings.detection.names
-        self.variants = [Variant("response" if responds else "no response", _LABELS[responds], splits)]
-        if weighs:
-            self.variants = [*self.variants, Variant("response", _LABELS[True], (_RESPONSE, *splits))]
+        self.variants = variants(splits, responds, weighs_response, settings.weighs)
 
     @classmethod
     def load(cls, source: object, reading: ReadOptions) -> Table:
@@ -192,6 +183,10 @@ class SpatialCaptures(FittedModel):
 
     def batches(self, variant: Variant) -> Sequence[Batch]:
         return [self.batch]
+
+    def cost(self, variant: Variant) -> float:
+        """Hidden groups double the work, and spread it over more bands of σ."""
+        return super().cost(variant) * (3 if UNEQUAL[0] in variant.scalars else 1)
 
     def discrepancies(self, rng: np.random.Generator) -> Discrepancies:
         return spatial_discrepancies(self)
@@ -238,9 +233,6 @@ class SpatialCaptures(FittedModel):
         return Habitat(region.centres, region.sides, region.hectares, kinds)
 
 
-_LABELS = {False: "no response to capture", True: "a response to capture"}
-
-
 def _crude_scale(trapping: Trapping) -> float:
     """The pooled standard deviation of each animal's places of capture."""
     animal, places = trapping.captures[:, 0], trapping.places.metres[trapping.captures[:, 2]]
@@ -254,23 +246,3 @@ def _crude_scale(trapping: Trapping) -> float:
     times = np.bincount(animal)
     squares = sum(axis @ axis - np.square(np.bincount(animal, axis)) @ (1 / times) for axis in moves.T)
     return float(np.sqrt(squares / (2 * (len(animal) - len(times)))))
-
-
-def _histories(trapping: Trapping) -> list[History]:
-    events, counts = np.unique(trapping.captures, axis=0, return_counts=True)
-    own = np.split(np.arange(len(events)), np.flatnonzero(np.diff(events[:, 0])) + 1)
-    pairs = zip(own, trapping.ends.tolist(), strict=True)
-    return [History(events[rows, 1], events[rows, 2], counts[rows].astype(float), end) for rows, end in pairs]
-
-
-def _splits(names: Sequence[str]) -> tuple[Scalar, ...]:
-    """Each class but the last takes a share of those left, with the beta prior that makes all shares equally likely."""
-    prior = "All shares of the classes are equally likely beforehand."
-    return tuple(
-        Scalar(f"share of {name}{' among the rest' if at else ''}", partial(_share, len(names) - 1 - at), prior, 0)
-        for at, name in enumerate(names[:-1])
-    )
-
-
-def _share(others: int, scores: Array) -> Array:
-    return np.asarray(-np.expm1(log_ndtr(-scores) / others))

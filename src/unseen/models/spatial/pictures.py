@@ -7,8 +7,7 @@ import numpy as np
 from unseen.core.exhibits import Graph, Map, Series
 from unseen.core.quantity import Quantity
 from unseen.core.units import Measure
-from unseen.models.spatial.ground import Lattice
-from unseen.models.spatial.likelihood import MOVEMENT
+from unseen.models.spatial.lattices import ChosenNodes, Lattices
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Values
 
@@ -25,15 +24,16 @@ def density_histogram(density: Quantity, unit: Measure) -> Graph:
 
 def trap_map(model: "SpatialCaptures", values: Values, centres: Array) -> Map:
     """The traps, the centres and the captures, over the chance of being caught at one draw's `values`."""
-    trapping = model.trapping
-    traps, margin = trapping.places.metres, 3 * np.exp(values[MOVEMENT].max())
+    trapping, parts = model.trapping, model.batch.parts(values)
+    traps, margin = trapping.places.metres, 3 * np.exp(max(part.log_scale[0] for part in parts))
     low, high = traps.min(axis=0) - margin, traps.max(axis=0) + margin
     step = (high - low).max() / _PIXELS
-    lattice = Lattice(np.arange(low[0], high[0], step), np.arange(low[1], high[1], step), step)
-    caught, shares = np.zeros((len(lattice.xs), len(lattice.ys))), model.batch.shares(values)[:, 0]
-    for at, kind, _, point in model.batch.points(values):
-        exposure = (kind.grid.usage * point.rates[kind.grid.rows[0], 0]).sum(axis=0)
-        caught -= shares[at] * np.expm1(-lattice.summed(traps, exposure, np.exp(point.log_scale[0])))
+    lattice = Lattices.around((low + high)[None] / 2, np.array([step]), np.ceil((high - low) / step))
+    caught = np.zeros((*lattice.xs.shape, lattice.ys.shape[1]))
+    for part in parts:
+        grid = model.batch.classes[part.of_class].grid
+        exposure = (grid.usage * np.exp(part.log_rates[grid.rows[0], 0])).sum(axis=0)
+        caught -= part.share * np.expm1(-lattice.summed(traps[None], exposure[None], np.exp(part.log_scale[0])))
 
     size, unit = (1000, "km") if (high - low).max() > 5000 else (1, "m")
     cover = model.ground.cover(lattice)
@@ -43,5 +43,5 @@ def trap_map(model: "SpatialCaptures", values: Values, centres: Array) -> Map:
     marks = [Series(label, each[:, 0] / size, each[:, 1] / size, "points") for label, each in points]
     marks.append(Series("Caught there", spokes[:, 0] / size, spokes[:, 1] / size))
     layers = {"Chance that an animal living here is caught": caught[cover]}
-    x, y = lattice.points(cover).T / size
+    x, y = ChosenNodes(lattice, cover).places[0].T / size
     return Map(x, y, layers, marks, unit)

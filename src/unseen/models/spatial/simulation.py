@@ -9,7 +9,7 @@ from unseen.core.units import AREA, checked_units, measure
 from unseen.core.validation import choose, number, positive, whole_number
 from unseen.errors import InputError
 from unseen.models.spatial.ground import HECTARE, Habitat, Plane
-from unseen.models.spatial.integrals import REACH, TrapArray
+from unseen.models.spatial.traps import REACH, TrapArray
 from unseen.numerics.arrays import Array
 from unseen.tables import ReadOptions, read_table
 from unseen.tables.layouts.places import DISTANCE, read_places
