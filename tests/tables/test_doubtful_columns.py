@@ -190,3 +190,13 @@ def test_the_log_of_a_robust_design(tmp_path, monkeypatch, period, text):
 def test_a_log_that_is_sorted_by_something_else_is_one_survey(read, name):
     text = f"{name},occasion,tag / p,1,a / p,2,a / p,3,c / q,1,b / q,3,a"
     assert read(text, tables.read_histories).arguments == {"histories": {"001": 1, "100": 1, "111": 1}}
+
+
+@pytest.mark.parametrize("label", ["sea trout?", "sea trout (dead)", "sea-trout", "**sea trout**", "sea trout\tsmall"])
+def test_a_species_with_a_remark_is_not_left_out_unasked(read, label):
+    text = f'pass,species / 1,sea trout / 1,sea trout / 1,"{label}" / 1,trout / 2,sea trout / 2,sea trout hybrid'
+    chosen = {"species": "sea trout", "rows": "count"}
+    with pytest.raises(InputError, match=r"row 4.*may be 'sea trout' too") as refusal:
+        read(text, read_removals, **chosen)
+    advice = ADVICE.search(str(refusal.value))[1]
+    assert read(text, read_removals, **pasted(chosen, advice)).arguments == {"catches": [2, 1]}

@@ -145,3 +145,14 @@ def test_a_small_file_that_stands_for_a_vast_survey_is_refused_in_little_memory(
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+def test_a_distance_survey_that_names_no_species_cannot_be_split_by_them(read):
+    with pytest.raises(UnseenError, match="names no group in 'species'"):
+        split_distances(read("line,distance (m),species / 1,4, / 2,7,"), "species", tables.ReadOptions())
+
+
+def test_an_occasion_with_a_vast_number_is_refused(read):
+    log = read(f"tag,night,trap / a,{'9' * 30},A / a,2,B")
+    with pytest.raises(UnseenError, match=r"row 2.*is not the number of an occasion"):
+        read_trapping(log, read("trap,x,y / A,0,0 / B,90,0"), tables.ReadOptions(), "multi", METRES)

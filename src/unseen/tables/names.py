@@ -113,7 +113,8 @@ YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 HEADING_ADVICE = "If it heads a section, put the sections' names in a column, and split by it."
 
 # What is measured on an animal or at a visit, and so is neither a count nor a frequency, whatever its values.
-_MEASURE = re.compile(
+# Most surveys need neither this pattern nor that of efforts, so they are not compiled beforehand.
+_MEASURE = (
     r"length|weight|mass|size|svl|dist|temp|wind|cloud|elev|depth|date|cover|width|volt|conduct|canopy|shade|forest"
     r"|(?:age|alt|altitude|day|time|observers?|area|rain|sky|min|minute|hour|week|month|year|lat|latitude|lon"
     r"|longitude|height|doy|tl|fl|wt|mm|cm|kg|g)$"
@@ -128,10 +129,9 @@ _NUMBER = re.compile(
 )
 _UNITS = re.compile(r"(?<=\S)\s*[(\[][^()\[\]\d][^()\[\]]*[)\]]$")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_EFFORT = re.compile(
-    r"effort|duration|(?:second|minute|hour|night|day|trap|net|hook)s(?![a-z])|time(?![a-z])|^[ef]$"
-    r"|(?<![a-z])(?:secs?|mins|hrs?|soak|tn|(?:pot|set|haul|tow|cast|angler|hunter|fisher|diver|searcher)s)(?![a-z])",
-    re.IGNORECASE,
+_EFFORT = (
+    r"(?i)effort|duration|(?:second|minute|hour|night|day|trap|net|hook)s(?![a-z])|time(?![a-z])|^[ef]$"
+    r"|(?<![a-z])(?:secs?|mins|hrs?|soak|tn|(?:pot|set|haul|tow|cast|angler|hunter|fisher|diver|searcher)s)(?![a-z])"
 )
 _PLAIN_EFFORT = re.compile(
     r"\w*effort\w*|duration\w*|(?:trap|net|camera|pot|person|search|soak|survey)(?:nights|days|hours|minutes|duration)"
@@ -171,7 +171,7 @@ def words(name: str) -> list[str]:
 
 def is_measure(name: str) -> bool:
     """Whether this names something that is measured, such as a length or an effort, and not counted."""
-    return suggests_effort(name) or any(map(_MEASURE.match, words(name)))
+    return suggests_effort(name) or any(re.match(_MEASURE, word) for word in words(name))
 
 
 def is_id(name: str) -> bool:
@@ -226,7 +226,7 @@ def is_effort(name: str) -> bool:
 
 @lru_cache(maxsize=10_000)
 def suggests_effort(name: str) -> bool:
-    return bool(_EFFORT.search(name) or _EFFORT.search(" ".join(words(name))))
+    return bool(re.search(_EFFORT, name) or re.search(_EFFORT, " ".join(words(name))))
 
 
 @lru_cache(maxsize=10_000)

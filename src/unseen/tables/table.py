@@ -259,12 +259,7 @@ class Table:
         for shared in self.occasions:
             if shared.name == visit.name:
                 sound = shared.take(shared.kinds == visit.kind)  # a slip in one group must not stop the others
-                return replace(
-                    visit,
-                    cells=np.append(sound.cells, visit.cells),
-                    rows=np.append(sound.rows, visit.rows),
-                    origins=None,
-                )
+                return replace(visit, cells=sound.cells, rows=sound.rows).extended(visit.cells, visit.rows)
         return visit
 
     def codes(self, keys: list[Column]) -> Array:

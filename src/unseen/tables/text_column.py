@@ -45,6 +45,10 @@ class TextColumn:
         origins = None if self.origins is None else self.origins[index]
         return replace(self, cells=self.cells[index], rows=self.rows[index], origins=origins)
 
+    def extended(self, cells: Array, rows: Array) -> Self:
+        """With further cells, which have no column of their own in the file."""
+        return replace(self, cells=np.append(self.cells, cells), rows=np.append(self.rows, rows), origins=None)
+
     def place(self, position: int) -> str:
         name = self.name if self.origins is None else self.origins[position]
         return f"{self.source}, row {self.rows[position]}, column {quoted(name)}"

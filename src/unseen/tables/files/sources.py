@@ -16,7 +16,6 @@ from unseen.tables import limits
 from unseen.tables.files.delimited import read_delimited
 from unseen.tables.files.frames import read_array, read_frame
 from unseen.tables.files.headers import with_repeats_numbered
-from unseen.tables.files.mark import read_mark
 from unseen.tables.files.package import package_files
 from unseen.tables.files.years import with_whole_dates, with_year
 from unseen.tables.names import same_name
@@ -145,5 +144,8 @@ def _read_file(path: str, options: ReadOptions, sheet_option: str, own_format: O
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if own_format and (table := own_format(source, text)) is not None:
         return table
-    is_mark = path.lower().endswith(".inp") or _MARK_OPENING.match(text)
-    return (read_mark if is_mark else read_delimited)(source, text, options)
+    if path.lower().endswith(".inp") or _MARK_OPENING.match(text):
+        from unseen.tables.files.mark import read_mark
+
+        return read_mark(source, text, options)
+    return read_delimited(source, text, options)

@@ -1,5 +1,7 @@
 """Signs that a table holds more than one closed population."""
 
+import re
+
 import numpy as np
 
 from unseen.core.wording import listed, plural, quoted
@@ -7,8 +9,8 @@ from unseen.numerics.arrays import Array
 from unseen.tables.cells import DATE, NUMBER
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
-from unseen.tables.names import NOTHING, REGIONS, TRAITS, is_known, is_primary, plain, plays, words
-from unseen.tables.options import ReadOptions, argument, option
+from unseen.tables.names import NOTHING, REGIONS, TRAITS, fold, is_known, is_primary, plain, plays, same_name, words
+from unseen.tables.options import ReadOptions, argument, option, repeated_option
 from unseen.tables.table import Table, combine, varies_within
 
 # In a table about one population, these number the rows rather than name sites.
@@ -144,6 +146,23 @@ def over_years(problem: str, remedy: str) -> Doubt:
     """Whether a population stayed the same, or else the `remedy` parts its years."""
     same = option("year", "")
     return Doubt(problem, {"each year has its own animals": remedy, "the same ones were there throughout": same})
+
+
+def species_with_remark(column: Column, wanted: str, options: ReadOptions) -> Doubt | None:
+    """A label such as "trout?", "trout (dead)" or "great-tit" would be left out as another species."""
+    codes, labels = column.categories
+    letters = _letters(wanted)
+    alike = [label for label in labels if label != wanted and letters and _letters(label) == letters]
+    if "(" in wanted or not (alike := [label for label in alike if not same_name(label, options.missing)]):
+        return None
+    problem = f"may be {quoted(wanted)} too. If so, write it the same way."
+    leave_out = repeated_option("missing", [*alike, *options.missing])
+    return Doubt(column.finding(int((labels[codes] == alike[0]).argmax()), problem), {"it is not": leave_out})
+
+
+def _letters(label: str) -> str:
+    """Without markup, punctuation, or a remark in brackets or on another line."""
+    return re.sub(r"<[^<>]*>|&\w+;|\(.*|[\W_]", "", fold(re.split("[\t\n]", label)[0]))
 
 
 def mark_groups(table: Table, options: ReadOptions) -> Doubt | None:

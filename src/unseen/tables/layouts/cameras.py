@@ -167,7 +167,7 @@ def _events(table: Table, links: Array, options: ReadOptions) -> tuple[Table, Ar
     if species := species_column(table, options):
         kept &= ~species.among(BLANKS)
         if options.species is not None:
-            kept &= species.among(frozenset([species_named(species, options.species).lower()]))
+            kept &= species.among(frozenset([species_named(species, options).lower()]))
     elif options.species is not None:
         raise table.lacks("species", options)
     if (level := table.first_called("observationlevel")) and (media := level.among(frozenset(["media"]))).any():

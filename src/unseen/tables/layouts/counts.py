@@ -18,9 +18,8 @@ from unseen.tables.options import ReadOptions, option
 from unseen.tables.table import Table
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DAY = re.compile(
-    rf"(?:\d\d?(?:st|nd|rd|th)?\W*{_MONTH}|{_MONTH}\W*\d\d?(?:st|nd|rd|th)?)(?:\W+\d+)?|\d+([-/.])\d+\1\d+[ \d:]*",
-    re.IGNORECASE,
+_DAY = (
+    rf"(?i)(?:\d\d?(?:st|nd|rd|th)?\W*{_MONTH}|{_MONTH}\W*\d\d?(?:st|nd|rd|th)?)(?:\W+\d+)?|\d+([-/.])\d+\1\d+[ \d:]*"
 )
 _LAST = re.compile(r"\b(?:final|last|extra)\b", re.IGNORECASE)
 
@@ -38,17 +37,12 @@ class Layout:
         """Rows × columns of counts. They are read as one column, so that one message has every code for missing."""
         first, size = self.columns[0], len(self.table)
         if len(self.columns) > 1:
-            names = [
-                np.full(size, each.name, dtype=object) if each.origins is None else each.origins
-                for each in self.columns
-            ]
-            first = replace(
-                first,
-                cells=np.column_stack([column.cells for column in self.columns]).ravel(),
-                rows=np.column_stack([column.rows for column in self.columns]).ravel(),
-                origins=np.column_stack(names).ravel(),
-                shared_clues=first.clues,
-            )
+            names = np.empty((size, len(self.columns)), dtype=object)
+            for at, each in enumerate(self.columns):
+                names[:, at] = each.name if each.origins is None else each.origins
+            cells = np.array([column.cells for column in self.columns]).ravel("F")
+            rows = np.array([column.rows for column in self.columns]).ravel("F")
+            first = replace(first, cells=cells, rows=rows, origins=names.ravel(), shared_clues=first.clues)
         return first.counts(options, marks).reshape(size, -1)
 
     @property
@@ -124,7 +118,7 @@ def _name_for(table: Table, stem: str) -> str:
 
 def _refuse_dates_as_names(table: Table) -> None:
     """The months in "26 May, 9 June" are not the stems of two series."""
-    dated = [each.name for each in table.columns if each.kind == NUMBER and _DAY.fullmatch(each.name)]
+    dated = [each.name for each in table.columns if each.kind == NUMBER and re.fullmatch(_DAY, each.name)]
     if len({plain(parts[0]) for parts in map(numbered, dated) if parts}) > 1:
         raise InputError(
             f"{table.source} has dates for column names. If they are visits to the same animals, give "

@@ -152,6 +152,8 @@ def split_distances(table: Table, by: str, options: ReadOptions) -> tuple[list[s
         groups = table.split(by)
         return list(groups), groups.values()
     named = np.flatnonzero(~np.any([key.among(BLANKS | NOTHING) for key in kinds], axis=0))
+    if not len(named):
+        raise InputError(f"{table.source} names no group in {quoted(by)}. Fill it in for each sighting.")
     groups, outings = table.take(named).split(by), table.codes([key for key in table.several(by) if key not in kinds])
 
     def with_effort(group: Table) -> Table:
@@ -178,7 +180,7 @@ def _prepared(table: Table, options: ReadOptions) -> Table:
             table = joined(table, read_second_table(source, options, sheet), options, source is options.visit_table)
     if options.species is not None:
         codes, labels = (species := table.require("species", options)).categories
-        table = _only(table, [species], labels[codes] == species_named(species, options.species))
+        table = _only(table, [species], labels[codes] == species_named(species, options))
     refuse(several_populations(table, options, "species"))
     return table
 

@@ -12,6 +12,7 @@ from unseen.tables.codes import first_positions, speaking_rows
 from unseen.tables.column import Column
 from unseen.tables.files.sources import read_second_table
 from unseen.tables.guards.doubt import Doubt, refuse
+from unseen.tables.guards.populations import species_with_remark
 from unseen.tables.guards.records import counts_on_single_animals
 from unseen.tables.layouts.joins import matching_rows, of_same_group
 from unseen.tables.names import NOTHING, fold, is_effort, same_name, stem_of
@@ -31,16 +32,17 @@ def one_species(table: Table, options: ReadOptions) -> Table:
         return table
     sought = table.take(~column.among(BLANKS))
     groups = sought.split(column.name) if len(sought) else {}
-    return replace(groups[species_named(column, options.species)], keys=(*table.keys, column.name))
+    return replace(groups[species_named(column, options)], keys=(*table.keys, column.name))
 
 
-def species_named(column: Column, wanted: str) -> str:
-    """The file's own spelling of a species."""
-    labels = [label for label in column.categories[1] if fold(label) not in BLANKS]
+def species_named(column: Column, options: ReadOptions) -> str:
+    """The file's own spelling of the chosen species."""
+    wanted, labels = options.species or "", [label for label in column.categories[1] if fold(label) not in BLANKS]
     if not (matches := same_name(wanted, labels)):
         raise InputError(
             f"{column.source} has no {quoted(wanted)} in {quoted(column.name)}, only {listed(labels) or 'empty cells'}."
         )
+    refuse(species_with_remark(column, matches[0], options))
     return matches[0]
 
 

@@ -88,8 +88,8 @@ def with_absent_visits(
                 "effort in a second file, and give that with the `visit_table` option."
             )
         usual = column.cells[0] if column.level_count == 1 else None
-        cells = np.array([*column.cells, *filling.get(column.name, [usual] * len(added))], dtype=object)
-        columns.append(replace(column, cells=cells, rows=np.pad(column.rows, (0, len(added)), "edge"), origins=None))
+        cells = np.array(filling.get(column.name, [usual] * len(added)), dtype=object)
+        columns.append(column.extended(cells, np.full(len(added), column.rows[-1])))
     return replace(table, columns=tuple(columns)).noting(f"Counted as 0: {visit.name} {listed(map(str, added))}.")
 
 

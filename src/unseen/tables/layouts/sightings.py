@@ -51,7 +51,7 @@ def split_survey(table: Table, by: str, options: ReadOptions) -> tuple[list[str]
 def chosen_species(table: Table, options: ReadOptions) -> Table:
     """The survey of the species that the user chose, with its zeros."""
     species = table.require("species", options)
-    wanted = species_named(species, options.species or "")
+    wanted = species_named(species, options)
     if species.name in table.keys:
         return table
     if isinstance(chosen := _groups(table, species.name, options)[1](wanted), InputError):
@@ -129,6 +129,5 @@ def _with_zeros(whole: Table, group: Table, own: Array, lacking: Array, made: di
         added = source.cells[np.full_like(lacking, own[0]) if column.name in group.keys else lacking]
         if column.name in made:
             added = np.where(made[column.name], 0, np.array(None))
-        cells, rows = np.append(column.cells, added), np.append(column.rows, source.rows[lacking])
-        columns.append(replace(column, cells=cells[order], rows=rows[order], origins=None))
+        columns.append(column.extended(added, source.rows[lacking]).take(order))
     return replace(group, columns=tuple(columns))

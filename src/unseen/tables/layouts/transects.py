@@ -163,15 +163,8 @@ def joined(table: Table, other: Table, options: ReadOptions, lists_visits: bool)
     keys[-1].refuse(at < 0, f"is not in {other.source}. Add it there, or correct it.")
     unseen = np.setdiff1d(np.arange(len(other)), at) if lists_visits else np.zeros(0, dtype=int)
     theirs = [column.take(np.append(at, unseen)) for column in other.columns]
-    ours = [
-        replace(
-            column,
-            cells=np.append(column.cells.astype(object), np.full(len(unseen), "")),
-            rows=np.append(column.rows, other.rows[unseen]),
-        )
-        for column in table.columns
-        if not same_name(column.name, other.names)
-    ]
+    blanks, rows = np.full(len(unseen), "", dtype=object), other.rows[unseen]
+    ours = [column.extended(blanks, rows) for column in table.columns if not same_name(column.name, other.names)]
     return replace(table, columns=(*ours, *theirs), notes=(*table.notes, *other.notes))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from unseen.core.wording import plural, quoted
 from unseen.errors import InputError
 from unseen.numerics.arrays import Array
+from unseen.tables import limits
 from unseen.tables.cells import DATE, NUMBER, read_cell
 from unseen.tables.column import Column
 from unseen.tables.guards.doubt import Doubt
@@ -125,7 +126,7 @@ def _occasions(
     """As in secr, a minus sign before an occasion's number says that the animal was not released."""
     if visit.kind == NUMBER:
         numbers = visit.numbers(options, whole=True)
-        visit.refuse(~(numbers % 1 == 0), "is not the number of an occasion.")
+        visit.refuse(~(numbers % 1 == 0) | (abs(numbers) > limits.COUNT), "is not the number of an occasion.")
         first, last = abs(numbers).min(), abs(numbers).max()
         if all(map(is_year, (first, last))) and first < last:
             raise Doubt(
