@@ -1,13 +1,9 @@
 """The command for distance sampling."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from unseen.cli.fitting import USUAL_FIT, FitOptions, Units, fit_job
+from unseen.cli.fitting import USUAL_FIT, FitOptions, OptionalFormula, Units, fit_job
 from unseen.cli.options import Job
-
-OptionalFormula = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
 def distances(

@@ -10,11 +10,14 @@ from cyclopts import Parameter
 
 import unseen
 from unseen.cli.options import NO_GROUPS, USUAL_OUTPUT, Groups, Job, Output, Reading
-from unseen.cli.options import Units as Units
 from unseen.errors import InputError
 from unseen.tables import ReadOptions
 
 Formula = Annotated[str, Parameter(allow_leading_hyphen=True)]  # as in -1 + forest
+OptionalFormula = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+Units = Annotated[
+    dict[str, str] | None, Parameter(help="The unit of a column that does not say, as in --units.area ha.")
+]
 
 
 @Parameter(name="*")

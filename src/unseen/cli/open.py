@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from unseen.cli.fitting import FitOptions, fit_job
+from unseen.cli.fitting import FitOptions, OptionalFormula, fit_job
 from unseen.cli.options import Job
 
-OptionalFormula = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 _HIDDEN = Parameter(show=False)
 
 

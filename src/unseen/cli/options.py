@@ -21,9 +21,6 @@ _GROUPS, _OUTPUT, _READING = (
 
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 Reading = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, show_default=False)]
-Units = Annotated[
-    dict[str, str] | None, Parameter(help="The unit of a column that does not say, as in --units.area ha.")
-]
 
 
 @Parameter(name="*", group=_OUTPUT)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from unseen.cli.fitting import USUAL_FIT, FitOptions, Formula, Units, fit_job
+from unseen.cli.fitting import USUAL_FIT, FitOptions, Formula, OptionalFormula, Units, fit_job
 from unseen.cli.options import Job
 
 
@@ -13,7 +13,7 @@ def spatial(
     *,
     detector: Literal["proximity", "count", "multi"] | None = None,
     density: Formula = "1",
-    detection: Formula | None = None,
+    detection: OptionalFormula = None,
     movement: Formula = "1",
     region: str | None = None,
     trap_sheet: str | None = None,

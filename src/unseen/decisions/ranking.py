@@ -53,7 +53,8 @@ class Ranking:
         ]
         if any(row["unreliable_sites"] for row in self.rows):
             doubts.append(
-                "Unreliable sites sway a fit too much to be left out by reweighting, and make its score too high."
+                "Some sites sway a fit so much that the effect of leaving them out is uncertain, and that model's "
+                "score is too high. The table counts them as unreliable sites."
             )
         return (*self.leader.notes, *(Note(NoteKind.MODEL, doubt) for doubt in doubts))
 
