@@ -110,7 +110,8 @@ class SpatialFit(Fit["SpatialCaptures"]):
         visits = np.unique(trapping.captures[:, ::2], axis=0)
         names = ("longitude", "latitude") if trapping.places.origin else ("x", "y")
         columns = {"captures": np.bincount(trapping.captures[:, 0]), "traps": np.bincount(visits[:, 0])}
-        columns |= dict(zip(names, trapping.places.as_written(centres).T, strict=True))
+        places = trapping.places.as_written(centres.round(2)) + 0.0  # adding 0 drops the sign of −0
+        columns |= dict(zip(names, places.T, strict=True))
         return pd.DataFrame(columns | {"error": errors}, pd.Index(trapping.animal_ids, name="animal"))
 
     def to_frame(self) -> pd.DataFrame:
@@ -219,7 +220,7 @@ class SpatialFit(Fit["SpatialCaptures"]):
                 "density": Exhibit(
                     "The density",
                     f"Histogram of the density. {self._density_sentence}.",
-                    lambda: density_histogram(self.density(), unit),
+                    lambda: density_histogram(self.density(), unit, level),
                 ),
             },
             main_exhibit="traps",

@@ -7,6 +7,7 @@ import numpy as np
 from unseen.core.exhibits import Graph, Map, Series
 from unseen.core.quantity import Quantity
 from unseen.core.units import Measure
+from unseen.core.wording import level_words
 from unseen.models.spatial.lattices import ChosenNodes, Lattices
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Values
@@ -17,9 +18,13 @@ if TYPE_CHECKING:
 _PIXELS = 160  # along the longer side
 
 
-def density_histogram(density: Quantity, unit: Measure) -> Graph:
+def density_histogram(density: Quantity, unit: Measure, level: float) -> Graph:
     edges = np.linspace(density.quantile(0.001), density.quantile(0.995), 31)
-    return Graph(f"Animals per {unit}", "Probability", [Series("", edges, np.diff(density.cdf(edges)), "bars")])
+    chances, ends = np.diff(density.cdf(edges)), list(density.summary(level).values())
+    # A NaN after each upright line parts it from the next.
+    lines = np.repeat(ends, 3), np.concatenate([[0, share * chances.max(), np.nan] for share in (1.05, 0.5, 0.5)])
+    series = [Series("", edges, chances, "bars"), Series("", *lines)]
+    return Graph(f"Animals per {unit}", "Probability", series, title=f"Median and {level_words(level)} interval")
 
 
 def trap_map(model: "SpatialCaptures", values: Values, centres: Array) -> Map:
