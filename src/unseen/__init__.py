@@ -46,7 +46,8 @@ _HOMES = {
     "present.report": ["report"],
     "priors.beta": ["Beta"],
     "priors.continuous": ["Continuous"],
-    "priors.families": ["Between", "Binomial", "Flat", "NegBinomial", "Poisson", "Power", "Uniform"],
+    "priors.counting": ["Binomial", "NegBinomial", "Poisson"],
+    "priors.families": ["Between", "Flat", "Power", "Uniform"],
     "priors.socks": ["Baath"],
     "regression.fit": ["Fit"],
 }
@@ -97,11 +98,11 @@ if TYPE_CHECKING:
     from unseen.present.report import report as report
     from unseen.priors.beta import Beta as Beta
     from unseen.priors.continuous import Continuous as Continuous
+    from unseen.priors.counting import Binomial as Binomial
+    from unseen.priors.counting import NegBinomial as NegBinomial
+    from unseen.priors.counting import Poisson as Poisson
     from unseen.priors.families import Between as Between
-    from unseen.priors.families import Binomial as Binomial
     from unseen.priors.families import Flat as Flat
-    from unseen.priors.families import NegBinomial as NegBinomial
-    from unseen.priors.families import Poisson as Poisson
     from unseen.priors.families import Power as Power
     from unseen.priors.families import Uniform as Uniform
     from unseen.priors.socks import Baath as Baath

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, Mixture
+from unseen.core.distribution import Distribution
+from unseen.core.mixture import Mixture
 from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
 from unseen.core.units import measure

@@ -21,7 +21,7 @@ from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Prior, Vague
 from unseen.numerics.arrays import Array
 from unseen.priors.beta import Beta
-from unseen.priors.families import NegBinomial, Poisson
+from unseen.priors.counting import NegBinomial, Poisson
 from unseen.priors.reading import as_prior
 from unseen.priors.socks import Baath
 from unseen.progress import track

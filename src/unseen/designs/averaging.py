@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, Tabulated
+from unseen.core.distribution import Distribution
+from unseen.core.tabulated import Tabulated
 from unseen.exact.protocols import Observation
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log, log_sum

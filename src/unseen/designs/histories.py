@@ -177,9 +177,8 @@ class Histories(CaptureDesign):
         start = "The capture histories of a closed population were modelled as multinomial"
         if self.model == "dependent":
             return f"{start}, averaged over decomposable graphical models of dependence between the lists."
-        under = "averaged by their evidence over the models" if self.models else "under the model"
         return (
-            f"{start}, {under} {'; '.join(self.models or [str(self.model)])}, in which detection is constant (0) or "
+            f"{start}, {self._under_models}, in which detection is constant (0) or "
             "differs between occasions (t), after the first capture (b) or between individuals (h)."
         )
 

@@ -123,7 +123,7 @@ class Kinds(Product, Design):
         spreads = {} if self.model == "equal" else KINDS.rescaled("kinds")
         return {name: self.changed(_spread=spread) for name, spread in spreads.items()}
 
-    def _shares(self, total: Distribution, weight: float = 1.0) -> list[tuple[Share, Integrated]]:
+    def _shares(self, total: Distribution, weight: float = 1.0) -> list[tuple[Share, Any]]:
         """Each shape with its weight and the total that it implies. Kinds beyond those are too rare to forecast."""
         part = self.parts[0]
         if self.model is None:

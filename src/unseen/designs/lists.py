@@ -116,9 +116,8 @@ class Lists(CaptureDesign):
             return f"{start}, averaged over decomposable graphical models of dependence between them."
         if self.model == "independent":
             return f"{start}, with the lists independent and a rate for each."
-        under = "averaged by their evidence over the models" if self.models else "under the model"
         return (
-            f"{start}, with a logit for each list, {under} {'; '.join(self.models or [str(self.model)])}. Uneven means "
+            f"{start}, with a logit for each list, {self._under_models}. Uneven means "
             "a random effect for each individual, and linked a log-linear term for each pair of lists."
         )
 

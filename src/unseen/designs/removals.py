@@ -1,26 +1,19 @@
 """Removal, or depletion: animals are taken out pass by pass, and the catches dwindle."""
 
-import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, gammaln
 
 from unseen.core import validation as check
 from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details
-from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import percent
-from unseen.designs.design import Design, Seed, listing
-from unseen.designs.misfit import misfit
+from unseen.designs.design import Design, Product, Seed, listing
+from unseen.designs.passes import KnownPasses, UnknownPasses
 from unseen.errors import InputError
 from unseen.exact.protocols import Observation
-from unseen.exact.rates import Rate
 from unseen.numerics.arrays import Array
-from unseen.numerics.factorials import log_binomial, log_falling_ratio, log_rising_ratio
-from unseen.numerics.integration import LogDensity, find_peak, log_integral, nodes
-from unseen.numerics.logspace import in_blocks
 from unseen.priors.beta import Beta, as_detection
 
 MOST_PASSES = 1000
@@ -29,11 +22,9 @@ _CONSTANCY = (
     "Catchability is the same on every pass. The catches can hardly test this; if it falls, as when the easiest are "
     "caught first, the true total is higher. `sensitivity` shows by how much."
 )
-_FEW_TERMS = 2000  # up to here the quick closed form keeps eleven digits; beyond, its terms cancel
-_ZOOMS, _ZOOM_STEPS = 9, np.linspace(0, 1, 33)  # each narrows the hazard 16-fold: enough for the largest catch
 
 
-class Removals(Design):
+class Removals(Product, Design):
     """Each catch ~ Binomial(N − earlier catches, 1 − (1 − p)^effort), where p is the catchability per unit of effort.
 
     Nothing enters or leaves but the catch, and every animal is equally catchable on every pass.
@@ -72,29 +63,32 @@ class Removals(Design):
             0.0 if not catch and str(each) in ("0", "0.0") else check.positive(each, f"The effort on pass {at}")
             for at, (each, catch) in enumerate(zip(efforts, self.catches, strict=True), 1)
         )
-        made = np.array(self.effort) > 0
-        self._catches, self._effort = np.array(self.catches, dtype=float)[made], np.array(self.effort)[made]
+        self._made = made = np.array(self.effort) > 0
+        catches, effort = np.array(self.catches, dtype=float)[made], np.array(self.effort)[made]
         # The first pass, unlike an average one, stays the same as passes are added.
-        self._unit = float(self._effort[0]) if self.detection is None and made.any() else 1.0
-        self._effort /= self._unit
-        self._removed, self._is_even = self._catches.cumsum(), bool((self._effort == 1).all())
-        self.low = self.seen = sum(self.catches)
+        self._unit = float(effort[0]) if self.detection is None and made.any() else 1.0
         self.steps, self.separate = len(self.catches), check.flag(separate, "separate")
-        self.pool_key = None if separate else Removals
+        self.seen, self.pool_key = sum(self.catches), None if separate else Removals
 
+        self._passes: KnownPasses | UnknownPasses
         if self.prior:
-            self.tail = self.prior.a if made.any() else 0
-            return
+            per = "on the first pass" if self.detection is None else "per unit of effort"
+            self._passes = UnknownPasses(catches, effort / self._unit, self.prior, per)
+        else:
+            self._passes = KnownPasses(catches, effort, self._known_rates()[made])
+            self.if_improper = "With catchability 0, the catches say nothing."
+        self.low, self.high, self.tail = self.seen, self._passes.high, self._passes.tail
+
+    def _known_rates(self) -> Array:
         if isinstance(self.detection, tuple):
             check.same_length("detection", self.detection, "catches", self.catches)
             if None in self.detection:
                 raise InputError(f"Pass {self.detection.index(None) + 1} has no detection. Give one, from 0 to 1.")
-        rates = np.broadcast_to(np.array(self.detection, dtype=float), made.shape)[made]
-        with np.errstate(divide="ignore"):
-            self._hazards = -np.log1p(-rates)
-        self.tail = math.inf if rates.any() else 0
-        self.high = -1 if self._catches[rates == 0].any() else self._removed[rates == 1].min(initial=math.inf)
-        self.if_improper = "With catchability 0, the catches say nothing."
+        return np.broadcast_to(np.array(self.detection, dtype=float), self.steps)
+
+    @property
+    def parts(self) -> Sequence[Observation]:
+        return [self._passes]
 
     @property
     def data(self) -> Mapping[Hashable, int]:
@@ -102,7 +96,7 @@ class Removals(Design):
 
     @property
     def variants(self) -> Mapping[str, Observation]:
-        if not self.prior or (self.prior == Beta() and np.all(self._effort[:1] == 1)):
+        if not self.prior or (self.prior == Beta() and np.all(self._passes.effort[:1] == 1)):
             return {}
         return {"the default prior on detection": Removals(self.catches, None, self.effort)}
 
@@ -111,7 +105,7 @@ class Removals(Design):
         """A fall in catchability acts as a fall in effort, which is counted in the unit of the first pass."""
         if not self._assumes_constancy:
             return {}
-        passes = np.maximum(np.cumsum(np.array(self.effort) > 0) - 1, 0)
+        passes = np.maximum(np.cumsum(self._made) - 1, 0)
         return {
             f"catchability falls {percent(fall)} a pass": Removals(
                 self.catches,
@@ -124,15 +118,15 @@ class Removals(Design):
 
     @property
     def _assumes_constancy(self) -> bool:
-        return len(self._catches) > 1 and not isinstance(self.detection, tuple)
+        return len(self._passes.catches) > 1 and not isinstance(self.detection, tuple)
 
     def details(self, total: Distribution, level: float) -> Details:
         return Details(assumptions=[_CONSTANCY] if self._assumes_constancy else [])
 
     def under(self, prior: Beta) -> "Removals | None":
-        if not self.prior or not len(self._effort):
+        if not self.prior or not self._made.any():
             return None
-        return Removals(self.catches, prior, np.array(self.effort) / self._unit / self._effort[0], separate=True)
+        return Removals(self.catches, prior, np.array(self.effort) / self.effort[self._made.argmax()], separate=True)
 
     def pool(self, others: Sequence["Removals"]) -> "Removals":
         series = [self, *others]
@@ -151,63 +145,6 @@ class Removals(Design):
         detection = self.detection[:steps] if isinstance(self.detection, tuple) else self.detection
         return Removals(self.catches[:steps], detection, self.effort[:steps], separate=self.separate)
 
-    def log_likelihood(self, total: Array) -> Array:
-        integrated = self.prior and not self._is_even
-        return in_blocks(self._log_likelihood, total, cost=len(self._catches) * (20 if integrated else 1))
-
-    def _log_likelihood(self, total: Array) -> Array:
-        if not (prior := self.prior):
-            hazards = self._hazards * self._effort
-            return self._log_passes(total, -np.expm1(-hazards), np.exp(-hazards))
-        if not self._is_even:
-            return log_integral(*self._over_hazard(total, prior))
-        if prior.a + prior.b + self.low <= _FEW_TERMS:
-            return self._log_averaged(total, prior)
-        return prior.log_average(
-            lambda *rates: self._log_passes(total, *(rate[:, None] for rate in rates)), self.low, self._misses(total)
-        )
-
-    def _log_averaged(self, total: Array, prior: Beta) -> Array:
-        """N! / ((N − caught)! Π catch!) × B(a + caught, b + misses) / B(a, b), which holds for equal efforts."""
-        hits, misses = prior.a + self.low, prior.b + self._misses(total)
-        constant = gammaln(hits) - gammaln(self._catches + 1).sum() - betaln(prior.a, prior.b)
-        powers = self.low * np.log(np.maximum(total, 1) / misses) - prior.a * np.log(misses)
-        return np.asarray(constant + powers + log_falling_ratio(total, self.low) - log_rising_ratio(misses, hits))
-
-    def _log_passes(self, total: Array, rates: Array, miss_rates: Array) -> Array:
-        return np.asarray(log_binomial(self._catches, total[..., None] - self._removed, rates, miss_rates).sum(axis=-1))
-
-    def _misses(self, total: Array) -> Array:
-        return np.asarray((total - self.low) * self._effort.sum() + (self.low - self._removed) @ self._effort)
-
-    def _over_hazard(self, total: Array, prior: Beta) -> tuple[LogDensity, Array]:
-        """Prior × likelihood as a density of log h, where h = −log(1 − p), and a guess at its peak."""
-        guess = (prior.a + self.low) / (prior.b + self._misses(total) + (prior.a + self._catches @ self._effort) / 2)
-        # The passes are costly, so they are evaluated at the guess alone; the change from there is simple.
-        hazards = guess[:, None] * self._effort
-        caught = -np.expm1(-hazards)
-        at_guess = self._log_passes(total, caught, np.exp(-hazards)) - betaln(prior.a, prior.b)
-        misses = self._misses(total)
-
-        def log_density(log_hazard: Array) -> Array:
-            hazard = np.exp(np.clip(log_hazard, -600, 100))
-            hits = np.log(-np.expm1(-hazard[..., None] * self._effort) / caught[:, None]) @ self._catches
-            log_prior = (prior.a - 1) * np.log(-np.expm1(-hazard) / hazard) + prior.a * log_hazard - prior.b * hazard
-            hits += self.low * np.minimum(log_hazard + 600, 0)
-            return np.asarray(at_guess[:, None] + hits - misses[:, None] * (hazard - guess[:, None]) + log_prior)
-
-        return log_density, np.log(guess)
-
-    def rates(self, total: Distribution) -> Mapping[str, Rate]:
-        if not self.prior:
-            return {}
-        if self._is_even:
-            return {"detection": self.prior.posterior(self.low, self._misses, total)}
-        totals, masses = total.atoms()
-        name = "detection on the first pass" if self.detection is None else "detection per unit of effort"
-        log_density, guess = self._over_hazard(totals, self.prior)
-        return {name: Rate.given(log_density, find_peak(log_density, guess), masses, _logit)}
-
     def further(self, catches: Any, stretch: float = 1) -> "Removals":
         """More passes like the last, or `stretch` times as long."""
         detection = self.detection[-1] if isinstance(self.detection, tuple) else self.detection
@@ -217,51 +154,10 @@ class Removals(Design):
     def draw_chances(self, totals: Array, random: np.random.Generator) -> Array:
         """For each total, a draw of the chance of capture on a `further` pass, given these catches."""
         further = self.further([0])
-        if not self.prior:
-            return np.asarray(-np.expm1(-further._hazards * further.effort))
-        log_density, guess = self._over_hazard(totals.astype(float), self.prior)
-        points, log_widths = nodes(*find_peak(log_density, guess), spacing=0.1)
-        chosen = np.argmax(log_density(points) + log_widths + random.gumbel(size=points.shape), axis=1)
-        return np.asarray(-np.expm1(-np.exp(points[np.arange(len(totals)), chosen]) * further.effort / self._unit))
-
-    def notes(self, total: Distribution) -> Iterator[Note]:
-        if not self.low:
-            return
-        yield from self._misfit()
-        if not self.prior:
-            return
-        passes = np.arange(len(self._catches))
-        if len(passes) == 1:
-            yield Note(
-                NoteKind.UPPER_END,
-                "One pass cannot show how catchable the animals are, so the priors decide the top of the interval.",
-            )
-        elif (passes - passes.mean()) @ (self._catches / self._effort) >= 0:
-            yield Note(
-                NoteKind.UPPER_END,
-                "The catches are not falling, so the prior decides the top of the interval. Make more passes.",
-            )
-
-    def _misfit(self) -> Iterator[Note]:
-        """Judged at the total, and if need be the catchability, that suit the catches best."""
-        if not self.prior:
-            return iter(self._misfit_at(self._hazards * self._effort[None], fitted=1))
-        low, high, shares = 1e-4, 50.0, self._effort / self._effort.sum()
-        for _ in range(_ZOOMS):
-            overall = low * (high / low) ** _ZOOM_STEPS
-            hazards = overall[:, None] * shares
-            if not (notes := self._misfit_at(hazards, fitted=2)):
-                break  # a better hazard could only fit better still
-            log_chances = np.log(-np.expm1(-hazards)) - (hazards.cumsum(axis=1) - hazards)
-            best = int(np.argmax(log_chances @ self._catches - self.low * np.log(-np.expm1(-overall))))
-            low, high = overall[np.clip([best - 1, best + 1], 0, len(overall) - 1)]
-        return iter(notes)
-
-    def _misfit_at(self, hazards: Array, *, fitted: int) -> list[Note]:
-        """Each row has a hazard for every pass."""
-        totals = self.low / -np.expm1(-hazards.sum(axis=1))
-        left = totals[:, None] - self._removed + self._catches
-        return list(misfit(self._catches, left, -np.expm1(-hazards), np.ones(len(self._catches)), fitted=fitted))
+        if isinstance(self._passes, UnknownPasses):
+            hazards = self._passes.draw_hazards(totals.astype(float), random)
+            return np.asarray(-np.expm1(-hazards * further.effort / self._unit))
+        return np.asarray(1 - (1 - further._known_rates()) ** further.effort)
 
     @classmethod
     def simulate(cls, total: int, *, passes: int, detection: Any, effort: Any = None, seed: Seed = None) -> "Removals":
@@ -301,8 +197,3 @@ class Removals(Design):
             return f"catches {listing(self.catches)}{effort}; detection unknown, with prior {self.prior}{per}"
         rates = listing(check.flat_list(self.detection, "Detection"))
         return f"catches {listing(self.catches)}{effort}; detection {rates}"
-
-
-def _logit(log_hazard: Array) -> Array:
-    hazard = np.exp(np.clip(log_hazard, -600, 100))
-    return np.asarray(log_hazard + hazard + np.log(-np.expm1(-hazard) / hazard))

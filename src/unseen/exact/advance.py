@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, Tabulated
+from unseen.core.distribution import Distribution
 from unseen.core.notes import Note
+from unseen.core.tabulated import Tabulated
 from unseen.errors import InputError
 from unseen.exact import probing
 from unseen.exact.derived import decay

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from unseen.core.distribution import Mixture
+from unseen.core.mixture import Mixture
 from unseen.core.notes import Note, NoteKind
 from unseen.core.wording import percent
 from unseen.errors import ImpossibleDataError, ImproperPosteriorError

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, Tabulated, pooled
+from unseen.core.distribution import Distribution
 from unseen.core.quantity import Quantity
+from unseen.core.tabulated import Tabulated, pooled
 from unseen.core.wording import percent
 from unseen.errors import InputError
 from unseen.exact.cloud import Cloud

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, Tabulated
+from unseen.core.distribution import Distribution
+from unseen.core.tabulated import Tabulated
 from unseen.errors import InputError
 from unseen.exact import probing
 from unseen.exact.model import Model

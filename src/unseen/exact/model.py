@@ -91,6 +91,11 @@ class Model:
         found = [self.replacing(each, each.variants) for each in self.observations if each.variants]
         return {name: model for models in found for name, model in models.items()}
 
+    @property
+    def no_data(self) -> list[Observation]:
+        """Observations that say nothing, but keep these unknowns and their total."""
+        return [_Shape(self)] if len(self.unknowns) > 1 else []
+
     def replacing(self, old: Observation, choices: Mapping[str, Observation]) -> dict[str, "Model"]:
         at = self.observations.index(old)
         earlier, later = self.observations[:at], self.observations[at + 1 :]
@@ -164,6 +169,22 @@ class Model:
             arguments = [cells[self.name(name)] for name in factor.unknowns]
             logs += by_table(function, *arguments) if len(arguments) == 1 else function(*arguments)
         return logs
+
+
+class _Shape(Observation):
+    """No data: it only carries a model's unknowns, and how they add up to the total."""
+
+    tail = 0
+
+    def __init__(self, model: Model) -> None:
+        self.unknowns, self._weights = model.unknowns, model.total_weights
+
+    @property
+    def total_weights(self) -> Mapping[str, int]:
+        return self._weights
+
+    def log_likelihood(self, *values: Array) -> Array:
+        return np.zeros(())
 
 
 def _unknowns(factors: Sequence[Factor]) -> tuple[dict[str, int], str]:

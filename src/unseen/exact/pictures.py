@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, Tabulated
+from unseen.core.distribution import Distribution
 from unseen.core.heat import HeatMap
+from unseen.core.tabulated import Tabulated
 from unseen.exact.cloud import Cloud
 from unseen.exact.protocols import TOTAL
 from unseen.exact.rates import Rate

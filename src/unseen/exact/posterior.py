@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unseen.core.deferred import Deferred
 from unseen.core.distribution import Distribution, checked_level
 from unseen.core.exhibits import Details
 from unseen.core.notes import Note
 from unseen.core.quantity import Quantity
 from unseen.core.validation import positive, probability
-from unseen.core.wording import shown
 from unseen.display import Displayed
 from unseen.errors import ImproperPosteriorError, InputError, UnseenError
 from unseen.exact import frames, notes
 from unseen.exact.advance import Advanced
 from unseen.exact.average import Average, solve
+from unseen.exact.chain import Chain, checked, flattened
 from unseen.exact.cloud import Cloud, cloud_of
 from unseen.exact.continuous import ContinuousPrior, Marginalised, MixedPrior, whole_model
 from unseen.exact.derived import derive
@@ -27,14 +28,10 @@ from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL, Observation, Prior, pooled
 from unseen.exact.rates import Rate
 from unseen.exact.solution import LeftOut, Solution
-from unseen.numerics.arrays import Array
 from unseen.progress import working
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# A linked list, newest first, so that an update copies nothing.
-Chain = tuple[tuple[Observation, ...], "Chain"] | None
 
 
 class RelativeEvidence(float):
@@ -44,7 +41,7 @@ class RelativeEvidence(float):
         return f"{float(self)!r} (up to the improper prior's constant)"
 
 
-class Posterior(Distribution, Displayed):
+class Posterior(Deferred, Displayed):
     """The distribution of the total, given the data, as `estimate` returns it.
 
     It has every method of `Distribution`. It never changes: `update` and `advance` return a new one.
@@ -59,7 +56,7 @@ class Posterior(Distribution, Displayed):
 
     def __init__(self, prior: Prior | None, observations: Sequence[Observation], limits: Mapping[str, int]) -> None:
         self.given_prior, self.limits = prior, limits
-        self._history: Chain = (_checked(observations), None)
+        self._history: Chain = (checked(observations), None)
         self._unpooled: Chain = self._history
 
     def update(self, *observations: Observation) -> "Posterior":
@@ -83,18 +80,18 @@ class Posterior(Distribution, Displayed):
         (2, 2)
         """
         later = Posterior(self.given_prior, (), self.limits)
-        later._history = (_checked(observations), self._history)
+        later._history = (checked(observations), self._history)
         later._unpooled = (observations, (self.model.observations, None) if "model" in vars(self) else self._unpooled)
         return later
 
     @property
     def observations(self) -> tuple[Observation, ...]:
         """All the data, as they were given; after `advance`, those given since."""
-        return _flattened(self._history)
+        return flattened(self._history)
 
     @cached_property
     def model(self) -> Model:
-        return whole_model(self.given_prior, pooled(_flattened(self._unpooled)), self.limits)
+        return whole_model(self.given_prior, pooled(flattened(self._unpooled)), self.limits)
 
     @cached_property
     def solution(self) -> Solution:
@@ -150,8 +147,7 @@ class Posterior(Distribution, Displayed):
     @cached_property
     def before(self) -> "Posterior | None":
         """The prior within the limits, as a distribution; None if it is improper."""
-        model = self.model
-        before = Posterior(model.prior, [Shape(model)] if len(model.unknowns) > 1 else [], model.limits)
+        before = Posterior(self.prior, self.model.no_data, self.model.limits)
         try:
             before.solution  # noqa: B018
         except ImproperPosteriorError:
@@ -239,9 +235,9 @@ class Posterior(Distribution, Displayed):
         >>> socks.derive(lambda total: total > 50)
         <Chance: 3...%>
         """
-        checked = UserFunction(function, "function")
+        own = UserFunction(function, "function")
         with working("Deriving"):
-            return derive(self.solution, checked, self.cloud if self.continuous.keys() & checked.names else None)
+            return derive(self.solution, own, self.cloud if self.continuous.keys() & own.names else None)
 
     def advance(self, *, survival: float = 1, arrivals: float = 0) -> "Posterior":
         """Let the population change before the next look, which `update` then adds.
@@ -351,34 +347,6 @@ class Posterior(Distribution, Displayed):
         """
         return frames.whole_table(self.solution, self.log_prior_mass)
 
-    @property
-    def ends(self) -> tuple[float, float]:
-        return self.total.ends
-
-    def mean(self) -> float:
-        return self.total.mean()
-
-    def std(self) -> float:
-        return self.total.std()
-
-    def mode(self) -> int:
-        return self.total.mode()
-
-    def log_mass(self, values: Array) -> Array:
-        return self.total.log_mass(values)
-
-    def mass_up_to(self, values: Array) -> Array:
-        return self.total.mass_up_to(values)
-
-    def mass_above(self, values: Array) -> Array:
-        return self.total.mass_above(values)
-
-    def quantiles(self, levels: Array) -> Array:
-        return self.total.quantiles(levels)
-
-    def rough_quantiles(self, levels: Array) -> Array:
-        return self.total.rough_quantiles(levels)
-
     def __repr__(self) -> str:
         try:
             return "\n".join([super().__repr__(), *(f"Note: {note}" for note in self.notes)])
@@ -389,37 +357,3 @@ class Posterior(Distribution, Displayed):
         # The sums travel too, so that work done in another process is not done again. A long chain would not pickle.
         cache = {name: value for name, value in vars(self).items() if name not in ("_history", "_unpooled", "cloud")}
         return Posterior, (self.given_prior, self.observations, self.limits), cache
-
-
-class Shape(Observation):
-    """No data: it only carries a model's unknowns, and how they add up to the total."""
-
-    tail = 0
-
-    def __init__(self, model: Model) -> None:
-        self.unknowns, self._weights = model.unknowns, model.total_weights
-
-    @property
-    def total_weights(self) -> Mapping[str, int]:
-        return self._weights
-
-    def log_likelihood(self, *values: Array) -> Array:
-        return np.zeros(())
-
-
-def _checked(observations: Sequence[Any]) -> tuple[Observation, ...]:
-    for observation in observations:
-        if not isinstance(observation, Observation):
-            raise InputError(
-                f"Expected an observation, such as Counts([2], detection=0.3), but got {shown(observation)}. "
-                "Give a prior by name, as prior=..."
-            )
-    return tuple(observations)
-
-
-def _flattened(chain: Chain) -> tuple[Observation, ...]:
-    batches = []
-    while chain:
-        batch, chain = chain
-        batches.append(batch)
-    return tuple(observation for batch in reversed(batches) for observation in batch)

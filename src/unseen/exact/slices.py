@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from unseen.core.distribution import Mixture
+from unseen.core.mixture import Mixture
 from unseen.exact.derived import Linear
 from unseen.exact.line import highest_moment, spread
 from unseen.exact.model import Model

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, Tabulated
+from unseen.core.distribution import Distribution
+from unseen.core.tabulated import Tabulated
 from unseen.errors import InputError
 from unseen.exact.model import Model
 from unseen.exact.protocols import TOTAL

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class Spread(Distribution):
         self, log_weight: Callable[[Array], Array], ends: Range, pieces: Pieces, edge: float, tail: float, beyond: float
     ) -> None:
         self._log_weight, self._ends, self._edge, self._tail = log_weight, ends, edge, tail
+        self._inputs = log_weight, ends, pieces, edge, tail, beyond
         self._points, self._panels = points, panels = pieces.points, pieces.panels
         weights, top = scaled(np.concatenate([points.logs, panels.log_sums(), [beyond]]))
         # The logarithm of a huge weight has lost digits, so the masses are divided by their sum outside it.
@@ -35,12 +37,16 @@ class Spread(Distribution):
         self._up_to = self._masses.cumsum()
         self._before = self._up_to - self._masses
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The rest is several times larger, and quick to work out again.
+        return Spread, self._inputs
+
     def _share(self, logs: Array) -> Array:
         return np.asarray(np.exp(logs - self._top) / self._whole)
 
     @cached_property
     def _after(self) -> Array:
-        return np.append(np.cumsum(self._masses[:0:-1])[::-1], 0.0) + math.exp(self._log_beyond)
+        return np.asarray(np.append(np.cumsum(self._masses[:0:-1])[::-1], 0.0) + math.exp(self._log_beyond))
 
     @cached_property
     def _running(self) -> Array:
@@ -74,7 +80,7 @@ class Spread(Distribution):
             return math.inf
         mean = self.mean()
         beyond = self._beyond(2) - 2 * mean * self._beyond(1) + mean**2 * self._beyond(0)
-        return math.sqrt(max(self._node_masses @ (self._nodes - mean) ** 2 + beyond, 0))
+        return math.sqrt(max(float(self._node_masses @ (self._nodes - mean) ** 2) + beyond, 0))
 
     def mode(self) -> int:
         heights = self._by_node(self._panels.heights)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from unseen.core import validation as check
-from unseen.core.distribution import Tabulated
 from unseen.core.notes import Note
+from unseen.core.tabulated import Tabulated
 from unseen.core.wording import plural, shown
 from unseen.errors import InputError
 from unseen.exact.functions import UserWeight

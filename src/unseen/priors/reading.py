@@ -16,7 +16,8 @@ from unseen.exact.protocols import TOTAL, Prior
 from unseen.priors.adapters import Independent, LogWeights, SciPyPrior, WeightTable
 from unseen.priors.beta import Beta
 from unseen.priors.continuous import Continuous, SciPyContinuous, scipy_support
-from unseen.priors.families import Between, Binomial, Flat, NegBinomial, Poisson, Power, Uniform
+from unseen.priors.counting import Binomial, NegBinomial, Poisson
+from unseen.priors.families import Between, Flat, Power, Uniform
 from unseen.priors.socks import Baath
 from unseen.priors.syntax import parse_call
 

@@ -13,7 +13,7 @@ from unseen.exact.protocols import TOTAL, Prior
 from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import by_table, leading, log, log_dot
 from unseen.numerics.search import Range
-from unseen.priors.families import NegBinomial
+from unseen.priors.counting import NegBinomial
 
 SOCKS = {"pairs": 2, "singletons": 1}
 

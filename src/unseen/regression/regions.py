@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from unseen.core.distribution import Tabulated, pooled
 from unseen.core.exhibits import Details, Exhibit, Intervals, Map, records
 from unseen.core.notes import Note
+from unseen.core.tabulated import Tabulated, pooled
 from unseen.core.wording import level_words, plural
 from unseen.errors import InputError
 from unseen.progress import track

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from unseen.core.distribution import Distribution, Tabulated, tabulate
+from unseen.core.distribution import Distribution
 from unseen.core.extent import Extent
 from unseen.core.quantity import Quantity
+from unseen.core.tabulated import Tabulated, tabulate
 from unseen.core.wording import listed, quoted
 from unseen.errors import InputError
 from unseen.formulas.variables import as_labels, in_order

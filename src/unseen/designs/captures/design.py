@@ -98,6 +98,15 @@ class CaptureDesign(Product, Design):
     def low(self) -> float:  # type: ignore[override]
         return self._table.seen
 
+    @property
+    def _names(self) -> Sequence[str]:
+        return [*self.models] or [str(self.model)]
+
+    @property
+    def _under_models(self) -> str:
+        under = "averaged by their evidence over the models" if self.models else "under the model"
+        return f"{under} {'; '.join(self._names)}"
+
     def _terms(self, model: str) -> LogitTerms:
         family, _, shape = model.partition(", ")
         return replace(self.families.get(family, LogitTerms()), shape=shape or None, individuals=self._individuals)
@@ -107,7 +116,7 @@ class CaptureDesign(Product, Design):
 
     @property
     def _has_shapes(self) -> bool:
-        return any(self._terms(name).shape for name in self.models or [str(self.model)])
+        return any(self._terms(name).shape for name in self._names)
 
     @property
     def data(self) -> Mapping[Hashable, int]:
@@ -118,7 +127,7 @@ class CaptureDesign(Product, Design):
             return {"a quarter of the prior's weight": DependentLists(self._table, self._labels, weight=0.25)}
         # Any prior on detection acts like a recapture or two, which shows where there are few real ones.
         scarce = self._table.recaptures.sum() <= _FEW_RECAPTURES
-        plain = not any(self._terms(name).response or self._has_shapes for name in self.models or [str(self.model)])
+        plain = not any(self._terms(name).response or self._has_shapes for name in self._names)
         if self._table.columns > 1 and plain and (scarce or separate_rates):
             return {"the recaptures alone": recaptures_of(self._table)}
         return {}
@@ -189,7 +198,7 @@ class CaptureDesign(Product, Design):
 
     @property
     def _background(self) -> dict[str, str]:
-        terms = [self._terms(name) for name in self.models or [str(self.model)]]
+        terms = [self._terms(name) for name in self._names]
         if not any(each.shape or each.links or (each.response and each.columns) for each in terms):
             return {}
         spreads = {

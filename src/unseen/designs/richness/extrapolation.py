@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.core.distribution import Distribution, tabulate
+from unseen.core.distribution import Distribution
+from unseen.core.tabulated import tabulate
 from unseen.designs.integrated import Integrated
 from unseen.exact.protocols import Observation
 from unseen.numerics.arrays import Array
