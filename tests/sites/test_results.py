@@ -172,3 +172,12 @@ def test_the_words_name_the_model(fit):
 def test_simulations_refused(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         simulate_sites(**{"sites": 5, "visits": 3, "abundance": 2, "detection": 0.5} | settings)
+
+
+@pytest.mark.parametrize("dispersed", [False, True])
+def test_the_verdict_of_a_check_that_stops_early_is_that_of_all_its_replicates(dispersed):
+    means = [1, 30] * 20 if dispersed else 5
+    fit = fit_sites(simulate_sites(40, 3, means, 0.5, seed=2), family="poisson")
+    failed, chances = set(fit.check.failed), fit.check.statistics["p_value"]
+    assert bool(failed) == dispersed
+    assert set(chances.index[chances < 0.005]) <= failed <= set(chances.index[~chances.between(0.005, 0.995)])

@@ -36,7 +36,7 @@ def spatial(
         A formula, as in R, for the log of the density, in the columns of the region.
     detection
         A formula for the log rate of capture, in the traps' columns, a class such as sex, occasion and caught_before.
-        Left out, a response to capture is weighed by its evidence; 1 is the textbook model.
+        Left out, a response to capture and differences between animals are weighed; 1 is the textbook model.
     movement
         A formula for the log of the scale of movement, in a class such as sex.
     region

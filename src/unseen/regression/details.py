@@ -114,7 +114,7 @@ def _coefficients(fit: "Fit[Any]") -> Details:
             f"log likelihood {likeliest.log_likelihood:,.2f}, AIC {likeliest.aic:,.2f} "
             f"({likeliest.family}{'; at a boundary' if likeliest.at_boundary else ''})"
         )
-    links = ", ".join(f"{each.parameter.link} for {name}" for name, each in fit.model.predictors.items())
+    links = ", ".join(each.parameter.on_link for each in fit.model.predictors.values())
     rows = records(table)
     spreads, levels = (records(fit.spreads), records(fit.random_effects)) if fit.model.factors else ([], [])
     exhibits = {}
