@@ -200,3 +200,10 @@ def test_a_species_with_a_remark_is_not_left_out_unasked(read, label):
         read(text, read_removals, **chosen)
     advice = ADVICE.search(str(refusal.value))[1]
     assert read(text, read_removals, **pasted(chosen, advice)).arguments == {"catches": [2, 1]}
+
+
+@pytest.mark.parametrize(("names", "advice"), [("wren,robin", "wren"), ("May,June", "May,June"), ("A,B", "A,B")])
+def test_the_names_of_a_few_sites_columns_say_whether_they_are_likelier_species_or_visits(read, names, advice):
+    with pytest.raises(InputError) as refusal:
+        read(wide(names, [[2, 3], [0, 1], [4, 0]]), tables.read_survey)
+    assert ADVICE.search(str(refusal.value))[1] == f"--count={advice}"

@@ -7,7 +7,7 @@ import numpy as np
 from unseen.core.wording import listed, quoted
 from unseen.numerics.arrays import Array
 from unseen.tables import limits
-from unseen.tables.cells import BLANKS, NUMBER, TEXT
+from unseen.tables.cells import BLANKS, NUMBER, TEXT, day_from_month
 from unseen.tables.column import PRESENCES, Column
 from unseen.tables.guards.doubt import Doubt
 from unseen.tables.guards.populations import likely_labels
@@ -26,6 +26,7 @@ _PARTS = TRAITS | {
 _ALIKE = 4  # the mean counts of two visits seldom differ by a greater factor
 _BEYOND_CHANCE = 3  # standard errors
 _TELLING_SITES = 20
+_TIMES = ("dawn", "dusk", "morning", "evening", "early", "late", "spring", "summer", "autumn", "before")
 _SPECIES_STEMS = ("spec", "taxa", "otu", "asv", "kind", "morph", "morphospecies")
 
 
@@ -75,9 +76,11 @@ def no_counts(table: Table, options: ReadOptions) -> Doubt:
     if not visits and len(names := _fellow_visits(best, [each for each in free if each in spare])) > 1:
         as_visits = {f"{listed(names)} are visits": option("count", ",".join(names))}
         as_species = {f"each is a species, and you want {quoted(best.name)}": option("count", best.name)}
-        counts = _complete_rows([table.column(name) for name in names])
-        unrelated = len(counts) >= _TELLING_SITES and not set.intersection(*(set(words(name)) for name in names))
-        named = as_species | as_visits if unrelated and not _agree(counts) else as_visits | named
+        if len(table) == 1 or _named_like_visits(names):
+            named = as_visits | named
+        else:
+            agree = _agree(_complete_rows([table.column(name) for name in names]))
+            named = as_visits | as_species if agree else as_species | as_visits
     # A count of a few species or parts is now and then 0, which a measurement never is.
     is_likely = _named_like_counts(best) or 0 in best.rough_numbers()
     return Doubt(problem, named | animals if is_likely else animals | named)
@@ -92,6 +95,12 @@ def _fellow_visits(best: Column, spare: list[Column]) -> list[str]:
         return []
     sizes = {each.name: np.log1p(np.nansum(abs(each.rough_numbers())) / len(each.cells)) for each in spare}
     return [name for name, size in sizes.items() if abs(size - sizes[best.name]) < np.log(_ALIKE)]
+
+
+def _named_like_visits(names: list[str]) -> bool:
+    """As "Pass I, Pass II", "A, B", "May, June" and "dawn, dusk" are, and "wren, robin" are not."""
+    timely = (len(name) < 3 or plain(name) in _TIMES or np.isfinite(day_from_month(name)) for name in names)
+    return any(timely) or bool(set.intersection(*(set(words(name)) for name in names)))
 
 
 def species_as_visits(table: Table, columns: list[Column], stem: str) -> Doubt | None:
@@ -115,9 +124,9 @@ def _complete_rows(columns: list[Column]) -> Array:
 
 def _correlations(counts: Array) -> Array:
     """Of each pair of columns that vary, in standard errors."""
-    varying = counts[:, np.ptp(counts, axis=0) > 0].T
-    pairs = np.corrcoef(varying)[np.triu_indices(len(varying), 1)] if len(varying) > 1 else np.zeros(1)
-    return np.asarray(pairs * np.sqrt(len(counts) - 1))
+    if len(varying := counts[:, (counts != counts[:1]).any(axis=0)].T) < 2:
+        return np.zeros(1)
+    return np.asarray(np.corrcoef(varying)[np.triu_indices(len(varying), 1)] * np.sqrt(len(counts) - 1))
 
 
 def _agree(counts: Array) -> bool:
