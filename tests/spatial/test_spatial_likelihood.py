@@ -168,6 +168,20 @@ def test_the_slopes_are_those_of_the_likelihood(detector, settings):
     assert slopes[0] == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize("detector", ["proximity", "multi"])
+def test_an_array_many_ranges_wide_agrees_with_brute_force(detector):
+    """Each animal, and each stretch of ground, is then near a different number of traps."""
+    x, y = np.random.default_rng(0).uniform(0, 1, (2, 150)) ** 2 * [[900], [600]]
+    traps, usage = pd.DataFrame({"trap": range(150), "x (m)": x, "y (m)": y}), np.ones((OCCASIONS, 150))
+    log = simulate_spatial(traps, OCCASIONS, 0.6, 0.6, 22, detector=detector).astype(int).assign(sex="f", dead=0)
+    density, point, at = somewhere(build(log, traps, detector=detector, detection="1"), 0, 0.1)
+    level, rate, scale = (np.exp(at[name]["Intercept"]) for name in ("density", "detection", "movement"))
+    mask = np.mgrid[-120:1020:12, -120:720:12].reshape(2, -1).T
+    classes = [("all", np.full(len(mask), level), scale, lambda *_: rate)]
+    expected = brute_force(log, traps, usage, detector, mask, 12**2 / 1e4, classes)
+    assert density.log_likelihood(point)[0] == pytest.approx(expected, abs=0.003)
+
+
 def test_grids_far_apart_add_up_and_cost_no_more():
     log, traps, _ = survey("multi")
     far = traps.assign(**{"trap": traps["trap"] + 12, "x (m)": traps["x (m)"] + 3e5, "y (m)": traps["y (m)"] + 2e5})

@@ -29,13 +29,13 @@ class Catch:
     """The expected number of animals caught at least once: ∫ D (1 − exp(−hazard))."""
 
     def __init__(self, grid: TrapArray, ground: Ground, band: Band, peak_hazard: float) -> None:
-        self._parts, tallies = [], grid.tally(grid.kinds[0])[None, None]
+        self._parts, survey = [], grid.tally(grid.kinds[0])
         # The ground on which capture is all but certain has a sharp edge, which needs closer nodes.
         spacing = min(max(1 - np.log(2 * peak_hazard) / 10, _CLOSEST_SPACING), ground.widest_spacing)
         for tiles, hazards in grid.tiles(band.greatest, spacing * band.least):
             chosen = (hazards > np.exp(-_DEPTH) * grid.effort.mean()) & ground.cover(tiles)
             for some in alike(chosen.sum(axis=(1, 2)), _NODES_AT_ONCE):
-                nodes = ChosenNodes(tiles[some], chosen[some])
+                nodes, tallies = ChosenNodes(tiles[some], chosen[some]), np.tile(survey, (len(some), 1, 1))
                 self._parts.append((Hazards(grid, band, nodes, tallies), ground.areas(nodes)))
 
     def expected(self, point: Point, into: PointSlopes | None = None) -> Array:
