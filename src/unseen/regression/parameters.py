@@ -25,13 +25,15 @@ class Parameter:
     """Of its average."""
     slopes_sd: float
     """Of all the covariates' effects together."""
+    called: str = ""
+    """In sentences and headings, if its name says too little."""
 
     def natural(self, predictor: Array) -> Array:
         return np.asarray(expit(predictor) if self.link == "logit" else np.exp(np.minimum(predictor, _LARGEST_LOG)))
 
     @property
     def on_link(self) -> str:
-        return f"log {self.name}" if self.link == "log" else f"logit of {self.name}"
+        return f"{'log' if self.link == 'log' else 'logit of'} {self.called or self.name}"
 
 
 @dataclass(frozen=True)
