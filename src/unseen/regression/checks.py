@@ -116,9 +116,6 @@ class FitCheck:
         return {"observed": observed, "median": median, "low": low, "high": high}
 
 
-check_fit = FitCheck
-
-
 def _simulated(posterior: CoefficientPosterior, plan: Discrepancies, rng: np.random.Generator) -> Iterator[_Replicates]:
     """The first few replicates, and then all of them."""
     terms, chosen = posterior.model.terms(plan.rows), rng.permutation(resample(posterior.weights, _REPLICATES, rng))

@@ -21,7 +21,7 @@ from unseen.errors import InputError
 from unseen.numerics.arrays import Array
 from unseen.regression import export, notes, regions, summaries, wording
 from unseen.regression.cells import NewPlaces
-from unseen.regression.checks import FitCheck, check_fit
+from unseen.regression.checks import FitCheck
 from unseen.regression.details import fit_details
 from unseen.regression.effects import Effect, effects
 from unseen.regression.maximum import MaximumLikelihood, maximise
@@ -192,7 +192,7 @@ class Fit(Displayed, ABC, Generic[ModelType]):
     @cached_property
     def sampling_error(self) -> dict[str, float]:
         """By about how much the total's `low`, `median` and `high` would differ with another seed (one sd)."""
-        errors = map(self.drawn.sampling_error, summaries.interval_levels(self.level))
+        errors = self.drawn.sampling_errors(summaries.interval_levels(self.level))
         return dict(zip(("low", "median", "high"), errors, strict=True))
 
     @cached_property
@@ -223,7 +223,7 @@ class Fit(Displayed, ABC, Generic[ModelType]):
     @cached_property
     def check(self) -> FitCheck:
         """The data beside surveys simulated from the fit."""
-        return check_fit(self.posterior, self.level, stream(self.seed, "check"))
+        return FitCheck(self.posterior, self.level, stream(self.seed, "check"))
 
     @cached_property
     def max_log_likelihood(self) -> float:

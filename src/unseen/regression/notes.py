@@ -19,11 +19,12 @@ MAX_UPPER_LIMIT_RATIO = 1.15
 
 
 def misfit(check: FitCheck) -> list[Note]:
-    text = (
-        f"The model fits badly: {', and '.join(check.faults)} than it expects. The total may be off by more than "
-        f"its interval says. {check.advice}"
-    )
-    return [Note(NoteKind.MISFIT, text)] if check.faults else []
+    if not check.faults:
+        return []
+    *first, last = check.faults
+    faults = f"{', '.join(first)}, and {last}" if first else last
+    warning = "The total may be off by more than its interval says."
+    return [Note(NoteKind.MISFIT, f"The model fits badly: {faults} than it expects. {warning} {check.advice}")]
 
 
 def prior_decides(reason: str) -> Note:

@@ -1,6 +1,6 @@
 """Draws of a total: over all the units, and over groups of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,15 +34,16 @@ class DrawnTotal:
     def distribution(self) -> Tabulated:
         return tabulate(self.values, np.broadcast_to(self.weights, self.values.shape))
 
-    def sampling_error(self, level: float) -> float:
-        """The standard deviation of a quantile between seeds.
+    def sampling_errors(self, levels: Iterable[float]) -> Iterator[float]:
+        """The standard deviation of each of these quantiles between seeds.
 
         Draws may be spread evenly along a ridge, in order, so their noise is judged between neighbours.
         """
         total = self.distribution()
-        below = (self.values <= total.quantile(level)).mean(axis=0)
-        error = 2 * float(np.linalg.norm(np.diff(self.weights * (below - self.weights @ below)))) / 2**0.5
-        return (total.quantile(min(level + error, 1)) - total.quantile(max(level - error, 0))) / 4
+        for level in levels:
+            below = (self.values <= total.quantile(level)).mean(axis=0)
+            error = 2 * float(np.linalg.norm(np.diff(self.weights * (below - self.weights @ below)))) / 2**0.5
+            yield (total.quantile(min(level + error, 1)) - total.quantile(max(level - error, 0))) / 4
 
 
 def completed(fixed: Array, rate: Array, weights: Array, rng: np.random.Generator) -> list[DrawnTotal]:
