@@ -120,7 +120,7 @@ def test_the_evidence_finds_the_family(variation, family):
 
 def test_a_bad_fit_is_noted():
     fit = fit_sites(simulate_sites(200, 3, 6, 0.6, dispersion=1), family="poisson")
-    assert "fits badly: more sites had nothing seen, and sites differ more" in fit.notes[0]
+    assert "fits badly: more sites had nothing seen, sites differ more, and visits" in fit.notes[0]
 
 
 def test_the_seed_decides_everything_in_whatever_order_it_is_asked_for():
