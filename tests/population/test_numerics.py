@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from scipy import special
 
+from unseen.core.tabulated import pooled
 from unseen.numerics import factorials
 from unseen.numerics.integration import log_integral
 from unseen.numerics.interpolation import Interpolant
@@ -79,3 +80,10 @@ def test_searches_are_exact_in_wide_ranges():
     assert list(first_true(lambda probes: probes >= wanted[:, None], np.zeros(3), np.full(3, 1e12))) == list(wanted)
     (rows, columns), top = highest(lambda x, y: -np.abs(x - 1234567) - np.abs(y - 89), [(0, 1e9), (0, 1e6)], 4096)
     assert (list(rows), list(columns), top) == ([1234567], [89], 0)
+
+
+def test_pooling_counts_the_near_values_and_sorts_the_far():
+    values = np.array([[7.0, 5, 1e15], [5, 11, 1e15]])
+    distinct, logs = pooled(values, np.broadcast_to([1.0, 2, 4], values.shape))
+    assert distinct.tolist() == [5, 7, 11, 1e15]
+    assert np.exp(logs) == pytest.approx([3, 1, 2, 8])

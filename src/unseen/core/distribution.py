@@ -413,7 +413,7 @@ def ranged_frame(name: str, firsts: Array, lasts: Array, columns: dict[str, Arra
 
 def _ranges(quantiles: Callable[[Array], Array], count: int) -> tuple[Array, Array]:
     """The first and last values of at most `count` ranges that cover all but 2e-9, finest in the tails."""
-    cuts = quantiles(ndtr(np.linspace(-6, 6, count)))
+    cuts = quantiles(ndtr(np.arange(count) * (12 / (count - 1)) - 6))
     lasts = np.unique(cuts[np.isfinite(cuts)])
     return np.concatenate([lasts[:1], lasts[:-1] + 1]), lasts
 

@@ -49,8 +49,7 @@ class Integrated(Observation):
         self.joint, self.low, self.tail = joint, joint.low, joint.tail
 
     def log_likelihood(self, total: Array) -> Array:
-        places, last = np.log1p(total - self.low), self._curve.knots[-1]
-        return np.asarray(self._curve.spline(np.minimum(places, last)) - self.tail * np.maximum(places - last, 0))
+        return self._curve.spline.continued(np.log1p(total - self.low), -self.tail)
 
     @property
     def knots(self) -> Array:

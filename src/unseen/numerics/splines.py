@@ -25,6 +25,11 @@ class Spline:
         bend = (1 - share) * (self._slopes[at] - secant) - share * (self._slopes[at + 1] - secant)
         return np.asarray(self._heights[at] + run * (secant + (1 - share) * bend))
 
+    def continued(self, points: Array, slope: float) -> Array:
+        """The curve, and beyond its last knot a straight line."""
+        last = self._knots[-1]
+        return np.asarray(self(np.minimum(points, last)) + slope * np.maximum(points - last, 0))
+
     def errors(self) -> Array:
         """For each interval, how far apart the parabolas through it and either neighbour are at its middle."""
         curvatures = np.diff(self._secants) / (self._knots[2:] - self._knots[:-2])

@@ -1,5 +1,6 @@
 """What `Histories` and `Lists` share: named models of one table, their average, and the check of their fit."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -105,7 +106,8 @@ class CaptureDesign(Product, Design):
     @property
     def _under_models(self) -> str:
         under = "averaged by their evidence over the models" if self.models else "under the model"
-        return f"{under} {'; '.join(self._names)}"
+        names = [re.sub(", (.*)", r" (\1)", name) for name in self._names]
+        return f"{under} {', '.join(names)}"
 
     def _terms(self, model: str) -> LogitTerms:
         family, _, shape = model.partition(", ")

@@ -33,8 +33,7 @@ class Extrapolated(Observation):
         self._vouched = chao - self.low + _FEW
 
     def log_likelihood(self, total: Array) -> Array:
-        places, last = np.log1p(total - self.low), self.shaped.knots[-1]
-        return np.asarray(self._spline(np.minimum(places, last)) - self.tail * np.maximum(places - last, 0))
+        return self._spline.continued(np.log1p(total - self.low), -self.tail)
 
     @property
     def landmarks(self) -> Iterable[float]:
