@@ -41,7 +41,7 @@ def density_predictor(records: DistanceRecords, formula: Formula | None) -> Pred
         come_back = np.bincount(records.places[surveyed]).max() > 1
         formula, columns = records.panel.extended(formula, columns, np.arange(len(surveyed)), lasting=come_back)
     label = f"{'Groups' if survey.has_groups else 'Animals'} per {survey.area_unit}"
-    parameter = Parameter(DENSITY, "log", label, level_sd=2.5, slopes_sd=2.5)
+    parameter = Parameter(DENSITY, "log", label, level_sd=2.5, slopes_sd=2.5, called=f"density per {survey.area_unit}")
     if_half_were_seen = np.log(2 * records.counts.sum() / records.searched.sum())
     return build_predictor(parameter, formula, columns, records.unit_place, surveyed, if_half_were_seen)
 
@@ -68,7 +68,7 @@ def detection_predictor(records: DistanceRecords, formula: Formula | None) -> De
 
     # The prior's scale is within a factor of seven of the typical distance, and covariates move it up to fourfold.
     label = f"Scale of detection, σ ({survey.distance_unit})"
-    parameter = Parameter(DETECTION, "log", label, level_sd=1.0, slopes_sd=0.7)
+    parameter = Parameter(DETECTION, "log", label, level_sd=1.0, slopes_sd=0.7, called=f"σ in {survey.distance_unit}")
     squares = np.average(np.square((sightings.near + sightings.far) / 2), weights=sightings.counts)
     level = np.log(max(squares, (records.strip.far / 100) ** 2)) / 2
     predictor = build_predictor(parameter, formula, columns, place, records.searched[units] > 0, level)

@@ -24,8 +24,10 @@ from unseen.regression.request import Request
 from unseen.tables import ReadOptions, Table
 
 _PARAMETERS = (
-    Parameter(INITIAL, "log", "Residents on the first occasion", level_sd=3.0, slopes_sd=1.0),
-    Parameter(ARRIVALS, "log", "Arrivals in a usual interval", level_sd=3.0, slopes_sd=1.0),
+    Parameter(INITIAL, "log", "Residents on the first occasion", level_sd=3.0, slopes_sd=1.0, called="first number"),
+    Parameter(
+        ARRIVALS, "log", "Arrivals in a usual interval", level_sd=3.0, slopes_sd=1.0, called="number of arrivals"
+    ),
     Parameter(SURVIVAL, "logit", "Survival over a usual interval", level_sd=1.5, slopes_sd=1.5),
     Parameter(DETECTION, "logit", "Chance of capture", level_sd=1.7, slopes_sd=1.5),
 )

@@ -20,8 +20,10 @@ from unseen.tables.names import same_name
 
 CAUGHT_BEFORE, OCCASION = "caught_before", "occasion"
 
-HAZARD = Parameter(DETECTION, "log", "Captures an occasion at a home centre (λ₀)", level_sd=1.5, slopes_sd=1.5)
-SCALE = Parameter(MOVEMENT, "log", "Scale of movement, σ (m)", level_sd=1.0, slopes_sd=0.7)
+HAZARD = Parameter(
+    DETECTION, "log", "Captures an occasion at a home centre (λ₀)", level_sd=1.5, slopes_sd=1.5, called="λ₀"
+)
+SCALE = Parameter(MOVEMENT, "log", "Scale of movement, σ (m)", level_sd=1.0, slopes_sd=0.7, called="σ in m")
 
 _MOST_CLASSES = 12
 _MOST_RATES = 5000

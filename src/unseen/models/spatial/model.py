@@ -35,7 +35,7 @@ from unseen.tables.layouts.habitat import Region, cell_hectares, complete_covari
 from unseen.tables.layouts.places import DISTANCE
 from unseen.tables.layouts.trapping import Trapping, read_trapping
 
-_PER_HECTARE = Parameter(DENSITY, "log", "Animals per ha", level_sd=2.0, slopes_sd=1.5)
+_PER_HECTARE = Parameter(DENSITY, "log", "Animals per ha", level_sd=2.0, slopes_sd=1.5, called="density per ha")
 _FURTHEST_HABITAT = 4  # in crude σ: an animal caught further than this from any habitat cannot have lived in it
 
 
@@ -128,8 +128,7 @@ class SpatialCaptures(FittedModel):
     label = "spatial capture–recapture model"
     story = (
         "Home centres are scattered at random and stay put during the survey. A trap at distance d from a centre "
-        "meets that animal at the rate λ₀·exp(−d²/2σ²) on each occasion. In the coefficients, density is per hectare "
-        "and σ is in metres."
+        "meets that animal at the rate λ₀·exp(−d²/2σ²) on each occasion."
     )
     total_label = "Animals"
     ids = ("survey",)
