@@ -23,7 +23,6 @@ LogWeight = Callable[[Array], Array]
 
 _LISTED = 2048  # a table this long is quicker than panels
 _DOUBLINGS = 22  # panels that double in width, to a billion; most peaks lie there, and wider ones would be split
-_SPARSE_FROM = 2.0**44  # a light tail is seldom worth anything here; wide panels are split where it is
 _FARTHEST = 2.0**110  # corrections to a power-law tail, of order (animals seen)²/N, have died out here
 
 
@@ -116,12 +115,7 @@ def spread(
 ) -> tuple[Spread, float] | None:
     """The distribution with these log weights and the log weight that it drops; None if all weights are zero."""
     low = ends[0]
-    marks = np.concatenate(
-        [
-            low + _offsets(doublings, is_light=tail >= 2 and doublings == _DOUBLINGS),
-            np.rint(np.array([*landmarks], dtype=float)),
-        ]
-    )
+    marks = np.concatenate([low + _offsets(doublings), np.rint(np.array([*landmarks], dtype=float))])
     edges = np.unique(np.concatenate([[low, edge], marks[(marks > low) & (marks < edge)]]))
     rows = np.zeros(len(edges) - 1, dtype=np.intp)
     order = highest_moment(tail)
@@ -144,11 +138,9 @@ def spread(
 
 
 @cache
-def _offsets(doublings: int, is_light: bool) -> Array:
+def _offsets(doublings: int) -> Array:
     """Where the panels start. The first few would seldom fit the steep slope past a small total, so they are halved."""
     _, starts, _ = growing_panels(np.zeros(1), np.array([1e300]), doublings=doublings)
-    if is_light:
-        starts = np.append(starts[starts < _SPARSE_FROM], starts[starts >= _SPARSE_FROM][::3])
     return np.append(starts, (starts[1:4] + starts[2:5]) / 2)
 
 
