@@ -1,12 +1,13 @@
 """Every design and family against a direct sum over N."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 from site_oracles import direct_log_likelihood, model_of, site_terms, survey_with_covariates
 
+from unseen import fit_occupancy, fit_sites, simulate_sites
 from unseen.models.families import FAMILIES
 from unseen.models.nmixture.recordings import SITE_DESIGNS as DESIGNS
 from unseen.regression.parameters import Values
@@ -199,3 +200,30 @@ def test_presences_whose_terms_cancel_keep_their_digits():
     steps = 1e-4 * np.eye(2)
     slopes = (model.log_density(points + steps) - model.log_density(points - steps)) / 2e-4
     np.testing.assert_allclose(model.with_gradient(points)[1][0], slopes, rtol=1e-3)
+
+
+@pytest.mark.parametrize("design", ["counts", "removal", "presence", "occupancy"])
+@pytest.mark.parametrize("outlier", [130, -130, 9999])
+def test_a_covariate_far_out_does_not_cut_off_the_posterior(design, outlier):
+    """Detection on that visit is certain or impossible at any likely slope, so how far out it lies cannot matter."""
+    rng = np.random.default_rng(1)
+    wind = rng.normal(size=(80, 3))
+    wind[0, 2] = np.sign(outlier) * 18
+    survey = simulate_sites(80, 3, 2, expit(wind - 1), design.replace("occupancy", "presence"), seed=1)
+    survey.loc[0, ["y.1", "y.2", "y.3"]] = [0, 0, int(outlier > 0)]
+    fit = fit_occupancy if design == "occupancy" else partial(fit_sites, design=design, family="poisson")
+    slopes = []
+    for value in (wind[0, 2], outlier):
+        wind[0, 2] = value
+        table = survey.assign(**{f"wind.{visit}": column for visit, column in enumerate(wind.T, 1)})
+        found = fit(table, detection="wind", detection_varies="no", coefficient_prior="normal(0, 2)")
+        slopes.append(found.coefficients.loc[("detection", "wind")])
+    np.testing.assert_allclose(*slopes, atol=0.06)
+
+
+def test_long_records_of_occupancy_keep_their_digits_in_single_precision():
+    found = np.random.default_rng(2).random((100, 400)) < 0.97
+    posterior = fit_occupancy(found.astype(int), detection_varies="no", draws=200).posterior
+    ((density, draws),) = posterior.sampled
+    rough = density.with_latent(draws.points, np.random.default_rng(0))[0]
+    np.testing.assert_allclose(rough, density.log_density(draws.points), rtol=0, atol=0.02)

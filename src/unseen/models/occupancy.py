@@ -19,7 +19,7 @@ from unseen.core.exhibits import Details, Exhibit, Graph, Series, records
 from unseen.core.quantity import Quantity
 from unseen.core.wording import percent, plural, with_interval
 from unseen.formulas.formula import Formula
-from unseen.models.detection import missed_and_caught
+from unseen.models.detection import misses
 from unseen.models.refits import VaryingFit
 from unseen.models.variation import BETWEEN_SITES, VaryingSites, chosen_variations, draw_detection, has, mean_over_sites
 from unseen.numerics.arrays import Array
@@ -116,9 +116,8 @@ class OccupancyBatch(SiteBatch):
     def _given_data(self, values: Values) -> tuple[Array, Array]:
         """Each site's log likelihood, and the part of it in which the site is occupied."""
         logits, log_odds = values[DETECTION], values[OCCUPANCY]
-        # Each detection turns a miss's chance, 1 − p, into p, by the odds.
-        log_records = np.einsum("vs,vsd->sd", self.counts[..., 0].astype(logits.dtype), logits)
-        log_records += missed_and_caught(np.exp(logits))[0]
+        # Finding the species is as likely as missing it would be at the opposite logit.
+        log_records = misses(logits * (1 - 2 * self.counts).astype(logits.dtype)).log_missed
         log_occupied = np.minimum(log_odds, 0) - np.log(1 + np.exp(-np.abs(log_odds)))
         logs, empty = (log_if_occupied := log_occupied + log_records).copy(), ~self.counts.any(axis=(0, 2))
         logs[empty] = np.log(np.exp(logs[empty]) + np.exp((log_occupied - log_odds)[empty]))

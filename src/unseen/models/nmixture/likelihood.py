@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from unseen.models.detection import missed_and_caught
+from unseen.models.detection import misses
 from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, slope_by_zeros, with_extra_zeros
 from unseen.models.nmixture.sums.missed import Missed, Sum
 from unseen.numerics.arrays import Array
@@ -120,14 +120,15 @@ class SummedSites(Batch):
 
     def _visits(self, logits: Array) -> _Visits:
         missable = logits[: self.missable]
-        odds = np.exp(missable)
+        odds, log_missed, caught = misses(missable)
         log_seen: Array | float = 0.0
         if self.seen is not None and len(self.empty) < len(self.units):
             log_seen = np.einsum("vs,vsd->sd", self.seen.astype(logits.dtype), missable)
             if self.withdrawn is not None:
                 log_seen += self._log_orders.astype(logits.dtype)
-                log_seen += np.einsum("vs,vsd->sd", self.withdrawn[1:].astype(logits.dtype), np.log(1 + odds[1:]))
-        return _Visits(odds, *missed_and_caught(odds), log_seen, logits[self.missable :])
+                hazards = np.maximum(np.log(1 + odds[1:]), missable[1:])  # the logit, where the odds were held down
+                log_seen += np.einsum("vs,vsd->sd", self.withdrawn[1:].astype(logits.dtype), hazards)
+        return _Visits(odds, log_missed, caught, log_seen, logits[self.missable :])
 
     def _blank(self, values: Values, visits: _Visits) -> _Blank:
         dispersion, log_missed = values.get(DISPERSION.name), visits.log_missed

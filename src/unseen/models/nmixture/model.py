@@ -31,6 +31,8 @@ from unseen.regression.request import Request
 from unseen.regression.sites.model import SiteModel, SiteSettings
 from unseen.tables import Recording, Survey
 
+_MOST_FOR_SINGLE_PRECISION = 1e6  # animals counted in all; like sites round alike, so their errors can add up
+
 
 def fit_sites(
     data: object,
@@ -183,7 +185,11 @@ class NMixture(SiteModel):
 
     @cached_property
     def _textbook(self) -> Sequence[SummedSites]:
-        return list(self.design.batches(self.records.counts, self.visit_rows))
+        batches = list(self.design.batches(self.records.counts, self.visit_rows))
+        if np.nansum(self.records.counts) > _MOST_FOR_SINGLE_PRECISION:
+            for batch in batches:
+                batch.precision = np.float64
+        return batches
 
     def expected(self, values: Values) -> Array:
         return super().expected(values) * habitable(values)
