@@ -33,7 +33,7 @@ def alike(rng, count):
     return np.ones(count)
 
 
-# None of the differences between animals has the form that the default fits, which is two equal halves.
+# Only the first two differences between animals have the form that the default fits, which is two groups.
 STUDIES = {
     "textbook": {},
     "two in five range twice as far": {"ranges": sexes},
