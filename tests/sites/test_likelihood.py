@@ -217,8 +217,8 @@ def test_a_covariate_far_out_does_not_cut_off_the_posterior(design, outlier):
         wind[0, 2] = value
         table = survey.assign(**{f"wind.{visit}": column for visit, column in enumerate(wind.T, 1)})
         found = fit(table, detection="wind", detection_varies="no", coefficient_prior="normal(0, 2)")
-        slopes.append(found.coefficients.loc[("detection", "wind")])
-    np.testing.assert_allclose(*slopes, atol=0.06)
+        slopes.append(found.coefficients.loc[("detection", "wind"), ["mean", "sd"]])
+    np.testing.assert_allclose(*slopes, atol=0.03)
 
 
 def test_long_records_of_occupancy_keep_their_digits_in_single_precision():

@@ -97,7 +97,7 @@ class OccupancySettings(SiteSettings):
 
 
 class OccupancyBatch(SiteBatch):
-    precision = np.float32
+    block, precision = 80_000, np.float32
 
     def log_likelihood(self, values: Values) -> Array:
         return self._given_data(values)[0]

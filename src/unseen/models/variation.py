@@ -123,7 +123,7 @@ class VaryingSites(Batch):
 
     def __init__(self, textbook: Batch) -> None:
         self._textbook, self.units, self.rows = textbook, textbook.units, textbook.rows
-        self.block, self.cost, self.precision = textbook.block, textbook.cost * _NODES, textbook.precision
+        self.block, self.cost, self.precision = textbook.block // 4, textbook.cost * _NODES, textbook.precision
 
     def log_likelihood(self, values: Values) -> Array:
         logs = self._blank(values)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +18,7 @@ Result = TypeVar("Result")
 Prepared = Sequence[tuple[Batch, Terms]]
 
 _THREADS = 2  # NumPy lets go of the interpreter only within each operation, so more would mostly wait
+_WORTH_THREADS = 4  # full blocks
 
 # Linux's allocator gives freed memory back to the system until it has once freed a block this large (see mallopt(3)).
 # Without this, a third of a fit can go on fetching the same pages again for each block's temporary arrays.
@@ -27,6 +30,10 @@ class Block(NamedTuple):
     terms: Terms
     run: slice
     """Of the draws."""
+
+    @property
+    def fullness(self) -> float:
+        return len(self.batch.units) * (self.run.stop - self.run.start) / self.batch.block
 
     def values(self, draws: ParameterDraws, for_drawing: bool = False) -> Values:
         return self.terms.at(draws[self.run], self.batch.precision if for_drawing else np.float64)
@@ -46,16 +53,28 @@ def blocks(prepared: Prepared, draws: int) -> list[Block]:
 def worked(
     work: Callable[..., Result], each: Sequence[Block], task: str, *others: Sequence[object]
 ) -> Iterator[tuple[Block, Result]]:
-    """Each block in order, with `work(block, *its others)`. Blocks share threads if any batch fills several."""
+    """Each block in order, with `work(block, *its others)`. Threads share the blocks if there is work enough."""
     quiet = np.errstate(all="ignore")(work)
-    if all(block.run.start == 0 for block in each):
-        yield from zip(track(each, task), map(quiet, each, *others), strict=True)
-        return
+    with _threads() if sum(block.fullness for block in each) >= _WORTH_THREADS else nullcontext() as threads:
+        yield from zip(track(each, task), (threads.map if threads else map)(quiet, each, *others), strict=True)
+
+
+@contextmanager
+def _threads() -> Iterator[ThreadPoolExecutor]:
+    """The matrix library's own threads are turned off meanwhile, since they keep a core busy while they wait."""
     threads = ThreadPoolExecutor(_THREADS)
-    try:
-        yield from zip(track(each, task), threads.map(quiet, each, *others), strict=True)
-    finally:
-        threads.shutdown(cancel_futures=True)
+    with _libraries().limit(limits=1, user_api="blas"):
+        try:
+            yield threads
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def drawn(

@@ -17,6 +17,7 @@ from unseen.sampling.mode import Mode, approach, climb, find_mode
 _FIRST_SPREAD_SCORE = -0.3  # a spread of about a half, which is usual
 # Above this work in one Hessian, gradients one at a time are cheaper than Newton's steps.
 _COSTLY_HESSIAN = 3e5
+_SLOW_HESSIAN = 5e4  # and above this, they are worth taking between a first Hessian and a last
 _DEARER = 2  # the abundance families cost about the same, and varying detection several times as much
 _GUESSED_VARIANCE = 0.1  # of a coordinate whose prior has 1; a step that is too short costs less than one too long
 _HOPELESS = 12  # in log evidence: a weight too small to be sampled, even if a rough mode is off by 4
@@ -88,13 +89,17 @@ def expanded(density: VariantDensity, point: Array, free: Sequence[int] | None =
 
 def _first_guess(density: VariantDensity) -> VariantMode:
     start = _start(density)
-    if not density.model.factors:
+    if not density.model.factors and density.size * density.cost < _SLOW_HESSIAN:
         return expanded(density, start)
     # Sampled effects of 0 would pull their spreads to 0 too, so those wait until the effects have been found.
     held = [density.spread_axis(factor) for factor in density.effect_slices]
     moving = np.delete(np.eye(density.size), held, axis=0)
     points, _, covariances = climb(
-        density := density.anchored(start), start[None], held=held, tolerance=1, most_steps=2
+        density := density.anchored(start),
+        start[None],
+        held=held,
+        tolerance=1,
+        most_steps=2 if density.model.factors else 1,
     )
     mode = approach(density, points[0], moving.T @ covariances[0] @ moving)
     peak = expanded(density, mode.point)

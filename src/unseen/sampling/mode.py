@@ -13,6 +13,7 @@ _NUDGE = 1e-4  # between the gradients whose difference gives the Hessian
 _LONGEST_STEP = 3.0  # in prior spreads; a longer step lands where the density overflows
 _PACE = 5  # steps over which a climb's pace is judged, and how many times that gain it may still hope for
 _STEP_FRACTIONS = (np.array([2, 1, 0.5, 0.2]), 0.4 ** np.arange(3, 15))
+_FEWER_FRACTIONS = (np.array([2, 0.8, 0.3]), np.array([0.08]))  # where points are too costly for Hessians
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def climb(
     """
     axes = np.delete(np.eye(starts.shape[1]), list(held), axis=0)
     peaks = Peaks(starts.copy(), np.empty(len(starts)), np.empty((len(starts), len(axes), len(axes))))
-    going = np.arange(len(starts))
+    going, tries = np.arange(len(starts)), _STEP_FRACTIONS if covariance is None else _FEWER_FRACTIONS
     for steps_left in reversed(range(most_steps or (25 if held else 200))):
         if not going.size:
             break
@@ -76,7 +77,7 @@ def climb(
         worthwhile = (gains > tolerance) & (heights + 3 * gains > floor) & (steps_left > 0)
         going = going[worthwhile]
         peaks.points[going], moved = _search(
-            density, peaks.points[going], heights[worthwhile], steps[worthwhile] @ axes
+            density, peaks.points[going], heights[worthwhile], steps[worthwhile] @ axes, tries
         )
         going = going[moved]
     return peaks
@@ -127,11 +128,13 @@ def _newton_terms(
     return heights, gradients, (bases / np.maximum(np.abs(curvatures), flattest)[:, None]) @ bases.mT
 
 
-def _search(density: Density, points: Array, heights: Array, steps: Array) -> tuple[Array, Array]:
+def _search(
+    density: Density, points: Array, heights: Array, steps: Array, tries: Sequence[Array]
+) -> tuple[Array, Array]:
     """The best of several points along each step, and whether any was higher."""
     steps = steps * np.minimum(1, _LONGEST_STEP / np.abs(steps).max(axis=1, keepdims=True))
     best, moved = points.copy(), np.zeros(len(points), dtype=bool)
-    for fractions in _STEP_FRACTIONS:
+    for fractions in tries:
         if (stuck := np.flatnonzero(~moved)).size:
             candidates = points[stuck, None] + fractions[:, None] * steps[stuck, None]
             tried = density.log_density(candidates.reshape(-1, points.shape[1])).reshape(len(stuck), -1)

@@ -15,6 +15,7 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log1p
 from unseen.regression.parameters import DETECTION, Abundance, Values
 from unseen.regression.protocol import Batch
+from unseen.regression.sites.model import fitted_to
 from unseen.sampling.density import DIFFERENCE_STEP
 
 ABUNDANCE = "abundance"
@@ -66,7 +67,8 @@ class SummedSites(Batch):
     """Visits × sites: animals already removed, which a visit had no chance to miss."""
 
     def __post_init__(self) -> None:
-        self.block, self.cost = self.sum.block, self.sum.cost + len(self.rows[DETECTION])
+        visits = len(self.rows[DETECTION])
+        self.block, self.cost = fitted_to(visits, self.sum.block), self.sum.cost + visits
         few = self.seen is None or self.seen.sum(axis=0).max() <= _MOST_FOR_SINGLE_PRECISION
         self.precision = self.sum.precision if few else np.float64
 

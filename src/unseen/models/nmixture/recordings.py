@@ -72,7 +72,7 @@ class RepeatedCounts(SiteDesign):
         seen = np.nan_to_num(counts)
         degree = degrees(seen)
         for large in (False, True):
-            for sites in _runs(np.flatnonzero((degree > HIGHEST_DEGREE) == large), degree):
+            for sites in _runs(np.flatnonzero((degree > HIGHEST_DEGREE) == large), degree, counts):
                 made = (visit_rows[sites] >= 0).sum(axis=1)
                 total: Sum = PeakSum(seen[sites], made) if large else Polynomial(seen[sites])
                 visits, own = _packed(visit_rows[sites] >= 0, visit_rows[sites], -1), seen[sites]
@@ -105,7 +105,7 @@ class Removal(SiteDesign):
 
     def batches(self, counts: Array, visit_rows: Array) -> Iterator[SummedSites]:
         caught = self.known(counts)
-        for sites in _runs(np.arange(len(counts)), caught):
+        for sites in _runs(np.arange(len(counts)), caught, counts):
             seen, made = np.nan_to_num(counts[sites]), visit_rows[sites] >= 0
             visits = _packed(made, visit_rows[sites], -1)
             yield SummedSites(
@@ -147,7 +147,7 @@ class Presence(SiteDesign):
         presences = (counts > 0).sum(axis=1)
         kinds = np.digitize(presences, [1, MOST_PRESENCES + 1])
         for kind, summing in enumerate((None, Subsets, PresenceSeries)):
-            for sites in _runs(np.flatnonzero(kinds == kind), presences):
+            for sites in _runs(np.flatnonzero(kinds == kind), presences, counts):
                 missed, found = (_packed(counts[sites] == value, visit_rows[sites], -1) for value in (0, 1))
                 total: Sum = summing(found < 0) if summing else Polynomial(np.zeros((len(sites), 1)))
                 rows = {ABUNDANCE: sites, DETECTION: np.vstack([missed, found])}
@@ -165,9 +165,9 @@ class Presence(SiteDesign):
         return mean_over_visits(found, chances, values)
 
 
-def _runs(sites: Array, work: Array) -> list[Array]:
+def _runs(sites: Array, work: Array, counts: Array) -> list[Array]:
     """The sites in batches, those with most work first."""
-    return in_batches(sites[np.argsort(-work[sites], kind="stable")])
+    return in_batches(sites[np.argsort(-work[sites], kind="stable")], counts.shape[1])
 
 
 def _packed(wanted: Array, values: Array, filler: int) -> Array:

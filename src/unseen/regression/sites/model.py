@@ -28,7 +28,8 @@ from unseen.tables.guards.doubt import refuse
 
 DETECTION_PER_VISIT = Parameter(DETECTION, "logit", "Detection probability", level_sd=1.5, slopes_sd=2.0)
 
-_BATCH_SITES = 128  # with about a hundred draws, a block that fits the cache
+_BATCH_SITES = 512  # fewer make too many calls while climbing; more leave too few draws in a block
+_FEW_VISITS, _MANY_VISITS = 4, 64
 _CERTAIN = 20.0  # a logit
 
 
@@ -46,6 +47,9 @@ class SiteBatch(Batch):
     rows: Mapping[str, Array]
     counts: Array
     """Visits × sites × 1, with 0 for a visit that was not made. Its detection is then 0 too."""
+
+    def __post_init__(self) -> None:
+        self.block = fitted_to(len(self.counts), self.block)
 
 
 class SiteModel(FittedModel):
@@ -111,7 +115,7 @@ class SiteModel(FittedModel):
     def site_batches(self, kind: type[SiteBatch]) -> list[SiteBatch]:
         """The sites in order, as batches of this kind."""
         counts, sites = np.nan_to_num(self.records.counts).T[:, :, None], np.arange(len(self.ids))
-        return [kind(some, self.rows_of(some), counts[:, some]) for some in in_batches(sites)]
+        return [kind(some, self.rows_of(some), counts[:, some]) for some in in_batches(sites, len(counts))]
 
     def discrepancies(self, rng: np.random.Generator) -> Discrepancies:
         return site_discrepancies(self, rng)
@@ -176,5 +180,10 @@ class SiteModel(FittedModel):
         return replace(predictor, design=design)
 
 
-def in_batches(sites: Array) -> list[Array]:
-    return np.array_split(sites, -(-len(sites) // _BATCH_SITES)) if len(sites) else []
+def in_batches(sites: Array, visits: int) -> list[Array]:
+    return np.array_split(sites, -(-len(sites) // fitted_to(visits, _BATCH_SITES))) if len(sites) else []
+
+
+def fitted_to(visits: int, size: int) -> int:
+    """A size that suits a few visits, cut down for many so that the arrays stay about as large."""
+    return size * _FEW_VISITS // min(max(visits, _FEW_VISITS), _MANY_VISITS)

@@ -37,7 +37,7 @@ class _Bell(NamedTuple):
 class PeakSum:
     """The sum for sites whose polynomial would be too long."""
 
-    block = 2**13
+    block = 25_000
     cost = 20
     precision = np.float64
 

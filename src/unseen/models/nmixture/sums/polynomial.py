@@ -17,6 +17,7 @@ HIGHEST_DEGREE = 64
 # Starting near the bottom of the floating-point range leaves room for 64 powers of a large mean.
 _SHRINK = 1e-250
 _LARGEST_SINGLE = 1e37
+_TERMS_AT_ONCE, _USUAL_DEGREE = 2_400_000, 16
 _FEW = 600  # sites × draws
 
 
@@ -28,7 +29,6 @@ def degrees(counts: Array) -> Array:
 class Polynomial:
     """The sum for sites in order of falling degree, so that each power concerns a leading run of them."""
 
-    block = 32_000
     cost = 4
     precision = np.float32
 
@@ -36,10 +36,11 @@ class Polynomial:
         degree, self._most = degrees(counts), counts.max(axis=1)
         self._reach = [int((degree >= power).sum()) for power in range(1, int(degree[0]) + 1)]
         self._uncertain = int((degree > 0).sum())  # at the other sites, at most one visit saw anything
+        self.block = _TERMS_AT_ONCE // max(int(degree[0]), _USUAL_DEGREE)
         unit = np.maximum(self._most, 1)
         self._log_scale = (degree * np.log(unit) - gammaln(counts + 1).sum(axis=1))[:, None]
         self._unit = unit[: self._uncertain, None]
-        self._coefficients = _expand(counts[: self._uncertain], self._unit, len(self._reach))
+        self._coefficients = _expand(counts[: self._uncertain], unit[: self._uncertain], len(self._reach))
 
     def value(self, missed: Missed, found: Array) -> Array:
         if missed.mean.size < _FEW:
@@ -122,14 +123,14 @@ def _horner(coefficients: Array, factors: list[Array]) -> Array:
 
 def _expand(counts: Array, unit: Array, degree: int) -> Array:
     """Powers × sites × 1: cₖ from k = max y up, for a mean measured in `unit`s, with the last one scaled to 1."""
-    ordered = np.sort(counts, axis=1)
-    seen = ordered[:, -1:] + np.arange(degree + 1)
+    *others, most = np.sort(counts, axis=1).T
+    seen = (most + np.arange(degree + 1)[:, None]) / unit
     coefficients = np.zeros(seen.shape)
-    coefficients[:, 0] = 1
-    for visit in ordered[:, :-1].T:
+    coefficients[0] = 1
+    for visit in others:
         for earlier in range(int(visit.max(initial=0))):
             # The visit's next animal is either one of those already seen, or a new one.
-            after = coefficients * (seen - earlier) / unit
-            after[:, 1:] += coefficients[:, :-1]
-            np.copyto(coefficients, after, where=visit[:, None] > earlier)
-    return np.ascontiguousarray(coefficients.T)[:, :, None]
+            after = coefficients * (seen - earlier / unit)
+            after[1:] += coefficients[:-1]
+            coefficients = np.where(visit > earlier, after, coefficients)
+    return coefficients[:, :, None]

@@ -36,7 +36,7 @@ class Round(NamedTuple):
 class PresenceSeries:
     """The sum for sites with at least one presence. `filler` marks, in presences × sites, where a site has no more."""
 
-    block = 2**13
+    block = 50_000
     cost = 40
     precision: type[np.floating] = np.float64
 
@@ -54,7 +54,7 @@ class PresenceSeries:
         return value, Abundance(drawn, np.zeros_like(drawn))
 
     def _odds(self, found: Array) -> Array:
-        return np.asarray(np.exp(np.minimum(found + self._certain.astype(found.dtype), 40)).reshape(len(found), -1))
+        return np.asarray(np.exp((found + self._certain.astype(found.dtype)).clip(NEVER, 40)).reshape(len(found), -1))
 
 
 def value_of(missed: Missed, odds: Array) -> Array:

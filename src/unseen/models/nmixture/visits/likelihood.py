@@ -17,14 +17,14 @@ from unseen.numerics.arrays import Array
 from unseen.numerics.logspace import log1p
 from unseen.regression.parameters import DETECTION, Abundance, Values
 from unseen.regression.protocol import Batch
+from unseen.regression.sites.model import fitted_to
 
+_BLOCK = 25_000
 _LEAST_DISPERSION = 1e-7  # as good as none, and leaves the gamma function enough digits
 
 
 class BetaBinomialSites(Batch):
     """The sites of a textbook batch. Each one's likelihood is its first term times the sum of all over the first."""
-
-    block = 8000
 
     def __init__(self, textbook: SummedSites) -> None:
         assert textbook.seen is not None
@@ -38,6 +38,7 @@ class BetaBinomialSites(Batch):
         self._constant = (ways.sum(axis=0) - gammaln(fewest + 1))[:, None]
         self._by_fewest, self._by_exposed = SharedRising(fewest), SharedRising(exposed)
         self._by_seen, self._by_unseen = Rising(seen), Rising(exposed - seen)
+        self.block = fitted_to(len(seen), _BLOCK)
         self.cost, self.precision = 4 * textbook.cost, textbook.precision
 
     def log_likelihood(self, values: Values) -> Array:

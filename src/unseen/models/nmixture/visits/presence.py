@@ -17,8 +17,9 @@ from unseen.models.variation import BETWEEN_VISITS, beta_shapes
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import DETECTION, Abundance, Values
 from unseen.regression.protocol import Batch
+from unseen.regression.sites.model import fitted_to
 
-_ROUND = 8
+_BLOCK, _ROUND = 20_000, 8
 _MOST_VISITS_FOR_SINGLE = 12  # the chance of a longer record could underflow
 
 
@@ -32,13 +33,11 @@ class _Step(NamedTuple):
 class VaryingPresence(Batch):
     """The sites of a textbook batch."""
 
-    block = 6000
-
     def __init__(self, textbook: SummedSites) -> None:
         self.units, self.rows, self._empty = textbook.units, textbook.rows, textbook.empty
         self._found = self.rows[DETECTION] >= 0
         self._found[: textbook.missable] = False
-        self.cost = 10 * (len(self._found) + 1)
+        self.block, self.cost = fitted_to(len(self._found), _BLOCK), 10 * (len(self._found) + 1)
         self.precision = np.float32 if len(self._found) <= _MOST_VISITS_FOR_SINGLE else np.float64
 
     def log_likelihood(self, values: Values) -> Array:
