@@ -4,7 +4,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sized
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from time import monotonic
 from typing import TypeVar
 
@@ -25,19 +25,13 @@ _tasks: list[_Task] = []  # outermost first
 @contextmanager
 def working(description: str, total: int | None = None, *, hidden: bool = False) -> Iterator[_Task]:
     """Mark a stretch of work that may be slow. Nothing within `hidden` work is shown."""
-    task, finished = _Task(description, total), threading.Event()
-    showing = not hidden and not _tasks and sys.stderr is not None and sys.stderr.isatty()
-    painter = threading.Thread(target=_paint, args=(finished,), daemon=True)
+    task, showing = _Task(description, total), not hidden and not _tasks and sys.stderr and sys.stderr.isatty()
     _tasks.append(task)
-    if showing:
-        painter.start()
     try:
-        yield task
+        with _painting() if showing else nullcontext():
+            yield task
     finally:
         _tasks.remove(task)
-        finished.set()
-        if showing:
-            painter.join()
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
@@ -46,6 +40,17 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
         for item in items:
             yield item
             task.done += 1
+
+
+@contextmanager
+def _painting() -> Iterator[None]:
+    painter = threading.Thread(target=_paint, args=(finished := threading.Event(),), daemon=True)
+    painter.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        painter.join()
 
 
 def _paint(finished: threading.Event) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr
 
 from unseen.errors import UnseenError
 from unseen.numerics.arrays import Array
@@ -30,6 +31,7 @@ _SLIGHT_SHARE = 0.06  # of the draws, for any variant: enough to correct its evi
 # In units of `FittedModel.cost`: the work below which extra draws go unnoticed.
 _UNNOTICED_WORK = 3e6
 _CLEARLY = 0.75  # the two share their data, so they differ by less than independent fits would
+_PERHAPS = 0.65  # by Laplace's approximation, which errs upward, since it misses the tail toward low detection
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,8 +148,9 @@ def infer(
     if (other := model.second_opinion(posterior.leading.variant)) is None:
         return posterior
     opinion = _at_modes(other, prior)
-    level = opinion.leading.peak.point[opinion.leading.density.ridges[0]]
-    if posterior.weights @ (level > posterior.ridge_levels) < 0.5:  # then its draws could not be clearly higher
+    mode, axis = opinion.leading.peak.mode, opinion.leading.density.ridges[0]
+    rough = posterior.weights @ ndtr((mode.point[axis] - posterior.ridge_levels) / mode.covariance[axis, axis] ** 0.5)
+    if rough < _PERHAPS:
         return posterior
     try:
         return _reconciled(posterior, _weighed(opinion, FEWEST_DRAWS, rng), rng)

@@ -48,7 +48,7 @@ class DrawnTotal:
 
 def completed(fixed: Array, rate: Array, weights: Array, rng: np.random.Generator) -> list[DrawnTotal]:
     """Totals from groups × draws of `Abundance`. The Poisson step is cheap, so repeating it smooths them for free."""
-    repeats = int(np.clip(_SMOOTHING_DRAWS // rate.size, 1, 16))
+    repeats = int(np.clip(_SMOOTHING_DRAWS // rate.size, 1, 8))
     values = Abundance(fixed[:, None], np.repeat(rate[:, None], repeats, axis=1)).drawn(rng)
     return [DrawnTotal(group, weights) for group in values]
 

@@ -75,7 +75,8 @@ def climb(
         steps = np.vecdot(covariances, gradients[:, None])
         gains = np.vecdot(gradients, steps) / 2
         worthwhile = (gains > tolerance) & (heights + 3 * gains > floor) & (steps_left > 0)
-        going = going[worthwhile]
+        if not (going := going[worthwhile]).size:
+            break
         peaks.points[going], moved = _search(
             density, peaks.points[going], heights[worthwhile], steps[worthwhile] @ axes, tries
         )

@@ -90,7 +90,7 @@ class SummedSites(Batch):
     def slopes(self, values: Values) -> tuple[Array, Mapping[str, Array]]:
         visits = self._visits(values[DETECTION])
         blank = self._blank(values, visits)
-        value, seen, by_found = self.sum.slopes(blank.missed, visits.found)
+        value, seen, by_found, by_dispersion = self.sum.slopes(blank.missed, visits.found)
         habitable, clumping = chance_habitable(blank.log_chance, self.empty, values), blank.missed.clumping(seen)
         at_risk = habitable * (seen + clumping * blank.missed.mean)
         if self.withdrawn is not None:
@@ -101,7 +101,11 @@ class SummedSites(Batch):
         if self.seen is not None:
             by_detection += self.seen[:, :, None]
         slopes = {ABUNDANCE: habitable * (seen - clumping * blank.exposed), DETECTION: by_detection}
-        if (dispersion := values.get(DISPERSION.name)) is not None:
+        dispersion = values.get(DISPERSION.name)
+        if dispersion is not None and by_dispersion is not None:
+            by_crowding = (blank.log_chance + blank.exposed) / dispersion + seen * blank.exposed
+            slopes[DISPERSION.name] = by_dispersion - by_crowding
+        elif dispersion is not None:
             step = DIFFERENCE_STEP * dispersion
             ahead, behind = (self._log_likelihood(values.shifted(DISPERSION.name, by), visits) for by in (step, -step))
             slopes[DISPERSION.name] = (ahead - behind) / (2 * step)

@@ -70,6 +70,8 @@ class SumSlopes(NamedTuple):
     value: Array
     by_log_mean: Array
     by_found: Array | float = 0.0
+    by_dispersion: Array | None = None
+    """None if it is left to finite differences."""
 
 
 class Sum(Protocol):

@@ -18,6 +18,7 @@ HIGHEST_DEGREE = 64
 _SHRINK = 1e-250
 _LARGEST_SINGLE = 1e37
 _TERMS_AT_ONCE, _USUAL_DEGREE = 2_400_000, 16
+_LONGEST_TABLE = 1000  # animals; for more, finite differences are quicker
 _FEW = 600  # sites × draws
 
 
@@ -48,10 +49,18 @@ class Polynomial:
         return self._log_value(missed, _horner(*self._steps(missed)))
 
     def slopes(self, missed: Missed, found: Array) -> SumSlopes:
-        terms, seen = self._each_term(missed), self._most[:, None] + np.zeros(missed.mean.shape)
-        total = terms.sum(axis=0)
-        seen[: self._uncertain] += np.einsum("k,ksd->sd", np.arange(len(terms), dtype=float), terms) / total
-        return SumSlopes(self._log_value(missed, total), seen)
+        terms, uncertain = self._each_term(missed), self._uncertain
+        terms /= (total := terms.sum(axis=0))
+        seen = self._most[:, None] + np.zeros(missed.mean.shape)
+        seen[:uncertain] += np.einsum("k,ksd->sd", np.arange(len(terms), dtype=float), terms)
+        if missed.dispersion is None or self._most.max() > _LONGEST_TABLE:
+            return SumSlopes(self._log_value(missed, total), seen)
+        # Each animal after the first multiplies a factorial moment by the clumping of those before it.
+        before, most = np.arange(-1, self._most.max() + len(terms)).clip(0)[:, None], self._most.astype(int)
+        by_order = np.cumsum(before / missed.clumping(before), axis=0)
+        by_dispersion, orders = by_order[most], most[:uncertain] + np.arange(len(terms))[:, None]
+        by_dispersion[:uncertain] = np.einsum("ksd,ksd->sd", by_order[orders], terms)
+        return SumSlopes(self._log_value(missed, total), seen, by_dispersion=by_dispersion)
 
     def draw(self, missed: Missed, found: Array, rng: np.random.Generator) -> tuple[Array, Abundance]:
         coefficients, factors = self._steps(missed)

@@ -50,7 +50,7 @@ class Subsets(PresenceSeries):
         by_found *= (odds / (1 + odds)).reshape(found.shape)
         slopes = SumSlopes(np.log(total), by_mean / total, by_found / total)
         if (lost := np.flatnonzero(total < _SMALLEST)).size:
-            for whole, part in zip(slopes, slopes_of(missed.at(lost), odds[:, lost]), strict=True):
+            for whole, part in zip(slopes[:3], slopes_of(missed.at(lost), odds[:, lost]), strict=False):
                 np.reshape(whole, (-1, total.size))[:, lost] = part
         return slopes
 

@@ -19,7 +19,7 @@ from unseen.regression.parameters import DETECTION, Abundance, Values
 from unseen.regression.protocol import Batch
 from unseen.regression.sites.model import fitted_to
 
-_BLOCK = 25_000
+_BLOCK = 40_000
 _LEAST_DISPERSION = 1e-7  # as good as none, and leaves the gamma function enough digits
 
 
@@ -48,8 +48,8 @@ class BetaBinomialSites(Batch):
         if name != ABUNDANCE:
             return super().log_likelihood_shifted(values, name, shifts)
         log_first, log_rises, summands = self._first_term(values, values[ABUNDANCE] + shifts)
-        rises = np.exp(log_rises).reshape(len(shifts), -1).astype(float, copy=False)
-        series = VisitSeries(summands._replace(rise=rises.max(axis=0)), self._ratios, shared=True)
+        rises = np.exp(log_rises).reshape(len(shifts), -1)
+        series = VisitSeries(summands._replace(rise=rises.max(axis=0)), self._ratios)
         logs = np.log(series.totals_at(rises / rises.max(axis=0)))
         if (rest := series.unfinished).size:
             each = summands.at(np.tile(rest, len(shifts)))._replace(rise=rises[:, rest].ravel())
@@ -100,7 +100,7 @@ class BetaBinomialSites(Batch):
     ) -> tuple[Array, Array | float, VisitSeries, Quadrature | None]:
         """The log likelihood, the chance that each site is habitable, and the sums behind them."""
         logs, log_rise, summands = self._first_term(values, values[ABUNDANCE])
-        log_total, series, quadrature = self._sum(summands._replace(rise=np.exp(log_rise).ravel().astype(float)), rng)
+        log_total, series, quadrature = self._sum(summands._replace(rise=np.exp(log_rise).ravel()), rng)
         logs += log_total.reshape(logs.shape)
         habitable = chance_habitable(logs, self._empty, values)
         return with_extra_zeros(logs, self._empty, values), habitable, series, quadrature
@@ -127,22 +127,22 @@ class BetaBinomialSites(Batch):
         (hits, misses, size), counts, dispersion = self._shapes(values), self._counts, _dispersion(values)
         logs = self._constant + (self._by_seen(hits) + self._by_unseen(misses)).sum(axis=0)
         logs -= len(hits) // len(counts.exposed) * self._by_exposed(size).sum(axis=0)
-        fewest, sites = counts.fewest[:, None], len(self.units)
+        fewest, sites, precision = counts.fewest[:, None], len(self.units), log_mean.dtype
         if dispersion is None:
             log_rise, log_none = log_mean, -np.exp(log_mean)
         else:
-            crowding = log1p(dispersion.astype(log_mean.dtype) * np.exp(log_mean))
-            log_rise, log_none = log_mean - crowding, crowding / -dispersion.astype(log_mean.dtype)
+            crowding = log1p(dispersion.astype(precision) * np.exp(log_mean))
+            log_rise, log_none = log_mean - crowding, crowding / -dispersion.astype(precision)
             logs += self._by_fewest(1 / dispersion) + fewest * np.log(dispersion)
         summands = Summands(
             np.repeat(np.arange(sites), len(size)),
-            np.zeros(logs.size),
-            None if dispersion is None else np.tile(dispersion, sites),
-            (misses + counts.unseen[..., None]).reshape(-1, logs.size),
-            (size + counts.exposed[..., None]).reshape(-1, logs.size),
+            np.zeros(logs.size, precision),
+            None if dispersion is None else np.tile(dispersion.astype(precision), sites),
+            np.add(misses, counts.unseen[..., None], dtype=precision).reshape(-1, logs.size),
+            np.add(size, counts.exposed[..., None], dtype=precision).reshape(-1, logs.size),
             counts,
         )
-        return logs + (fewest.astype(log_mean.dtype) * log_rise + log_none), log_rise, summands
+        return logs + (fewest.astype(precision) * log_rise + log_none), log_rise, summands
 
 
 def _dispersion(values: Values) -> Array | None:

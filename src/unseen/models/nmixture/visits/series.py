@@ -26,17 +26,18 @@ class _Round(NamedTuple):
 class VisitSeries:
     """Terms are multiples of the first. The results for the `unfinished` elements mean nothing."""
 
-    def __init__(self, summands: Summands, of_counts: Array, shared: bool = False) -> None:
-        """`of_counts` are the `LONGEST` first of `SiteCounts.ratios`. A series that is `shared` is worth more terms."""
+    def __init__(self, summands: Summands, of_counts: Array) -> None:
+        """`of_counts` are the `LONGEST` first of `SiteCounts.ratios`."""
         self._summands, self._rounds = summands, list[_Round]()
-        size = len(summands.site)
-        self.total, finished = np.ones(size), np.zeros(size, dtype=bool)
+        size, precision = len(summands.site), summands.rise.dtype
+        self.total, finished = np.ones(size, precision), np.zeros(size, dtype=bool)
         elements: Array = np.arange(size)
-        last: Array = np.ones(size)
+        last: Array = np.ones(size, precision)
         site, polynomials = summands.site, summands.polynomials()
-        fewest, rise = summands.counts.fewest[site], summands.rise
+        fewest, rise = summands.counts.fewest.astype(precision)[site], summands.rise
         limit = rise * (0 if summands.dispersion is None else summands.dispersion)
-        trial = LONGEST // (2 if shared else 8)
+        tolerance = _TOLERANCE if precision == np.float64 else 10 * _TOLERANCE
+        trial = LONGEST // 2
         going = _ratios(polynomials, of_counts, site, trial, trial + 1)[0] < _HOPELESS
         for start, stop in pairwise(_ROUNDS):
             if not going.all():
@@ -52,13 +53,13 @@ class VisitSeries:
             last = _accumulated(np.multiply, terms)[-1]
             self._rounds.append(_Round(elements, np.arange(start + 1.0, stop + 1)[:, None], terms))
             self.total[elements] = total = self.total[elements] + terms.sum(axis=0)
-            finished[elements] = done = last * ratio < _TOLERANCE * total * (1 - ratio)
+            finished[elements] = done = last * ratio < tolerance * total * (1 - ratio)
             going = ~done & (total < np.inf)
         self.unfinished = np.flatnonzero(~finished | (self.total == np.inf))
 
     def totals_at(self, shares: Array) -> Array:
         """Nodes × elements: the total, had `rise` been only this share of what it is. This is Horner's rule."""
-        totals = np.zeros(shares.shape)
+        totals = np.zeros_like(shares)
         for elements, _, terms in reversed(self._rounds):
             sums, factors = totals.take(elements, axis=1), shares.take(elements, axis=1)
             if factors.size < _LONG_ROW:
@@ -73,7 +74,7 @@ class VisitSeries:
 
     def draw(self, rng: np.random.Generator) -> Array:
         """The number of extra animals."""
-        extra, target = np.zeros(len(self.total)), rng.random(len(self.total)) * self.total
+        extra, target = np.zeros(len(self.total)), rng.random(len(self.total), self.total.dtype) * self.total
         for elements, _, beyond in self._from_each_term():
             extra[elements] += (beyond > target[elements]).sum(axis=0, dtype=np.uint8)
         return extra
@@ -89,7 +90,7 @@ class VisitSeries:
 
     def _from_each_term(self) -> list[_Round]:
         """Each term together with all the later ones."""
-        later, rounds = np.zeros(len(self.total)), []
+        later, rounds = np.zeros_like(self.total), []
         for elements, extra, terms in reversed(self._rounds):
             sums = terms.copy()
             sums[-1] += later[elements]
@@ -100,10 +101,10 @@ class VisitSeries:
 
 def _ratios(polynomials: Array, of_counts: Array, site: Array, start: int, stop: int) -> Array:
     """Extra animals × elements: the next term over this one. All the polynomials take one matrix product."""
-    ratios: Array = of_counts[start:stop].take(site, axis=1)
-    for above, below in _powers(start, stop, polynomials.shape[2]) @ polynomials:
+    ratios: Array = of_counts[start:stop].astype(polynomials.dtype).take(site, axis=1)
+    for above, below in _powers(start, stop, polynomials.shape[2]).astype(ratios.dtype) @ polynomials:
+        above /= below
         ratios *= above
-        ratios /= below
     return ratios
 
 

@@ -13,7 +13,7 @@ from scipy.special import gammaln
 
 from unseen.numerics.arrays import Array
 
-_VISITS_PER_POLYNOMIAL = 8  # more could overflow
+_VISITS_PER_POLYNOMIAL = 4  # more could overflow in single precision
 
 
 class Summands(NamedTuple):
@@ -54,7 +54,8 @@ class Summands(NamedTuple):
         Their ratios, multiplied together and by `SiteCounts.ratios`, are the next term over this one.
         """
         groups = -(-len(self.misses) // _VISITS_PER_POLYNOMIAL)
-        coefficients = np.zeros((groups, 2, min(len(self.misses), _VISITS_PER_POLYNOMIAL) + 2, len(self.site)))
+        powers = min(len(self.misses), _VISITS_PER_POLYNOMIAL) + 2
+        coefficients = np.zeros((groups, 2, powers, len(self.site)), self.rise.dtype)
         coefficients[:, :, 0] = 1
         coefficients[0, 0, 0] = self.rise
         if self.dispersion is not None:
@@ -70,13 +71,15 @@ class Summands(NamedTuple):
         return coefficients
 
     def growth(self) -> "Growth":
-        counts, fewest = self.counts, self.counts.fewest[self.site]
+        """In double precision."""
+        counts, fewest, rise = self.counts, self.counts.fewest[self.site], self.rise.astype(float)
         exposed, unseen = counts.exposed[:, self.site] + 1, counts.unseen[:, self.site] + 1
-        pairs = [(misses, left, 1) for misses, left in zip(self.misses, unseen, strict=True)]
-        pairs += [(each, trials, self.repeats) for each, trials in zip(exposed, self.trials, strict=True)]
+        pairs = [(misses, left, 1) for misses, left in zip(self.misses.astype(float), unseen, strict=True)]
+        pairs += [(each, trials, self.repeats) for each, trials in zip(exposed, self.trials.astype(float), strict=True)]
         if self.dispersion is None:
-            return Growth(self.rise, fewest + 1, pairs)
-        return Growth(self.rise * self.dispersion, None, [*pairs, (fewest + 1 / self.dispersion, fewest + 1, 1)])
+            return Growth(rise, fewest + 1, pairs)
+        size = 1 / self.dispersion.astype(float)
+        return Growth(rise / size, None, [*pairs, (fewest + size, fewest + 1, 1)])
 
 
 class Growth(NamedTuple):
