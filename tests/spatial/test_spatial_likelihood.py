@@ -90,7 +90,8 @@ def test_the_default_model_agrees_with_brute_force(detector, variant, seed, rate
     density, point, at = somewhere(build(log, traps, detector=detector), seed, 0.5, variant)
     wider, exposure, exposed = (at.get(name, 0) for name in ("movement_gap", "exposure_gap", "exposed_share"))
     scale, level = np.exp(at["movement"]["Intercept"]), at["detection"]["Intercept"]
-    mask, hectares = plane(scale * np.exp(wider / 2))
+    captures = exposed * np.exp(exposure) / (exposed * np.exp(exposure) + 1 - exposed)
+    mask, hectares = plane(scale * np.exp(wider * (1 - captures)))
     groups = [
         (
             "all",
@@ -98,7 +99,7 @@ def test_the_default_model_agrees_with_brute_force(detector, variant, seed, rate
             scale * np.exp(side * wider),
             lambda _, seen, side=side: np.exp(level + seen * at["response"] + side * (exposure - 2 * wider)),
         )
-        for side, share in ((-0.5, 1 - exposed), (0.5, exposed))
+        for side, share in ((-captures, 1 - exposed), (1 - captures, exposed))
     ]
     expected = brute_force(log, traps, usage, detector, mask, hectares, groups)
     assert density.log_likelihood(point)[0] == pytest.approx(expected, abs=0.003)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from unseen.models.spatial.ground import Ground
 from unseen.models.spatial.hazards import BAND_WIDTH, Band, Point, PointSlopes
@@ -78,8 +79,7 @@ class Part(NamedTuple):
     """A class, or one of its hidden groups. The last axis of each array runs over draws."""
 
     of_class: int
-    offset: float
-    """From the class's middle, as a multiple of the gap between its groups."""
+    is_exposed: bool
     share: Array
     log_scale: Array
     log_rates: Array
@@ -113,12 +113,13 @@ class SurveyBatch(Batch):
             rates = np.vstack([rates, rates + values.named.get(RESPONSE, 0)])
         classes = list(enumerate(zip(self.shares(values), values[MOVEMENT][:, 0], strict=True)))
         if (exposed := values.get(EXPOSED_SHARE)) is None:
-            return [Part(at, 0, share, scale, rates) for at, (share, scale) in classes]
+            return [Part(at, False, share, scale, rates) for at, (share, scale) in classes]
         wider, bolder = values[RANGE_GAP], values[EXPOSURE_GAP] - 2 * values[RANGE_GAP]
+        middle = _share_of_captures(values)
         return [
-            Part(at, offset, share * own, scale + offset * wider, rates + offset * bolder)
+            Part(at, upper, share * own, scale + (upper - middle) * wider, rates + (upper - middle) * bolder)
             for at, (share, scale) in classes
-            for offset, own in ((-0.5, 1 - exposed), (0.5, exposed))
+            for upper, own in ((False, 1 - exposed), (True, exposed))
         ]
 
     def scales(self, values: Values) -> Array:
@@ -166,7 +167,7 @@ class SurveyBatch(Batch):
         logs, caught = np.full(memberships.shape, -np.inf), np.full(memberships[:, 0].shape, np.inf)
         by_rates, by_density = np.zeros(parts[0].log_rates.shape), np.zeros(values[DENSITY][:, 0].shape)
         by_scale, by_share = np.zeros((2, *values[MOVEMENT][:, 0].shape))
-        by_wider, by_exposure, by_exposed = np.zeros((3, *caught[:1].shape))
+        of_exposed = np.zeros((3, caught.shape[1]))
         for at, kind, draws, point in self._points(values):
             own = PointSlopes(np.zeros(len(draws)), np.zeros(point.log_rates.shape), np.zeros(point.density.shape))
             caught[at, draws] = kind.catch(point.band).expected(point, own)
@@ -178,15 +179,15 @@ class SurveyBatch(Batch):
             by_share[parts[at].of_class, draws] += own.density.sum(axis=0)
             by_rates[:, draws] += own.rates
             by_density[:, draws] += own.density
-            by_exposure[:, draws] += parts[at].offset * own.rates.sum(axis=0)
-            by_exposed[:, draws] += parts[at].offset * own.density.sum(axis=0)
-            by_wider[:, draws] += parts[at].offset * own.scale
+            if parts[at].is_exposed:
+                of_exposed[:, draws] += own.scale, own.rates.sum(axis=0), own.density.sum(axis=0)
 
         runs = by_rates.reshape(-1, *values[DETECTION].shape)
         found = {DENSITY: by_density[:, None], MOVEMENT: by_scale[:, None], DETECTION: runs.sum(axis=0)}
-        found |= {RESPONSE: runs[-1].sum(axis=0), RANGE_GAP: by_wider - 2 * by_exposure, EXPOSURE_GAP: by_exposure}
-        if (exposed := values.get(EXPOSED_SHARE)) is not None:
-            found[EXPOSED_SHARE] = (by_exposed + (0.5 - exposed) * by_share.sum(axis=0)) / (exposed * (1 - exposed))
+        found[RESPONSE] = runs[-1].sum(axis=0)
+        if EXPOSED_SHARE in values.named:
+            of_all = np.array([each.sum(axis=0) for each in (by_scale, by_rates, by_share)])
+            found |= _slopes_of_groups(values, of_all, of_exposed)
         for at, name in enumerate(self.splits):
             found[name] = (by_share[at] / values[name] - by_share[at + 1 :].sum(axis=0) / (1 - values[name]))[None]
         return (log_sum(logs, axis=0).sum(axis=0) - caught.sum(axis=0))[None], found
@@ -208,3 +209,20 @@ class SurveyBatch(Batch):
             return np.ones(shape)
         logs = self._log_integrals(values)
         return np.asarray(np.exp(logs - log_sum(logs, axis=0)))
+
+
+def _share_of_captures(values: Values) -> Array:
+    """About that of the exposed group. The formulas describe the average capture, which the data fix at any gap."""
+    return np.asarray(expit(logit(values[EXPOSED_SHARE]) + values[EXPOSURE_GAP]))
+
+
+def _slopes_of_groups(values: Values, of_all: Array, of_exposed: Array) -> dict[str, Array]:
+    """From the slopes by the log of σ, of λ₀ and of the density, in both groups together and in the exposed one."""
+    wider, exposed, middle = values[RANGE_GAP], values[EXPOSED_SHARE], _share_of_captures(values)
+    by_wider, by_bolder = of_exposed[:2] - middle * of_all[:2]
+    by_odds = -middle * (1 - middle) * (of_all[0] * wider + of_all[1] * (values[EXPOSURE_GAP] - 2 * wider))
+    return {
+        RANGE_GAP: (by_wider - 2 * by_bolder)[None],
+        EXPOSURE_GAP: (by_bolder + by_odds)[None],
+        EXPOSED_SHARE: ((of_exposed[2] - exposed * of_all[2] + by_odds) / (exposed * (1 - exposed)))[None],
+    }
