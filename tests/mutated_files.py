@@ -33,7 +33,8 @@ SEEDS = [
     "/* a */\n011 1 0 2.5;\n100 0 1 3;\n",
     "species,plot,count\nowl,1,2\nwren,1,1\nowl,2,1\n",
     "kind,s1,s2,s3\nowl,1,0,1\nwren,0,0,1\n",
-    "stratum,area (ha),transect,effort (km),distance (m),size,species\na,900,1,2,12,1,owl\na,900,2,3,,,\nb,700,3,1,40.5,2,owl\n",
+    "stratum,area (ha),transect,effort (km),distance (m),size,species\n"
+    "a,900,1,2,12,1,owl\na,900,2,3,,,\nb,700,3,1,40.5,2,owl\n",
     "point,year,distbegin (m),distend (m),count\n1,2023,0,50,2\n1,2023,50,100,1\n2,2024,0,50,0\n2,2024,50,100,3\n",
     "point,visit,band (m),wind\n1,1,0-50,2\n1,2,50-100,3\n2,1,0-50,1\n",
     "line,length (km),0-10 (m),10-20 (m)\na,2,4,1\nb,3,2,2\n",
