@@ -33,7 +33,7 @@ class Block(NamedTuple):
 
     @property
     def fullness(self) -> float:
-        return len(self.batch.units) * (self.run.stop - self.run.start) / self.batch.block
+        return len(self.batch.units) * int(self.run.stop - self.run.start) / self.batch.block
 
     def values(self, draws: ParameterDraws, for_drawing: bool = False) -> Values:
         return self.terms.at(draws[self.run], self.batch.precision if for_drawing else np.float64)

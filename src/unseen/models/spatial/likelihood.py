@@ -167,7 +167,7 @@ class SurveyBatch(Batch):
         logs, caught = np.full(memberships.shape, -np.inf), np.full(memberships[:, 0].shape, np.inf)
         by_rates, by_density = np.zeros(parts[0].log_rates.shape), np.zeros(values[DENSITY][:, 0].shape)
         by_scale, by_share = np.zeros((2, *values[MOVEMENT][:, 0].shape))
-        of_exposed = np.zeros((3, caught.shape[1]))
+        of_exposed = np.zeros((3, memberships.shape[-1]))
         for at, kind, draws, point in self._points(values):
             own = PointSlopes(np.zeros(len(draws)), np.zeros(point.log_rates.shape), np.zeros(point.density.shape))
             caught[at, draws] = kind.catch(point.band).expected(point, own)
