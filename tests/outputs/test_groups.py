@@ -16,6 +16,7 @@ import pytest
 
 import unseen
 from unseen import Counts, Histories, InputError, Removals, Serials, estimate, estimate_groups, sensitivity
+from unseen.cli import main
 from unseen.core.notes import NoteKind
 from unseen.decisions import parallel
 
@@ -164,3 +165,14 @@ def test_many_groups_draw_no_more_than_they_need():
     many = pd.concat(survey.assign(species=f"kind {at}") for at in range(21))
     drawn = unseen.fit_groups(many, "species", family="poisson", jobs=1)["effective_draws"]
     assert 1000 <= drawn.min() <= drawn.max() < unseen.fit_sites(survey, family="poisson").effective_draws
+
+
+def test_rivals_by_group_each_read_their_own_columns(tmp_path, capsys):
+    catches = pd.DataFrame({"reach": "x", "pass": [1, 2, 3], "catch": [50, 45, 11], "a": 1, "b": [1, 2, 2]})
+    catches.to_csv(path := tmp_path / "catches.csv", index=False)
+    words = ["compare", "removals", str(path), "--by", "reach", "--rival"]
+    assert main([*words, "columns.effort=a", "columns.effort=b"]) == 0
+    efforts = {name: Removals(catches["catch"], effort=catches[name]) for name in "ab"}
+    assert f"columns.effort=b   {unseen.compare(efforts).weights['b']:.1%}" in capsys.readouterr().out
+    assert main([*words, "header=1", "header=0"]) == 1
+    assert "outside --rival" in capsys.readouterr().err

@@ -41,7 +41,7 @@ def compare(*command: Command, rival: Several = None) -> Around:
         if groupings := {name: each.grouping for name, each in jobs.items() if each.grouping}:
             from unseen.decisions.grouping import with_rivals
 
-            readings = [each.recipe.analyses[""].reading for each in groupings.values()]
+            readings = [each.recipe.analyses[""].splitting for each in groupings.values()]
             if readings.count(readings[0]) < len(jobs):
                 raise InputError(
                     "The models must share their groups. Give --by and options on reading outside --rival."

@@ -18,6 +18,8 @@ from unseen.estimation import estimate
 from unseen.exact.posterior import Posterior
 from unseen.exact.protocols import Prior
 
+_OF_THE_FILE = ("sheet", "header", "skip_rows", "separator", "groups", "year_from")
+
 
 @dataclass(frozen=True)
 class DesignAnalysis:
@@ -28,6 +30,10 @@ class DesignAnalysis:
     options: Mapping[str, Any]
     prior: Prior | None
     limits: Mapping[str, int]
+
+    @property
+    def splitting(self) -> list[object]:
+        return [getattr(self.reading, name) for name in _OF_THE_FILE]
 
     def load(self, source: Any) -> "tables.Table":
         return tables.read_table(source, self.reading)

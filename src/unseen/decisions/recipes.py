@@ -19,6 +19,10 @@ class Analysis(Protocol):
     @property
     def reading(self) -> "tables.ReadOptions": ...
 
+    @property
+    def splitting(self) -> object:
+        """The options that `load` and `split` follow, which rivals must share."""
+
     def load(self, source: Any) -> "tables.Table": ...
 
     def split(self, table: "tables.Table", by: str) -> "tuple[list[str], Iterable[tables.Table | InputError]]": ...

@@ -57,6 +57,10 @@ class Request:
         arguments = as_arguments(**leading, **{**self.arguments, "seed": self.seed})
         return f"unseen.{function or self.model.function}({arguments.removeprefix(', ')})"
 
+    @property
+    def splitting(self) -> ReadOptions:
+        return self.reading
+
     def load(self, source: object) -> Table:
         return self.model.load(source, self.reading)
 

@@ -31,6 +31,7 @@ the group that is higher in both."""
 _FURTHEST_BAND = 9  # σ is then 70 times its crude estimate, or a 70th
 _MOST_HAZARD = 1e5  # over a survey, at one trap: beyond it rounding errors would count as captures
 _DRAWS_AT_ONCE, _CELLS_AT_ONCE = 192, 2_000_000
+_DRAWS_A_THREAD = 550  # half of the first draws
 
 
 @dataclass(eq=False)
@@ -95,7 +96,7 @@ class SurveyBatch(Batch):
         self.units, self.rows = np.zeros(1, dtype=int), {name: index[:, None] for name, index in rows.items()}
         cohorts = [each for kind in classes for each in kind.cohorts]
         self.animals = 1 + max(each.animals.max() for each in cohorts)
-        self.block = max(_CELLS_AT_ONCE // (self.animals + sum(map(len, rows.values()))), 1)
+        self.block = int(np.clip(_CELLS_AT_ONCE // (self.animals + sum(map(len, rows.values()))), 1, _DRAWS_A_THREAD))
         self.cost = 300 * sum(each.repeats.size + 2 * len(each.animals) for each in cohorts)
 
     def shares(self, values: Values) -> Array:

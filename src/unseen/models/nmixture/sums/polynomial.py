@@ -17,7 +17,7 @@ HIGHEST_DEGREE = 64
 # Starting near the bottom of the floating-point range leaves room for 64 powers of a large mean.
 _SHRINK = 1e-250
 _LARGEST_SINGLE = 1e37
-_TERMS_AT_ONCE, _USUAL_DEGREE = 2_400_000, 16
+_TERMS_AT_ONCE, _USUAL_DEGREE = 4_800_000, 16
 _LONGEST_TABLE = 1000  # animals; for more, finite differences are quicker
 _FEW = 600  # sites × draws
 
