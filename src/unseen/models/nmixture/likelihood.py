@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from unseen.models.detection import misses
+from unseen.models.detection import Misses, misses
 from unseen.models.families import DISPERSION, ZERO_INFLATION, chance_habitable, slope_by_zeros, with_extra_zeros
 from unseen.models.nmixture.sums.missed import Missed, Sum
 from unseen.numerics.arrays import Array
@@ -26,11 +26,7 @@ _MOST_FOR_SINGLE_PRECISION = 1000  # animals seen at one site; its log likelihoo
 class _Visits(NamedTuple):
     """What follows from detection alone."""
 
-    odds: Array
-    log_missed: Array
-    """log Π(1 − p): the chance that one animal is missed throughout."""
-    caught: Array
-    """1 − Π(1 − p)."""
+    misses: Misses
     log_seen: Array | float
     """The terms of the log likelihood that do not depend on the number of animals."""
     found: Array
@@ -96,7 +92,7 @@ class SummedSites(Batch):
         if self.withdrawn is not None:
             at_risk = at_risk - self.withdrawn[:, :, None]
         by_detection = np.empty(values[DETECTION].shape)
-        by_detection[: self.missable] = -at_risk * visits.odds / (1 + visits.odds)
+        by_detection[: self.missable] = -at_risk * visits.misses.odds / (1 + visits.misses.odds)
         by_detection[self.missable :] = by_found
         if self.seen is not None:
             by_detection += self.seen[:, :, None]
@@ -126,26 +122,31 @@ class SummedSites(Batch):
 
     def _visits(self, logits: Array) -> _Visits:
         missable = logits[: self.missable]
-        odds, log_missed, caught = misses(missable)
+        missing = misses(missable)
         log_seen: Array | float = 0.0
         if self.seen is not None and len(self.empty) < len(self.units):
             log_seen = np.einsum("vs,vsd->sd", self.seen.astype(logits.dtype), missable)
             if self.withdrawn is not None:
                 log_seen += self._log_orders.astype(logits.dtype)
-                hazards = np.maximum(np.log(1 + odds[1:]), missable[1:])  # the logit, where the odds were held down
+                hazards = np.maximum(
+                    np.log(1 + missing.odds[1:]), missable[1:]
+                )  # the logit, where the odds were held down
                 log_seen += np.einsum("vs,vsd->sd", self.withdrawn[1:].astype(logits.dtype), hazards)
-        return _Visits(odds, log_missed, caught, log_seen, logits[self.missable :])
+        return _Visits(missing, log_seen, logits[self.missable :])
 
     def _blank(self, values: Values, visits: _Visits) -> _Blank:
-        dispersion, log_missed = values.get(DISPERSION.name), visits.log_missed
-        exposed, log_mean = np.exp(values[ABUNDANCE]) * visits.caught, values[ABUNDANCE] + log_missed
+        dispersion, (_, chance, log_chance, caught) = values.get(DISPERSION.name), visits.misses
+        mean, log_mean = np.exp(values[ABUNDANCE]), values[ABUNDANCE] + log_chance
+        exposed = mean * caught
+        mean *= chance
         if dispersion is None:
-            return _Blank(-exposed, Missed(log_mean, None, log_missed), exposed)
+            return _Blank(-exposed, Missed(log_mean, None, log_chance, mean), exposed)
         dispersion = dispersion.astype(exposed.dtype)
         crowding = dispersion * exposed
         log_crowding = log1p(crowding)
-        missed = Missed(log_mean - log_crowding, dispersion, log_missed)
-        return _Blank(log_crowding * (-1 / dispersion), missed, exposed / (1 + crowding))
+        crowding += 1
+        missed = Missed(log_mean - log_crowding, dispersion, log_chance, mean / crowding)
+        return _Blank(log_crowding * (-1 / dispersion), missed, exposed / crowding)
 
     def _complete(self, value: Array, blank: _Blank, visits: _Visits, values: Values) -> Array:
         value += blank.log_chance

@@ -16,10 +16,10 @@ LARGEST_MEAN = 1e15
 class Missed:
     """The number of animals at a site, had every visit missed them all. Arrays are sites × draws, or flat."""
 
-    def __init__(self, log_mean: Array, dispersion: Array | None, log_chance: Array) -> None:
-        """`log_chance` is log Q, for one animal."""
+    def __init__(self, log_mean: Array, dispersion: Array | None, log_chance: Array, mean: Array | None = None) -> None:
+        """`log_chance` is log Q, for one animal. Giving the `mean` saves an exponential."""
         self.log_mean, self.dispersion, self.log_chance = log_mean, dispersion, log_chance
-        self.mean: Array = np.exp(log_mean)
+        self.mean: Array = np.exp(log_mean) if mean is None else mean
 
     def clumping(self, count: Any) -> Any:
         """1 + dispersion·count: how much likelier `count` animals make one more."""
