@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 Prepared = Sequence[tuple[Batch, Terms]]
 
 _THREADS = 2  # NumPy lets go of the interpreter only within each operation, so more would mostly wait
-_WORTH_THREADS = 2  # full blocks
+_WORTH_THREADS = 1.5  # full blocks
 
 # Linux's allocator gives freed memory back to the system until it has once freed a block this large (see mallopt(3)).
 # Without this, a third of a fit can go on fetching the same pages again for each block's temporary arrays.

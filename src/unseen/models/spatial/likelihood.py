@@ -31,7 +31,7 @@ the group that is higher in both."""
 _FURTHEST_BAND = 9  # σ is then 70 times its crude estimate, or a 70th
 _MOST_HAZARD = 1e5  # over a survey, at one trap: beyond it rounding errors would count as captures
 _DRAWS_AT_ONCE, _CELLS_AT_ONCE = 192, 2_000_000
-_DRAWS_A_THREAD = 530  # so that two threads share the first thousand
+_DRAWS_A_THREAD = 550  # so that two threads share the first thousand
 
 
 @dataclass(eq=False)
