@@ -19,7 +19,7 @@ _EFFICIENCIES = (0.6, 0.45, 0.35, 0.25, 0.15, 0.1, 0.05)
 _FEW_DIMENSIONS = 20  # in more, small flaws in the proposal add up, and refitting mends fewer of them
 _CONVINCING = 0.3  # in a curved posterior, draws that are worth a smaller share have been seen to miss a whole tail
 _SLIGHT = 0.01  # of the final answer
-_PILOT = 1070  # just enough for 1,000 effective draws from a posterior that is all but normal
+_PILOT = 1100  # just enough for 1,000 effective draws from a posterior that is all but normal
 _SMALLEST_PILOT = 100  # fewer draws have no tail to judge
 _SHOULDER_DEPTH = 4  # a shoulder lower than this, in log density, holds under 2% of the mass
 
