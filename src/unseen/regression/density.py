@@ -109,7 +109,7 @@ class VariantDensity(Smooth):
                 sums[:, block.run] += [values.sum(axis=0) for values in (logs, abundance.fixed, abundance.rate)]
             heights, latent = sums[0], sums[1:]
         else:
-            heights, latent = self._log_data(points, draws, for_weights=True), np.empty((0, len(draws)))
+            heights, latent = self._log_data(points, draws, for_drawing=True), np.empty((0, len(draws)))
         return _finite(heights + self._log_effects(draws) + self.log_prior(draws)), latent.T
 
     @np.errstate(all="ignore")
@@ -164,12 +164,12 @@ class VariantDensity(Smooth):
             guess = self.anchor.guess(points[part], spread) if self.anchor else None
             yield part, self.nesting.integrate(draws[part], guess, count, rng)
 
-    def _log_data(self, points: Array, draws: ParameterDraws, for_weights: bool = False) -> Array:
+    def _log_data(self, points: Array, draws: ParameterDraws, for_drawing: bool = False) -> Array:
         if self.nesting:
             return np.concatenate([nodes.log_integral.sum(axis=0) for _, nodes in self._nodes(points, draws)])
 
         def summed(block: Block) -> Array:
-            return np.asarray(block.batch.log_likelihood(block.values(draws, for_weights)).sum(axis=0, dtype=float))
+            return np.asarray(block.batch.log_likelihood(block.values(draws, for_drawing)).sum(axis=0, dtype=float))
 
         total = np.zeros(len(draws))
         for block, logs in worked(summed, blocks(self.model.prepared(self.variant), len(draws)), "Weighing"):
@@ -200,7 +200,8 @@ class VariantDensity(Smooth):
         """
 
         def differentiated(block: Block) -> tuple[Array, dict[str, Array]]:
-            batch, values, some = block.batch, block.values(draws), draws[block.run]
+            batch, some = block.batch, draws[block.run]
+            values = block.terms.at(some)
             if not (at_nodes and self.nesting):
                 return gradients.slopes(batch, values, some)
             shifts, weights = (each[self.nesting.levels[batch.units], block.run] for each in at_nodes)

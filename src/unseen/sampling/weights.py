@@ -39,11 +39,16 @@ def resample(weights: Array, size: int, rng: np.random.Generator) -> Array:
 def pick(weights: Array, rng: np.random.Generator) -> Array:
     """One row for each column, with chances in proportion to the weights."""
     left = weights.sum(axis=0) * rng.random(weights.shape[1:], weights.dtype)
-    rows = np.zeros(left.shape, np.min_scalar_type(len(weights)))
-    for row in weights[:-1]:  # quicker than a cumulative sum along the first axis
+    return rows_passed(left, weights[:-1]).astype(np.intp)
+
+
+def rows_passed(left: Array, weights: Array) -> Array:
+    """Take each row of weights in turn from what is `left`, in place, and count the rows that leave something."""
+    passed = np.zeros(left.shape, np.min_scalar_type(len(weights)))
+    for row in weights:  # quicker than a cumulative sum along the first axis
         left -= row
-        rows += (left > 0).view(np.uint8)
-    return rows.astype(np.intp)
+        passed += (left > 0).view(np.uint8)
+    return passed
 
 
 def pareto_smooth(log_weights: Array) -> tuple[Array, Array]:

@@ -128,9 +128,8 @@ class SummedSites(Batch):
             log_seen = np.einsum("vs,vsd->sd", self.seen.astype(logits.dtype), missable)
             if self.withdrawn is not None:
                 log_seen += self._log_orders.astype(logits.dtype)
-                hazards = np.maximum(
-                    np.log(1 + missing.odds[1:]), missable[1:]
-                )  # the logit, where the odds were held down
+                # Where the odds were held down, the hazard is the logit itself.
+                hazards = np.maximum(np.log(1 + missing.odds[1:]), missable[1:])
                 log_seen += np.einsum("vs,vsd->sd", self.withdrawn[1:].astype(logits.dtype), hazards)
         return _Visits(missing, log_seen, logits[self.missable :])
 

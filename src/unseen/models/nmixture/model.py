@@ -31,7 +31,7 @@ from unseen.regression.request import Request
 from unseen.regression.sites.model import SiteModel, SiteSettings
 from unseen.tables import Recording, Survey
 
-_MOST_FOR_SINGLE_PRECISION = 1e6  # animals counted in all; like sites round alike, so their errors can add up
+_LARGEST_SURVEY_FOR_SINGLE = 1e6  # animals counted; like sites round alike, so their errors can add up
 
 
 def fit_sites(
@@ -186,7 +186,7 @@ class NMixture(SiteModel):
     @cached_property
     def _textbook(self) -> Sequence[SummedSites]:
         batches = list(self.design.batches(self.records.counts, self.visit_rows))
-        if np.nansum(self.records.counts) > _MOST_FOR_SINGLE_PRECISION:
+        if np.nansum(self.records.counts) > _LARGEST_SURVEY_FOR_SINGLE:
             for batch in batches:
                 batch.precision = np.float64
         return batches

@@ -13,7 +13,7 @@ from unseen.models.nmixture.sums.missed import LARGEST_MEAN, Missed, SumSlopes
 from unseen.numerics.arrays import Array
 from unseen.regression.parameters import Abundance
 from unseen.regression.terms import NEVER
-from unseen.sampling.weights import pick
+from unseen.sampling.weights import pick, rows_passed
 
 _ROUND = 8
 HEAD = 96
@@ -153,26 +153,17 @@ def draw_from(rounds: list[Round], shape: tuple[int, ...], rng: np.random.Genera
     left, drawn = total * rng.random(total.size, total.dtype), np.full_like(total, rounds[0].counts[0, 0])
     for flat, counts, terms, spans in rounds:
         if counts is rounds[0].counts:
-            drawn += _passed(left, terms)
+            drawn += rows_passed(left, terms)
             continue
         going = np.flatnonzero(left[flat] > 0)
         flat, terms = flat[going], terms.take(going, axis=1)
         if spans is None:
-            drawn[flat] += _passed(beyond := left[flat], terms)
+            drawn[flat] += rows_passed(beyond := left[flat], terms)
             left[flat] = beyond
         else:
             chosen = pick(terms, rng), going
             drawn[flat] = np.rint(counts[chosen] + spans[chosen] * rng.uniform(-0.5, 0.5, going.size))
     return np.log(total).reshape(shape), drawn.reshape(shape)
-
-
-def _passed(left: Array, terms: Array) -> Array:
-    """Take the terms from what is left, and count those that leave something."""
-    passed = np.zeros(len(left), np.uint8)
-    for term in terms:
-        left -= term
-        passed += (left > 0).view(np.uint8)
-    return passed
 
 
 def in_range(missed: Missed) -> Missed:
