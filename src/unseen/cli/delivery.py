@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from unseen.cli.options import Job
-from unseen.core.distribution import checked_level
+from unseen.core.uncertain import checked_level
 from unseen.errors import InputError
 from unseen.present import export, files
 from unseen.present.results import summarise

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from unseen.core.distribution import Uncertain, with_ties
+from unseen.core.distribution import with_ties
+from unseen.core.uncertain import Uncertain
 from unseen.numerics.arrays import Array
 
 

@@ -4,10 +4,11 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from unseen.core.distribution import Distribution, checked_level
+from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Row
 from unseen.core.notes import Note, NoteKind
 from unseen.core.quantity import Quantity
+from unseen.core.uncertain import checked_level
 from unseen.core.units import measure
 from unseen.errors import InputError
 

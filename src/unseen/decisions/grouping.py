@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from unseen import tables
-from unseen.core.distribution import checked_level
+from unseen.core.uncertain import checked_level
 from unseen.core.units import Measure
 from unseen.decisions.densities import group_extent
 from unseen.decisions.estimates import Estimates

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unseen.core import validation as check
-from unseen.core.distribution import checked_level
+from unseen.core.uncertain import checked_level
 from unseen.core.wording import as_arguments
 from unseen.decisions.coverage import CoveragePlan, plan_coverage
 from unseen.decisions.outcomes import Expectation, after_passes, after_sample, after_visits

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unseen.core.deferred import Deferred
-from unseen.core.distribution import Distribution, checked_level
+from unseen.core.distribution import Distribution
 from unseen.core.exhibits import Details
 from unseen.core.notes import Note
 from unseen.core.quantity import Quantity
+from unseen.core.uncertain import checked_level
 from unseen.core.validation import positive, probability
 from unseen.display import Displayed
 from unseen.errors import ImproperPosteriorError, InputError, UnseenError

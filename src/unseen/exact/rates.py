@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import expit, logit, ndtr
 
-from unseen.core.distribution import checked_level
+from unseen.core.uncertain import checked_level
 from unseen.numerics.arrays import Array
 from unseen.numerics.integration import LogDensity
 

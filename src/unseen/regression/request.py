@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inspect import signature
 from typing import Any, Self
 
-from unseen.core.distribution import checked_level
+from unseen.core.uncertain import checked_level
 from unseen.core.validation import whole_number
 from unseen.core.wording import as_arguments, shown
 from unseen.errors import InputError
